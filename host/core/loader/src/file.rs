@@ -100,11 +100,6 @@ impl LibraryFile {
     pub fn entry_bytes(&self) -> &[u8] {
         &self.contents.entry_bytes
     }
-
-    /// The names of the libraries that this one links to.
-    pub fn needed(&self) -> &[String] {
-        self.contents.needed()
-    }
 }
 
 /// Deletes the file on drop, and keeps its folder until then.

@@ -61,19 +61,9 @@ impl Image {
         *lock(&self.label) = Some(module_name.to_owned());
     }
 
-    /// The private copy that is mapped.
-    pub fn copy_path(&self) -> &Path {
-        self.parts().0.copy_path()
-    }
-
     /// The path that the library came from.
     pub fn source(&self) -> &Path {
         self.parts().0.source()
-    }
-
-    /// The XXH3 hash of the library's bytes.
-    pub fn hash(&self) -> u128 {
-        self.parts().0.hash()
     }
 
     /// Lets empty hash maps and sets that this library made outlive it.

@@ -69,13 +69,7 @@ impl Backtrace {
             addresses.push(frame.ip().addr());
             addresses.len() < MAX_FRAMES
         });
-        Self::from_addresses(addresses)
-    }
-
-    /// Makes a backtrace of return addresses in this process, innermost first.
-    ///
-    /// Each is looked up one byte earlier, in its call, so add one to the address of a fault.
-    pub fn from_addresses(addresses: Vec<usize>) -> Self {
+        // Each is looked up one byte earlier, in its call.
         let locate = sys::locator();
         let frame = |address: usize| {
             let place = locate(address - 1).map(|(path, bias)| (path, (address - bias) as u64));

@@ -60,9 +60,9 @@ fn each_library_that_stays_gets_one_warning() {
 
     // Others come and go past them, and earn them no second warning.
     let mappings = bench.mappings();
-    let image = bench.load(&rust_plugin(&[]));
-    let copy = image.copy_path().to_owned();
-    drop(image);
+    let file = bench.stage(&rust_plugin(&[])).unwrap();
+    let copy = file.copy_path().to_owned();
+    drop(open(file));
     let start = std::time::Instant::now();
     while copy.exists() {
         assert!(start.elapsed() < TIMEOUT);

@@ -35,7 +35,6 @@ fn a_staged_file_describes_its_library_and_goes_on_drop() {
     assert_eq!(file.source(), large);
     assert_eq!(file.entry_name(), "test_plugin_fixture");
     assert_eq!(file.entry_bytes(), b"FIXTURE\0\x02\0\0\0\0\0\0\0");
-    assert!(file.needed().iter().any(|name| name == "libc.so.6"));
     assert_eq!(file.hash(), xxhash_rust::xxh3::xxh3_128(&fs::read(&large).unwrap()));
     assert_ne!(file.hash(), bench.stage(&small).unwrap().hash());
     assert_eq!(bench.copies(), 1);
@@ -47,12 +46,14 @@ fn a_staged_file_describes_its_library_and_goes_on_drop() {
 fn an_open_copy_outlives_its_source_and_can_be_staged_again() {
     let bench = Bench::new();
     let source = tiny(&bench);
-    let image = bench.load(&source);
+    let file = bench.stage(&source).unwrap();
+    let (copy, hash) = (file.copy_path().to_owned(), file.hash());
+    let image = open(file);
     fs::write(&source, "overwritten in place").unwrap();
     assert_eq!(call(&image, c"", nothing), 1);
 
-    let again = LibraryFile::stage_as(&bench.private, image.copy_path(), &source, PREFIX).unwrap();
-    assert_eq!((again.hash(), again.source()), (image.hash(), &*source));
+    let again = LibraryFile::stage_as(&bench.private, &copy, &source, PREFIX).unwrap();
+    assert_eq!((again.hash(), again.source()), (hash, &*source));
     assert_ne!(open(again).entry(), image.entry());
 }
 

@@ -240,7 +240,6 @@ fn each_backtrace_names_its_own_builds_line() {
         drop(image);
         bench.assert_all_unloaded();
     }
-    assert_eq!(Backtrace::from_addresses(vec![0, 16]).resolve(), "   0: 0x10\n");
 }
 
 #[test]

@@ -79,7 +79,6 @@ fn reads_and_other_files_are_not_reported() {
     fs::write(file.with_extension("d"), "").unwrap();
     fs::write(file.with_file_name(".libhidden.so"), "").unwrap();
     place(&file.with_file_name("deps/libdeep.so"));
-    watcher.rescan();
     let folder = file.with_file_name("libfolder.so");
     fs::create_dir(&folder).unwrap();
     assert_eq!(next(&watcher), [Changed(folder)]);

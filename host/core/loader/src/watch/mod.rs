@@ -39,7 +39,6 @@ pub enum Change {
 #[derive(Debug)]
 pub struct Watcher {
     changes: Receiver<Vec<Change>>,
-    wake: Sender<()>,
     /// The thread, and a channel whose end stops it.
     running: Option<(Sender<()>, JoinHandle<()>)>,
 }
@@ -65,21 +64,19 @@ impl Watcher {
         let hints = Hints::new(scope.clone(), wake.clone());
         let thread = std::thread::Builder::new()
             .name("rekindle-watch".into())
-            .spawn(move || run(&scope, hints, &report, &woken, &stopped))
+            .spawn(move || {
+                // Without file events nothing else keeps that channel open, and the wait would spin.
+                let _wake = wake;
+                run(&scope, hints, &report, &woken, &stopped)
+            })
             .expect("the system should have a thread to spare for the watcher");
-        Self { changes, wake, running: Some((stop, thread)) }
+        Self { changes, running: Some((stop, thread)) }
     }
 
     /// The batches of changes. The first lists every file as changed, and is the only one that can
     /// be empty.
     pub fn changes(&self) -> &Receiver<Vec<Change>> {
         &self.changes
-    }
-
-    /// Looks for changes now, without waiting for an event or the poll. If there are none, nothing
-    /// is sent.
-    pub fn rescan(&self) {
-        let _ = self.wake.try_send(());
     }
 }
 
