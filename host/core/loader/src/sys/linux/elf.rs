@@ -10,7 +10,7 @@ use object::read::elf::{Dyn, ProgramHeader, Rela, SectionHeader, Sym};
 use object::{LittleEndian as LE, ReadCache};
 
 use super::elf_bounds::{Tables, string};
-use super::hooks::Hook;
+use super::hooks::hook_for;
 use crate::FileError;
 use crate::sys::unix::Links;
 use crate::sys::verdicts::{ENTRY_BYTES, damaged, not_shared, only_entry};
@@ -25,8 +25,8 @@ pub struct Contents {
     pub entry_bytes: Vec<u8>,
     pub(super) entry: usize,
     pub(in crate::sys) links: Links,
-    /// The words that the system's loader fills with the address of a function that has a hook.
-    pub(super) imports: Vec<(usize, Hook)>,
+    /// The words that the system's loader fills with the address of a function, and their hooks.
+    pub(super) imports: Vec<(usize, usize)>,
     /// What the system's loader makes read-only after filling it.
     pub(super) relro: Range<usize>,
     /// The segments that hold constants.
@@ -201,8 +201,11 @@ impl<'a> Symbols<'a> {
     }
 
     /// `None` if one of them is not a plain pointer in writable memory.
-    fn hooked_imports(&self, tables: &Tables<'_>) -> Result<Option<Vec<(usize, Hook)>>, FileError> {
-        let hook = |it: &Sym64<LE>| Hook::named(self.name(it)).filter(|_| it.is_undefined(LE));
+    fn hooked_imports(
+        &self,
+        tables: &Tables<'_>,
+    ) -> Result<Option<Vec<(usize, usize)>>, FileError> {
+        let hook = |it: &Sym64<LE>| hook_for(self.name(it)).filter(|_| it.is_undefined(LE));
         let hooks: Vec<_> = self.symbols.iter().map(hook).collect();
         let mut imports = Vec::new();
         for section in tables.sections {

@@ -38,26 +38,17 @@ struct Key {
     destructor: Option<Destructor>,
 }
 
-/// The stand-in for one import.
-#[derive(Debug, Clone, Copy)]
-pub struct Hook(usize);
-
-impl Hook {
-    pub fn named(import: &[u8]) -> Option<Self> {
-        let function = match import {
-            b"__cxa_thread_atexit_impl" | b"__cxa_thread_atexit" => at_thread_exit as *const (),
-            b"pthread_key_create" => create_key as *const (),
-            b"pthread_key_delete" => delete_key as *const (),
-            b"pthread_setspecific" => set_key as *const (),
-            b"pthread_create" => create_thread as *const (),
-            _ => return None,
-        };
-        Some(Self(function.expose_provenance()))
-    }
-
-    pub fn address(self) -> usize {
-        self.0
-    }
+/// The address of the stand-in for an import.
+pub fn hook_for(import: &[u8]) -> Option<usize> {
+    let function = match import {
+        b"__cxa_thread_atexit_impl" | b"__cxa_thread_atexit" => at_thread_exit as *const (),
+        b"pthread_key_create" => create_key as *const (),
+        b"pthread_key_delete" => delete_key as *const (),
+        b"pthread_setspecific" => set_key as *const (),
+        b"pthread_create" => create_thread as *const (),
+        _ => return None,
+    };
+    Some(function.expose_provenance())
 }
 
 /// Deletes the keys of an image whose code will not run again.

@@ -7,6 +7,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 /// The program, or one of its libraries.
+#[derive(Debug)]
 pub struct Object {
     pub path: PathBuf,
     /// What to add to an address in the file to get the one in memory.

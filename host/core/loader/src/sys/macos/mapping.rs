@@ -6,26 +6,29 @@
 
 use std::ffi::c_void;
 use std::path::Path;
-use std::ptr;
-use std::sync::Arc;
-
-use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
 
 use super::images::locator;
 use super::macho::Contents;
-use crate::usage::Usage;
+use crate::sys::unix::opened::{Advice, Opened, dlopen, explain};
+
+const ADVICE: &Advice = &[
+    (
+        "Library not loaded",
+        "install that library, or put it beside the plugin and link with `-Wl,-rpath,@loader_path`",
+    ),
+    (
+        "code signature",
+        "sign it with `codesign --force --sign -`; a host with the hardened runtime also needs \
+         the entitlement `com.apple.security.cs.disable-library-validation`",
+    ),
+    // Its first letter's case depends on the version of macOS.
+    ("ymbol not found", "link the plugin to the library that defines it"),
+];
 
 /// How many thread keys must be left for a library with thread-locals to be opened.
 const SPARE_KEYS: usize = 8;
 
-/// An open library. It stays open for good unless [`close`](Self::close) is called.
-#[derive(Debug)]
-pub struct Mapping {
-    /// What `dlopen` returned.
-    handle: usize,
-    entry: usize,
-    usage: Arc<Usage>,
-}
+pub type Mapping = Opened<()>;
 
 impl Mapping {
     /// # Safety
@@ -37,26 +40,12 @@ impl Mapping {
                         takes back; restart the host"
                 .to_owned());
         }
-        // SAFETY: the caller vouches for the code that this runs. The entry is only an address.
-        let (entry, library) = unsafe {
-            let library = Library::open(Some(path), RTLD_NOW | RTLD_LOCAL).map_err(explain)?;
-            (*library.get::<*const c_void>(contents.entry_name.as_str()).map_err(explain)?, library)
-        };
-        let handle = library.into_raw().expose_provenance();
-        Ok(Self { handle, entry: entry.expose_provenance(), usage: Arc::default() })
-    }
-
-    pub fn entry(&self) -> *const c_void {
-        ptr::with_exposed_provenance(self.entry)
-    }
-
-    pub fn usage(&self) -> &Arc<Usage> {
-        &self.usage
-    }
-
-    /// Says that the host is done with the library.
-    pub fn retire(&self) {
-        self.usage.retire();
+        // SAFETY: the caller vouches for the code that this runs.
+        let library = unsafe { dlopen(path, ADVICE) }?;
+        // SAFETY: the entry is only an address.
+        let entry = unsafe { library.get::<*const c_void>(contents.entry_name.as_str()) };
+        let entry = entry.map_err(|error| explain(&error, ADVICE))?.expose_provenance();
+        Ok(Self::new(library, entry, ()))
     }
 
     /// Unloads the library and checks that it went, or else says why it stays.
@@ -72,11 +61,12 @@ impl Mapping {
         if keep_empty_maps {
             return stays("empty hash maps may point into it");
         }
-        let before = locator()(self.entry);
-        // SAFETY: the handle came from `into_raw` and is closed once. The library has no threads,
-        // and the caller of `open` promised that nothing else uses it.
-        let library = unsafe { Library::from_raw(ptr::with_exposed_provenance_mut(self.handle)) };
-        if library.close().is_err() || locator()(self.entry) == before {
+        let owner = || locator()(self.entry().addr());
+        let before = owner();
+        // SAFETY: this call took the mapping. The library has no threads, and the caller of `open`
+        // promised that nothing else uses it.
+        let closed = unsafe { self.dlclose() };
+        if !closed || owner() == before {
             return stays("macOS keeps it, as it does one that has Objective-C or Swift in it");
         }
         Ok(())
@@ -97,19 +87,4 @@ fn has_spare_keys() -> bool {
         unsafe { libc::pthread_key_delete(key) };
     }
     keys.len() == SPARE_KEYS
-}
-
-fn explain(error: libloading::Error) -> String {
-    let reason = std::error::Error::source(&error).map_or(error.to_string(), ToString::to_string);
-    let way_out = if reason.contains("Library not loaded") {
-        "install that library, or put it beside the plugin and link with `-Wl,-rpath,@loader_path`"
-    } else if reason.contains("code signature") {
-        "sign it with `codesign --force --sign -`; a host with the hardened runtime also needs \
-         the entitlement `com.apple.security.cs.disable-library-validation`"
-    } else if reason.to_lowercase().contains("symbol not found") {
-        "link the plugin to the library that defines it"
-    } else {
-        "build the plugin and the libraries that it needs on this system"
-    };
-    format!("the system's loader refused it: {reason}; {way_out}")
 }

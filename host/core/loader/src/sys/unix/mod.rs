@@ -2,6 +2,7 @@
 
 mod files;
 mod neighbours;
+pub(super) mod opened;
 
 use std::ffi::OsString;
 use std::fs::File;
