@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 use std::fs::{self, File, Metadata};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io;
 use std::os::windows::fs::OpenOptionsExt;
 use std::os::windows::io::AsRawHandle;
@@ -20,17 +21,20 @@ const CLOSING: Duration = Duration::from_millis(250);
 /// How long another process may hold a folder's lock.
 const TURN: Duration = Duration::from_secs(10);
 
-/// Tells a file from others, whatever its path: volume and index. Zero if it cannot be asked.
+/// Tells a file from others, whatever links lead to it: place and index. Zero if it cannot be asked.
 pub type FileId = (u64, u64);
 
-pub fn file_id(path: &Path, _: &Metadata) -> FileId {
+pub fn file_id(path: &Path, metadata: &Metadata) -> FileId {
     let mut info = BY_HANDLE_FILE_INFORMATION::default();
     if let Ok(file) = look_at(path) {
         // SAFETY: the handle is open, and `info` is a place for the answer.
         unsafe { GetFileInformationByHandle(file.as_raw_handle(), &raw mut info) };
     }
     let index = u64::from(info.nFileIndexHigh) << 32 | u64::from(info.nFileIndexLow);
-    (info.dwVolumeSerialNumber.into(), index)
+    // Shares and virtual drives may give many folders one index, which would look like a loop.
+    let folder = metadata.is_dir().then(|| path.canonicalize().ok()).flatten();
+    let place = folder.map(|path| BuildHasherDefault::<DefaultHasher>::new().hash_one(path));
+    (place.unwrap_or(info.dwVolumeSerialNumber.into()), index)
 }
 
 /// When the file's contents or attributes last changed. Unlike its mtime, no usual tool sets this.
