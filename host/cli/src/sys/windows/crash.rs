@@ -165,7 +165,7 @@ impl Catcher {
             let Order { cause, registers } = *ORDER.load(SeqCst);
             let mut registers = Registers(*registers);
             cause.mishap(&registers.0).into_iter().for_each(report);
-            write_stack(stack, &mut registers);
+            write_stack(stack, &mut registers, matches!(cause, Cause::Abort | Cause::Exit));
             SetEvent(self.written.as_raw_handle());
         }
     }

@@ -10,28 +10,43 @@ use std::os::windows::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 use std::{ptr, slice};
 
+use windows_sys::Win32::Foundation::HMODULE;
 use windows_sys::Win32::System::Diagnostics::Debug::{
     CONTEXT, RtlLookupFunctionEntry, RtlPcToFileHeader, RtlVirtualUnwind, UNW_FLAG_NHANDLER,
 };
-use windows_sys::Win32::System::LibraryLoader::GetModuleFileNameW;
+use windows_sys::Win32::System::LibraryLoader::{GetModuleFileNameW, GetModuleHandleW};
 
 use crate::sys::mishap::MAX_FRAMES;
 
-/// Frames in a file with a longer path show as offsets alone.
+/// A longer path is cut short, and its frames show as offsets alone.
 const MAX_PATH: usize = 1024;
 
 #[derive(Default)]
 #[repr(align(16))]
 pub(super) struct Registers(pub CONTEXT);
 
-/// It allocates nothing. What it has written stands if it crashes half-way.
+/// It allocates nothing. What it has written stands if it crashes half-way. If the registers
+/// are from `in_handler`, the program's own frames are left out until another's comes.
 ///
 /// # Safety
 /// The registers must be those of a frame that stays on its stack meanwhile.
-pub(super) unsafe fn write_stack(out: &File, Registers(frame): &mut Registers) {
+pub(super) unsafe fn write_stack(
+    out: &File,
+    Registers(frame): &mut Registers,
+    mut in_handler: bool,
+) {
+    // SAFETY: with no name it gives the program's own address.
+    let program = unsafe { GetModuleHandleW(ptr::null()) };
     for depth in 0..MAX_FRAMES {
         // The first is the address of an instruction, not the one after it.
-        write_frame(out, frame.Rip as usize + usize::from(depth == 0));
+        let (address, mut module) = (frame.Rip as usize + usize::from(depth == 0), ptr::null_mut());
+        // SAFETY: the address is only looked up.
+        let module =
+            unsafe { RtlPcToFileHeader(ptr::without_provenance(address), &raw mut module) };
+        in_handler &= module == program;
+        if !in_handler && !module.is_null() {
+            write_frame(out, module, address - module.addr());
+        }
         let (mut base, mut data, mut start) = (0, ptr::null_mut(), 0);
         // SAFETY: the caller's promise. Only the innermost function can lack an entry, and then
         // has its return address on top of the stack.
@@ -52,16 +67,11 @@ pub(super) unsafe fn write_stack(out: &File, Registers(frame): &mut Registers) {
     }
 }
 
-fn write_frame(mut out: &File, address: usize) {
-    let (mut module, mut record) = (ptr::null_mut(), [0u16; 2 + MAX_PATH]);
-    // SAFETY: the address is only looked up, and the path has the stated room.
-    let length = unsafe {
-        if RtlPcToFileHeader(ptr::without_provenance(address), &raw mut module).is_null() {
-            return;
-        }
-        GetModuleFileNameW(module, record[2..].as_mut_ptr(), MAX_PATH as u32 - 1) as usize
-    };
-    let offset = address - module.addr();
+fn write_frame(mut out: &File, module: HMODULE, offset: usize) {
+    let mut record = [0u16; 2 + MAX_PATH];
+    // SAFETY: the path has the stated room, and one more unit that stays zero.
+    unsafe { GetModuleFileNameW(module, record[2..].as_mut_ptr(), MAX_PATH as u32 - 1) };
+    let length = record[2..].iter().take_while(|unit| **unit != 0).count();
     (record[0], record[1]) = (offset as u16, (offset >> 16) as u16);
     // SAFETY: these are the record's own bytes.
     let _ =
@@ -78,9 +88,5 @@ pub fn read_stack(file: &Path) -> Vec<(PathBuf, u64)> {
         let path = PathBuf::from(OsString::from_wide(&path));
         Some((path.canonicalize().unwrap_or(path), offset))
     });
-    // After an exit or an abort, the handler's own frames come first.
-    let program = std::env::current_exe().and_then(fs::canonicalize).unwrap_or_default();
-    let frames: Vec<_> = frames.collect();
-    let handler = frames.iter().position(|(path, _)| *path != program).unwrap_or(0);
-    frames[handler..].to_vec()
+    frames.collect()
 }
