@@ -104,15 +104,20 @@ fn a_library_beside_the_plugin_is_found_and_not_locked() {
     host.quit();
 }
 
+const SLOTS: &str = r#"unsafe extern "system" {
+    safe fn TlsAlloc() -> u32;
+    safe fn TlsGetValue(slot: u32) -> usize;
+    safe fn TlsSetValue(slot: u32, value: usize) -> i32;
+    safe fn FlsAlloc(destroy: Option<extern "system" fn(usize)>) -> u32;
+    safe fn FlsSetValue(slot: u32, value: usize) -> i32;
+}"#;
+
 #[test]
 fn thread_locals_and_fiber_locals_are_destroyed_on_the_thread_that_has_them() {
     let plugin = Plugin::new("game")
+        .items(SLOTS)
         .items(
-            r#"unsafe extern "system" {
-                safe fn GetCurrentThreadId() -> u32;
-                safe fn FlsAlloc(destroy: extern "system" fn(usize)) -> u32;
-                safe fn FlsSetValue(slot: u32, value: usize) -> i32;
-            }
+            r#"unsafe extern "system" { safe fn GetCurrentThreadId() -> u32; }
             struct Local(u32);
             impl Drop for Local {
                 fn drop(&mut self) { info!("dropped at home: {}", self.0 == GetCurrentThreadId()) }
@@ -122,9 +127,8 @@ fn thread_locals_and_fiber_locals_are_destroyed_on_the_thread_that_has_them() {
                 info!("destroyed at home: {}", thread == GetCurrentThreadId() as usize)
             }"#,
         )
-        .start(
-            "LOCAL.with(|_| {}); FlsSetValue(FlsAlloc(destroy), GetCurrentThreadId() as usize);",
-        );
+        .start("LOCAL.with(|_| {});")
+        .start("FlsSetValue(FlsAlloc(Some(destroy)), GetCurrentThreadId() as usize);");
     let mut host = Host::run(&[&plugin]);
     host.delete(&plugin);
     host.wait_for_builds(0);
@@ -136,8 +140,9 @@ fn thread_locals_and_fiber_locals_are_destroyed_on_the_thread_that_has_them() {
 fn thread_local_slots_are_given_back() {
     // Four such builds have more than a process may.
     let v1 = Plugin::counter("game")
-        .items(r#"unsafe extern "system" { safe fn TlsAlloc() -> u32; }"#)
-        .resume("assert!((0..300).all(|_| TlsAlloc() != u32::MAX));");
+        .items(SLOTS)
+        .resume("assert!((0..300).all(|_| TlsAlloc() != u32::MAX));")
+        .resume("assert!((0..1100).all(|_| FlsAlloc(None) != u32::MAX));");
     let builds = [v1.rebuilt(), v1];
     let mut host = Host::run(&[&builds[1]]);
     for build in builds.iter().cycle().take(8) {
@@ -147,6 +152,92 @@ fn thread_local_slots_are_given_back() {
     host.assert_counts(&builds[0], "v1");
     host.quit();
     assert_eq!(host.events("faulted"), []);
+}
+
+#[test]
+fn a_fiber_locals_destructor_runs_until_its_build_has_gone_and_not_after() {
+    let owner = Plugin::new("owner")
+        .items(SLOTS)
+        .items(r#"extern "system" fn destroy(value: usize) { info!("destroyed {value}") }"#)
+        .start(r#"std::fs::write("slot", FlsAlloc(Some(destroy)).to_string()).unwrap();"#);
+    let guest = Plugin::new("guest").items(SLOTS).start(
+        r#"let slot = std::fs::read_to_string("slot").unwrap().parse().unwrap();
+        std::thread::spawn(move || FlsSetValue(slot, 1)).join().unwrap();
+        let late = std::thread::spawn(move || {
+            FlsSetValue(slot, 2);
+            info!("set");
+            while !std::path::Path::new("stop").exists() {
+                std::thread::sleep(std::time::Duration::from_millis(5));
+            }
+        });
+        std::thread::spawn(|| info!("ended: {:?}", late.join()));"#,
+    );
+    let mut host = Host::run(&[&owner]);
+    host.offer(&guest, "loaded");
+    eventually("a value", || host.logs("guest") == ["set"]);
+    host.delete(&owner);
+    host.wait_for_builds(1);
+    host.write("stop", "");
+    host.wait_log("ended");
+    host.quit();
+    assert_eq!(host.logs("owner"), ["destroyed 1"]);
+    assert_eq!(host.events("faulted"), []);
+}
+
+#[test]
+fn a_build_that_stays_leaves_alone_the_slots_that_it_gave_back() {
+    let shared = Types::new(
+        "shared",
+        "#[derive(Reflect, Default)] pub struct Map(pub std::collections::HashMap<u8, u8>);",
+    );
+    let plugin =
+        |name| Plugin::new(name).uses(&shared).build("app.init_resource::<shared::Map>();");
+    // Windows calls every library that is loaded when a thread ends, as std's destructors need.
+    let old = plugin("old")
+        .items(SLOTS)
+        .items(
+            r#"static OWN: std::sync::OnceLock<[u32; 32]> = std::sync::OnceLock::new();
+            extern "system" fn look(_: usize, _: u32, _: usize) {
+                if OWN.get().into_iter().flatten().any(|slot| TlsGetValue(*slot) == 16) {
+                    std::fs::write("seen", "").unwrap();
+                }
+            }
+            #[used] #[unsafe(link_section = ".CRT$XLAB")]
+            static LOOK: extern "system" fn(usize, u32, usize) = look;"#,
+        )
+        .start("OWN.get_or_init(|| std::array::from_fn(|_| TlsAlloc()));")
+        .start("app.insert_resource(shared::Map::default());");
+    let heir = Plugin::new("heir").items(SLOTS).start(
+        r#"let fill = || (0..64).all(|_| TlsSetValue(TlsAlloc(), 16) != 0);
+        info!("filled: {:?}", std::thread::spawn(fill).join());"#,
+    );
+    let mut host = Host::run(&[&plugin("keeper")]);
+    host.offer(&old, "loaded");
+    host.step(1);
+    host.ctl(&["remove", "old"]);
+    assert_mentions(host.wait_log("stays in memory").text("message"), &["old", "hash maps"]);
+    host.offer(&heir, "loaded");
+    host.quit();
+    assert_eq!(host.logs("heir"), ["filled: Ok(true)"]);
+    assert!(!host.path("seen").exists());
+}
+
+#[test]
+fn a_build_whose_c_library_started_a_thread_stays_under_it() {
+    let v2 = Plugin::counter("game");
+    let v1 = v2
+        .items(
+            r#"unsafe extern "C" { safe fn _beginthread(main: extern "C" fn(usize), stack: u32, argument: usize) -> usize; }
+            extern "C" fn idle(_: usize) {
+                loop { std::thread::sleep(std::time::Duration::from_millis(1)) }
+            }"#,
+        )
+        .resume("_beginthread(idle, 0, 0);");
+    let mut host = Host::run(&[&v1]);
+    host.reload(&v2);
+    assert_mentions(host.wait_log("stays in memory").text("message"), &["game", "CreateThread"]);
+    host.assert_counts(&v2, "v1");
+    host.quit();
 }
 
 #[test]

@@ -10,13 +10,11 @@ use std::sync::Arc;
 
 use windows_sys::Win32::Foundation::{ERROR_DLL_INIT_FAILED, HANDLE, SetLastError};
 use windows_sys::Win32::Security::SECURITY_ATTRIBUTES;
-use windows_sys::Win32::System::Threading::{
-    CreateThread, FLS_OUT_OF_INDEXES, FlsAlloc, FlsFree, TLS_OUT_OF_INDEXES, TlsAlloc, TlsFree,
-};
+use windows_sys::Win32::System::Threading::CreateThread;
 use windows_sys::core::BOOL;
 
-use super::threads::{self, Destructor, Locals};
-use crate::lock;
+use super::slots;
+use super::threads::{self, Locals};
 use crate::sys::owners::Owners;
 use crate::usage::{Hold, Need};
 
@@ -28,74 +26,48 @@ unsafe extern "C" {
 
 pub static IMAGES: Owners<Locals> = Owners::new();
 
-/// The stand-in for one import.
-#[derive(Debug, Clone, Copy)]
-pub struct Hook(usize);
-
-impl Hook {
-    pub fn named(import: &[u8]) -> Option<Self> {
-        let function = match import {
-            // The C library's function has the same signature, and only adds what it can do later.
-            b"CreateThread" | b"_beginthreadex" => create_thread as *const (),
-            // A host's `atexit` handlers see only an exit through its own C library.
-            b"ExitProcess" | b"exit" => exit as *const (),
-            b"TlsAlloc" => take_slot as *const (),
-            b"TlsFree" => free_slot as *const (),
-            b"FlsAlloc" => take_fiber_slot as *const (),
-            b"FlsFree" => free_fiber_slot as *const (),
-            _ => return None,
-        };
-        Some(Self(function.expose_provenance()))
-    }
-
-    pub fn address(self) -> usize {
-        self.0
-    }
+/// The address of the stand-in for an import.
+pub fn hook_for(import: &[u8]) -> Option<usize> {
+    let function = match import {
+        // The C library's function has the same signature, and only adds what it can do later.
+        b"CreateThread" | b"_beginthreadex" => create_thread as *const (),
+        // A host's `atexit` handlers see only an exit through its own C library.
+        b"ExitProcess" | b"exit" => exit as *const (),
+        b"TlsAlloc" => slots::take_thread_slot as *const (),
+        b"TlsFree" => slots::free_thread_slot as *const (),
+        b"FlsAlloc" => slots::take_fiber_slot as *const (),
+        b"FlsFree" => slots::free_fiber_slot as *const (),
+        _ => return None,
+    };
+    Some(function.expose_provenance())
 }
 
-/// Frees the slots of an image whose code will not run again.
+/// The same for a library that stays loaded without its slots. Windows calls it whenever a thread
+/// ends, and it would take what others now keep in those slots for its own.
+pub fn dummy_for(import: &[u8]) -> Option<usize> {
+    extern "system" fn get(_slot: u32) -> *mut c_void {
+        ptr::null_mut()
+    }
+    extern "system" fn set(_slot: u32, _value: *mut c_void) -> BOOL {
+        1
+    }
+    extern "system" fn free(_slot: u32) -> BOOL {
+        1
+    }
+
+    let function = match import {
+        b"TlsGetValue" | b"TlsGetValue2" | b"FlsGetValue" | b"FlsGetValue2" => get as *const (),
+        b"TlsSetValue" | b"FlsSetValue" => set as *const (),
+        b"TlsFree" | b"FlsFree" => free as *const (),
+        _ => return None,
+    };
+    Some(function.expose_provenance())
+}
+
+/// Frees the slots of an image that will not use them again.
 pub fn forget(image: &Arc<Locals>) {
     IMAGES.remove(image);
-    for slot in lock(&image.slots).drain(..) {
-        // SAFETY: the slot is taken, and only that image knew it.
-        unsafe { TlsFree(slot) };
-    }
-}
-
-fn caller() -> Option<Arc<Locals>> {
-    IMAGES.find(0)
-}
-
-extern "system" fn take_slot() -> u32 {
-    // SAFETY: it has no preconditions.
-    let slot = unsafe { TlsAlloc() };
-    if let Some(image) = caller().filter(|_| slot != TLS_OUT_OF_INDEXES) {
-        lock(&image.slots).push(slot);
-    }
-    slot
-}
-
-unsafe extern "system" fn free_slot(slot: u32) -> BOOL {
-    caller().inspect(|image| lock(&image.slots).retain(|other| *other != slot));
-    // SAFETY: this is the caller's argument to this very function.
-    unsafe { TlsFree(slot) }
-}
-
-unsafe extern "system" fn take_fiber_slot(destructor: Option<Destructor>) -> u32 {
-    // SAFETY: this is the caller's argument to this very function.
-    let slot = unsafe { FlsAlloc(destructor) };
-    if let Some(destructor) = destructor.filter(|_| slot != FLS_OUT_OF_INDEXES)
-        && let Some(image) = IMAGES.find(destructor as usize)
-    {
-        lock(&image.fiber_slots).push((slot, destructor));
-    }
-    slot
-}
-
-unsafe extern "system" fn free_fiber_slot(slot: u32) -> BOOL {
-    caller().inspect(|image| lock(&image.fiber_slots).retain(|(other, _)| *other != slot));
-    // SAFETY: this is the caller's argument to this very function.
-    unsafe { FlsFree(slot) }
+    slots::free_all(&image.usage);
 }
 
 struct Launch {

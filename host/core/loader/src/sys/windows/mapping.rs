@@ -43,7 +43,7 @@ impl Mapping {
         contents.needed().iter().for_each(|name| modules::pin(name));
         // SAFETY: the library is mapped at `base`.
         let callbacks = unsafe { thread_callbacks(contents, base) };
-        let image = Arc::new(Locals { base, callbacks, ..Locals::default() });
+        let image = Arc::new(Locals { usage: Arc::default(), base, callbacks });
         hooks::IMAGES.add(base..base + contents.size, Arc::clone(&image));
         // SAFETY: likewise.
         unsafe { redirect(contents, base) }.map_err(|error| {
@@ -80,7 +80,10 @@ impl Mapping {
                 .to_owned());
         }
         if keep_empty_maps {
-            hooks::forget(&self.image);
+            // SAFETY: the library is still mapped, and these are its words.
+            if unsafe { patch_imports(&contents.dummies, base) }.is_ok() {
+                hooks::forget(&self.image);
+            }
             return Err("empty hash maps may point into it, and Windows cannot unload only part \
                         of it; share a `BTreeMap` instead, or restart the host now and then"
                 .to_owned());
@@ -123,11 +126,8 @@ unsafe fn thread_callbacks(contents: &Contents, base: usize) -> Vec<ThreadCallba
 /// # Safety
 /// The library that `contents` describes must be mapped at `base`.
 unsafe fn redirect(contents: &Contents, base: usize) -> io::Result<()> {
-    for &(address, hook) in &contents.imports {
-        // SAFETY: staging checked that the word lies in the image, and the hook has the signature
-        // of the import.
-        unsafe { patch(base + address, &hook.address().to_ne_bytes()) }?;
-    }
+    // SAFETY: the caller's promise.
+    unsafe { patch_imports(&contents.hooks, base) }?;
     for code in &contents.code {
         let start = base + code.start;
         // SAFETY: staging checked that the section lies in the image, and nothing is changing it.
@@ -139,6 +139,15 @@ unsafe fn redirect(contents: &Contents, base: usize) -> io::Result<()> {
         }
     }
     Ok(())
+}
+
+/// # Safety
+/// The list must be from the contents of the library that is mapped at `base`.
+unsafe fn patch_imports(list: &[(usize, usize)], base: usize) -> io::Result<()> {
+    // SAFETY: staging checked that the word lies in the image, and the function has the signature
+    // of the import.
+    list.iter()
+        .try_for_each(|(word, function)| unsafe { patch(base + word, &function.to_ne_bytes()) })
 }
 
 /// # Safety

@@ -9,6 +9,7 @@ mod neighbours;
 mod pdb;
 mod pe;
 mod pe_bounds;
+mod slots;
 mod threads;
 
 use std::ffi::OsStr;

@@ -7,7 +7,7 @@ use object::pe::{self, ImageNtHeaders64, ImageSectionHeader};
 use object::read::pe::Import;
 use object::{LittleEndian as LE, ReadCache};
 
-use super::hooks::Hook;
+use super::hooks::{dummy_for, hook_for};
 use super::pdb::Pdb;
 use super::pe_bounds::Tables;
 use crate::FileError;
@@ -15,7 +15,7 @@ use crate::sys::verdicts::{ENTRY_BYTES, damaged, only_entry};
 
 /// Imports that start threads from within another library, where they cannot be counted.
 const HIDDEN_SPAWNS: &[&[u8]] =
-    &[b"pthread_create", b"thrd_create", b"_ZNSt6thread15_M_start_thread"];
+    &[b"_beginthread", b"pthread_create", b"thrd_create", b"_ZNSt6thread15_M_start_thread"];
 
 /// A validated library. Addresses count from its start.
 #[derive(Debug)]
@@ -25,8 +25,10 @@ pub struct Contents {
     pub(super) entry: usize,
     pub(super) size: usize,
     needed: Vec<String>,
-    /// The words that the system's loader fills with the address of a function that has a hook.
-    pub(super) imports: Vec<(usize, Hook)>,
+    /// The words that the system's loader fills with the address of a function, and their hooks.
+    pub(super) hooks: Vec<(usize, usize)>,
+    /// The same for the functions that use slots, and what takes their place once those are freed.
+    pub(super) dummies: Vec<(usize, usize)>,
     pub(super) code: Vec<Range<usize>>,
     /// The directory that lists the functions to call when a thread starts or ends.
     pub(super) thread_directory: Option<usize>,
@@ -59,14 +61,15 @@ pub fn inspect(file: &File, entry_prefix: &str) -> Result<Contents, FileError> {
     let Imports { needed, functions } = Imports::read(&tables)?;
     let unsafe_to_close = if needed.iter().any(|name| name.starts_with("std-")) {
         Some("it links Rust's standard library dynamically; build it without `-C prefer-dynamic`")
-    } else if functions.iter().any(|(name, _)| HIDDEN_SPAWNS.iter().any(|it| name.starts_with(it)))
-    {
+    } else if functions.iter().any(|(name, _)| is_hidden_spawn(name)) {
         Some("it starts threads that cannot be followed; start them with `CreateThread`")
     } else {
         None
     };
-    let hooked = functions.iter().filter_map(|(name, word)| Some((*word, Hook::named(name)?)));
-    let imports = hooked.map(|(word, hook)| Ok((mapped(word, 8, "import table")?, hook)));
+    let redirects = |stand_in: fn(&[u8]) -> Option<usize>| -> Result<Vec<_>, FileError> {
+        let found = functions.iter().filter_map(|(name, word)| Some((*word, stand_in(name)?)));
+        found.map(|(word, function)| Ok((mapped(word, 8, "import table")?, function))).collect()
+    };
     let code = tables.sections.iter().filter(|it| is_code(it)).map(|section| {
         let (start, length) = section.pe_address_range();
         let start = mapped(start as usize, length as usize, "section table")?;
@@ -82,7 +85,8 @@ pub fn inspect(file: &File, entry_prefix: &str) -> Result<Contents, FileError> {
         entry: mapped(entry as usize, 1, "entry")?,
         size,
         needed,
-        imports: imports.collect::<Result<_, _>>()?,
+        hooks: redirects(hook_for)?,
+        dummies: redirects(dummy_for)?,
         code: code.collect::<Result<_, _>>()?,
         thread_directory: thread_directory.transpose()?,
         pdb: Pdb::read(&tables),
@@ -94,6 +98,10 @@ pub fn inspect(file: &File, entry_prefix: &str) -> Result<Contents, FileError> {
 pub(super) fn inspect_neighbour(file: &File) -> Result<Vec<String>, FileError> {
     let cache = ReadCache::new(file);
     Ok(Imports::read(&Tables::read(&cache)?)?.needed)
+}
+
+fn is_hidden_spawn(import: &[u8]) -> bool {
+    hook_for(import).is_none() && HIDDEN_SPAWNS.iter().any(|it| import.starts_with(it))
 }
 
 fn is_code(section: &ImageSectionHeader) -> bool {

@@ -20,29 +20,24 @@ use windows_sys::Win32::System::Diagnostics::ToolHelp::{
     CreateToolhelp32Snapshot, TH32CS_SNAPTHREAD, THREADENTRY32, Thread32First, Thread32Next,
 };
 use windows_sys::Win32::System::Threading::{
-    FlsGetValue, FlsSetValue, OpenThread, THREAD_QUERY_INFORMATION, THREAD_SYNCHRONIZE,
-    WaitForSingleObject,
+    OpenThread, THREAD_QUERY_INFORMATION, THREAD_SYNCHRONIZE, WaitForSingleObject,
 };
 
+use super::slots;
 use crate::lock;
 use crate::usage::{Hold, Need, Usage};
 
 const DLL_THREAD_DETACH: u32 = 3;
 
 pub type ThreadCallback = unsafe extern "system" fn(*mut c_void, u32, *mut c_void);
-pub type Destructor = unsafe extern "system" fn(*const c_void);
 
 /// What an image has for its threads.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Locals {
     pub usage: Arc<Usage>,
     pub base: usize,
     /// What the system calls when a thread starts or ends.
     pub callbacks: Vec<ThreadCallback>,
-    /// From `TlsAlloc`.
-    pub slots: Mutex<Vec<u32>>,
-    /// From `FlsAlloc`.
-    pub fiber_slots: Mutex<Vec<(u32, Destructor)>>,
 }
 
 /// Keeps an image mapped until one thread has run its destructors.
@@ -76,16 +71,10 @@ impl Drop for Role {
 impl Debt {
     /// Does for this image what Windows does when the thread ends.
     fn pay(&self) {
-        let fiber_slots = lock(&self.image.fiber_slots).clone();
         // SAFETY: the hold keeps the image mapped, and it has no frame on this thread's stack. Each
-        // function is called as the system would call it, and a slot is emptied first.
+        // function gets the arguments that the system would give it.
         unsafe {
-            for (slot, destroy) in fiber_slots {
-                let value = FlsGetValue(slot);
-                if !value.is_null() && FlsSetValue(slot, ptr::null()) != 0 {
-                    destroy(value);
-                }
-            }
+            slots::destroy_fiber_locals(&self.image.usage);
             let module = ptr::with_exposed_provenance_mut(self.image.base);
             for callback in &self.image.callbacks {
                 callback(module, DLL_THREAD_DETACH, ptr::null_mut());
