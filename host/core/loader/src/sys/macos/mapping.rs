@@ -51,12 +51,18 @@ impl Mapping {
     /// Unloads the library and checks that it went, or else says why it stays.
     pub fn close(self, contents: &Contents, keep_empty_maps: bool) -> Result<(), String> {
         let stays =
-            |cause| Err(format!("{cause}; restart the host now and then to free old builds"));
+            |cause: &str| Err(format!("{cause}; restart the host now and then to free old builds"));
         if contents.has_thread_locals {
             return stays("macOS never unloads a library that has thread-locals");
         }
         if contents.uses_threads {
             return stays("it may have threads, which cannot be followed on macOS");
+        }
+        // They would go with it, whatever threads they have.
+        let is_systems =
+            |name: &str| ["/usr/lib/", "/System/"].iter().any(|it| name.starts_with(it));
+        if let Some(name) = contents.needed().iter().find(|name| !is_systems(name)) {
+            return stays(&format!("it needs {name}, whose threads cannot be followed on macOS"));
         }
         if keep_empty_maps {
             return stays("empty hash maps may point into it");
