@@ -35,7 +35,7 @@ fn main() -> Result<ExitCode, Error> {
     });
     app.add_modules(DefaultModules).add_module(Timer);
 
-    let mut plugins = Plugins::watch(std::env::args_os().skip(1).map(Into::into).collect())?;
+    let mut plugins = Plugins::watch(std::env::args_os().skip(1).map(Into::into))?;
     plugins.load(&mut app);
 
     let mut last = Instant::now();

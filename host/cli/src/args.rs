@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 use std::sync::LazyLock;
-use std::time::Duration;
 
-use clap::{Args, Parser};
+use clap::Parser;
 
-use crate::control::Command;
-use crate::project::BuildOptions;
+use crate::control::CtlArgs;
+use crate::game::HostArgs;
+use crate::project::{BuildOptions, Language};
 
 static VERSION: LazyLock<String> =
     LazyLock::new(|| format!("{} (ABI {})", env!("CARGO_PKG_VERSION"), rekindle_abi::VERSION));
@@ -18,12 +18,6 @@ static VERSION: LazyLock<String> =
 pub struct Cli {
     #[command(subcommand)]
     pub command: Subcommand,
-}
-
-#[derive(clap::ValueEnum, Clone, Copy)]
-pub enum Language {
-    Rust,
-    C,
 }
 
 #[derive(clap::Subcommand)]
@@ -187,85 +181,3 @@ Examples:
   rekindle ctl input tap Space
   rekindle ctl screenshot now.png
   rekindle ctl reload --fresh spinner";
-
-/// The options of every command that hosts a game.
-#[derive(Args, Clone)]
-pub struct HostArgs {
-    /// Open no window
-    #[arg(long)]
-    pub headless: bool,
-    /// Write one JSON event a line; what plugins print goes to standard error
-    #[arg(long)]
-    pub json: bool,
-    /// Frames a second; 0 is flat out
-    #[arg(long, value_name = "N", default_value_t = 60, allow_negative_numbers = true)]
-    pub fps: u32,
-    /// End after so many frames, and fail if a plugin is rejected, waiting or faulted
-    #[arg(long, value_name = "N", allow_negative_numbers = true)]
-    pub frames: Option<u64>,
-    /// A constant frame delta, in place of the time that has passed
-    #[arg(long, value_name = "SECONDS", value_parser = delta, allow_hyphen_values = true)]
-    pub dt: Option<f32>,
-    /// The asset folder [default: assets]
-    #[arg(long, value_name = "DIR")]
-    pub assets: Option<PathBuf>,
-    /// Where to put the socket for `rekindle ctl`
-    #[arg(long, value_name = "PATH")]
-    pub control: Option<PathBuf>,
-    /// Start from a snapshot
-    #[arg(long, value_name = "SNAPSHOT")]
-    pub load: Option<PathBuf>,
-    /// Start from this snapshot if it exists, and save to it at intervals and on exit
-    #[arg(long, value_name = "FILE")]
-    pub state: Option<PathBuf>,
-    /// Write all that happens to a file, for `rekindle replay`
-    #[arg(long, value_name = "FILE")]
-    pub record: Option<PathBuf>,
-    /// Keep so much of the past for `ctl rewind`; 0 is off [default: 64 for `dev`, and else 0]
-    #[arg(long, value_name = "MEGABYTES", allow_negative_numbers = true)]
-    pub history: Option<u32>,
-    /// The recording that `replay` takes its frames from, and whether it compares them.
-    #[arg(skip)]
-    pub replay: Option<(PathBuf, bool)>,
-    /// Change plugins only through `rekindle ctl`
-    #[arg(long)]
-    pub no_watch: bool,
-    /// Exit with 1 when this module is not running; may be repeated
-    #[arg(long, value_name = "MODULE")]
-    pub require: Vec<String>,
-    /// How long a plugin's code may run before it counts as hung; 0 is off
-    #[arg(long, value_name = "SECONDS", default_value = "5")]
-    #[arg(value_parser = duration, allow_hyphen_values = true)]
-    pub hang_timeout: Duration,
-    /// Run the game in this process, as a debugger needs; a crash then ends the host
-    #[arg(long)]
-    pub no_supervisor: bool,
-}
-
-#[derive(Args)]
-pub struct CtlArgs {
-    /// The host's socket; needed where several hosts run
-    #[arg(long, value_name = "PATH", global = true)]
-    pub control: Option<PathBuf>,
-    /// Print the result as JSON
-    #[arg(long, global = true)]
-    pub json: bool,
-    #[command(subcommand)]
-    pub command: Command,
-}
-
-const SECONDS: &str = "give a finite number of seconds that is not negative, such as 0.5";
-
-fn delta(text: &str) -> Result<f32, &'static str> {
-    text.parse().ok().filter(|seconds: &f32| seconds.is_finite() && *seconds >= 0.0).ok_or(SECONDS)
-}
-
-pub fn size(text: &str) -> Result<[u32; 2], &'static str> {
-    let side = |text: &str| text.trim().parse().ok();
-    let sides = text.split_once(['x', 'X', '×']).and_then(|(x, y)| Some([side(x)?, side(y)?]));
-    sides.ok_or("give a width and a height in pixels, such as 640x360")
-}
-
-pub fn duration(text: &str) -> Result<Duration, &'static str> {
-    text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()).ok_or(SECONDS)
-}

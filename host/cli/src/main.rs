@@ -7,10 +7,13 @@ mod dev;
 mod game;
 mod history;
 mod json;
+mod launch;
 mod output;
 mod project;
 mod supervisor;
 mod sys;
+mod units;
+mod waker;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -19,17 +22,18 @@ use anyhow::Result;
 use clap::{CommandFactory, Parser};
 use rekindle::Snapshot;
 
-use args::{Cli, HostArgs, Language, Subcommand};
-use project::{BuildOptions, Created};
+use args::{Cli, Subcommand};
+use game::HostArgs;
+use project::{BuildOptions, Created, Language};
 
 fn main() -> ExitCode {
     let done = |()| ExitCode::SUCCESS;
     let outcome = match Cli::parse().command {
-        Subcommand::Run { dirs, host } => supervisor::host(&host, dirs, ()),
+        Subcommand::Run { dirs, host } => launch::host(&host, dirs, ()),
         Subcommand::Dev { project, host, build } => dev::dev(&project, build, &host),
         Subcommand::Replay { file, dirs, verify, host } => {
             let (headless, replay) = (host.headless || verify, Some((file, verify)));
-            supervisor::host(&HostArgs { headless, replay, ..host }, dirs, ())
+            launch::host(&HostArgs { headless, replay, ..host }, dirs, ())
         }
         Subcommand::New { path, name, plugin, lang } => {
             new(&path, name.as_deref(), plugin, lang).map(done)

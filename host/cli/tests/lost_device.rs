@@ -43,8 +43,7 @@ fn play() {
     let (mut app, mut input, renderer) = (App::new(), InputQueue::default(), Renderer::default());
     app.add_modules(DefaultModules).add_module(renderer.clone());
     let camera = app.scene.spawn("camera", Camera { background: Color::RED, ..Camera::default() });
-    let mut window =
-        Window::open("lost", &WindowSettings::default(), None, renderer.clone()).unwrap();
+    let mut window = Window::open("lost", &WindowSettings::default(), renderer.clone()).unwrap();
     let mut inspector = Inspector::default();
     inspector.set_open(true);
     let end = std::thread::spawn(|| std::io::stdin().read_to_end(&mut Vec::new()));

@@ -83,7 +83,6 @@ impl Activity {
 
     /// The hash of the new library that is being tried for `doing`'s file, if one is. It neither
     /// waits nor allocates.
-    #[doc(hidden)]
     pub fn newcomer(&self, doing: &Doing) -> Option<u128> {
         let is_opening = self.opening().is_some_and(|opening| std::ptr::eq(opening, doing));
         let thread = if is_opening { &self.0.staging } else { &self.0.frame };

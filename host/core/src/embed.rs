@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use rekindle_api::__host::Root;
-use rekindle_api::{App, Entity, Error, Module, Value};
+use rekindle_api::{App, Entity, Error, Module};
 
 use crate::boundary::{Instance, failure};
 use crate::game::{Game, Owner};
-use crate::{Activity, Fault, Notice, Parked};
+use crate::{Fault, Notice, Parked};
 
 /// Makes and steers an [`App`]. It is a trait so that plugins compile none of the host.
 pub trait Embed: Sized + sealed::Sealed {
@@ -62,7 +62,7 @@ pub(crate) fn with_game<R>(app: &mut App, call: impl FnOnce(&Game) -> R) -> R {
 /// The owner's side of an [`App`], from [`Embed::host`].
 pub struct Host<'a>(pub(crate) &'a mut App);
 
-/// Faults and news.
+/// Faults, news and frames.
 impl Host<'_> {
     /// Has a panic in a system pause its module and go to `boundary`, while the others go on.
     /// Without a boundary, it stops the frame and reaches the caller of `update`.
@@ -84,10 +84,10 @@ impl Host<'_> {
         with_game(self.0, |game| game.pause_module(name, message.into()));
     }
 
-    /// Which module's code is running, for a watchdog or a signal handler.
+    /// Sets what [`App::is_seeking`](crate::App::is_seeking) says.
     #[track_caller]
-    pub fn activity(&mut self) -> Activity {
-        with_game(self.0, |game| game.activity.clone())
+    pub fn set_seeking(&mut self, seeking: bool) {
+        with_game(self.0, |game| game.seeking.set(seeking));
     }
 }
 
@@ -125,22 +125,6 @@ impl Host<'_> {
     #[track_caller]
     pub fn discard_parked(&mut self, name: Option<&str>) -> Result<usize, Error> {
         with_game(self.0, |game| game.discard_parked(name))
-    }
-
-    /// Sets initial values of resources that go before every module's, by addresses such as
-    /// `Stats.turns`. A change counts as an edit to `build` does, and shows at once.
-    ///
-    /// An entry whose resource no module declares waits for one. If any other does not fit, the
-    /// former entries stay, and the error has its position.
-    #[track_caller]
-    pub fn set_overrides(&mut self, overrides: Vec<(String, Value)>) -> Result<(), (usize, Error)> {
-        with_game(self.0, |game| game.set_overrides(overrides))
-    }
-
-    /// The positions of the overrides that have no effect now, each with the reason.
-    #[track_caller]
-    pub fn unused_overrides(&mut self) -> Vec<(usize, Error)> {
-        with_game(self.0, Game::unused_overrides)
     }
 }
 

@@ -42,7 +42,6 @@ mod notice;
 #[cfg(feature = "plugins")]
 mod plugins;
 mod reload;
-mod replay;
 mod schedule;
 mod services;
 mod settings;
@@ -51,32 +50,33 @@ mod snapshot;
 #[doc(hidden)]
 pub mod standalone;
 mod store;
+mod tooling;
 mod types;
 mod workers;
 
 pub use rekindle_api::*;
-#[cfg(feature = "plugins")]
-#[doc(hidden)]
-pub use rekindle_loader as loader;
 
-pub use activity::{Activity, Doing, Stage};
 pub use defaults::DefaultModules;
 pub use embed::{Embed, Host};
-#[doc(hidden)]
-pub use frontend::{Frontend, USUAL_LOG};
 pub use input::InputQueue;
-pub use nearest::nearest;
 pub use notice::{Change, ChangeKind, Fault, Notice};
 #[cfg(feature = "plugins")]
-#[doc(hidden)]
-pub use plugins::PluginBuild;
-#[cfg(feature = "plugins")]
-pub use plugins::{Plugins, Problem};
-#[doc(hidden)]
-pub use replay::AssetStanding;
+pub use plugins::{Plugins, Problem, ProblemState};
 pub use settings::{Settings, WindowSettings};
 pub use snapshot::Snapshot;
 pub use types::{Parked, ParkedKind};
+
+// For `rekindle-cli` and `rekindle-window`, which ask for this very version. Not part of the API.
+#[doc(hidden)]
+pub use {
+    activity::{Activity, Doing, Stage},
+    assets::AssetStanding,
+    frontend::{Frontend, USUAL_LOG},
+    nearest::nearest,
+};
+#[cfg(feature = "plugins")]
+#[doc(hidden)]
+pub use {plugins::PluginBuild, rekindle_loader as loader};
 
 /// What nearly every game uses.
 pub mod prelude {

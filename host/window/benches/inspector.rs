@@ -99,7 +99,7 @@ fn closed(mut app: App) {
     // So small a window, with nothing in it, leaves the least for the inspector to hide behind.
     let mut settings = WindowSettings::default();
     settings.size = UVec2::splat(16);
-    let window = match Window::open("benchmark", &settings, None, Renderer::default()) {
+    let window = match Window::open("benchmark", &settings, Renderer::default()) {
         Ok(window) => RefCell::new((window, InputQueue::default())),
         Err(error) => return eprintln!("skipped the closed inspector: {error}"),
     };

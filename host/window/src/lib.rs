@@ -1,18 +1,22 @@
-//! The window, input, renderer and inspector of the Rekindle game host, as modules over its `App`.
+//! The [`Window`] and the [`Renderer`] of the Rekindle game host, for a host of your own and for
+//! tests that look at pixels.
 
 mod gpu;
 mod image;
 #[cfg(feature = "inspector")]
+#[doc(hidden)]
 pub mod inspector;
 mod render;
 mod window;
 
-pub use wgpu;
-
-pub use gpu::Gpu;
 pub use image::Image;
 pub use render::Renderer;
-pub use window::{Placement, Window};
+pub use window::Window;
+
+// Like `inspector`, these are for `rekindle-cli` and for tests. They are not part of the API, which
+// names no graphics crate and so outlasts their versions.
+#[doc(hidden)]
+pub use {gpu::Gpu, wgpu, window::Placement};
 
 /// Compiles the examples of the page on rendering.
 #[cfg(doctest)]

@@ -36,7 +36,7 @@ impl Host {
         });
         let (mut plugins, (wake, woken)) =
             (Plugins::watch(vec![dir.path().into()]).unwrap(), channel());
-        plugins.waker(move || _ = wake.send(()));
+        plugins.set_waker(move || _ = wake.send(()));
         plugins.load(&mut app);
         Self { app, plugins, woken, pause, dir }
     }

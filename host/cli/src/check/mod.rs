@@ -47,7 +47,7 @@ pub struct CheckArgs {
     frames: u64,
     /// How long a step may take; 0 is no limit
     #[arg(long, value_name = "SECONDS", default_value = "30")]
-    #[arg(value_parser = crate::args::duration, allow_hyphen_values = true)]
+    #[arg(value_parser = crate::units::duration, allow_hyphen_values = true)]
     timeout: Duration,
     /// Fail on warnings too
     #[arg(long)]

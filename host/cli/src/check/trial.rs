@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use rekindle::prelude::*;
-use rekindle::{Change, ChangeKind, ModuleState, Notice, Plugins, Snapshot, loader};
+use rekindle::{Change, ChangeKind, ModuleState, Notice, Plugins, ProblemState, Snapshot, loader};
 use serde::{Deserialize, Serialize};
 
 use super::describe::describe;
@@ -90,7 +90,7 @@ impl<'a> Bench<'a> {
                 heard.borrow_mut().extend(changes.iter().map(|it| (module.clone(), it.clone())));
             }
         });
-        let plugins = Plugins::unwatched(Vec::new())?;
+        let plugins = Plugins::unwatched([])?;
         Ok(Self { trial, plugins, app, module: String::new(), changes })
     }
 
@@ -149,11 +149,14 @@ impl<'a> Bench<'a> {
     fn load(&mut self) -> Result<()> {
         let Trial { library, others, start, .. } = self.trial;
         start.iter().try_for_each(|snapshot| self.app.load(snapshot))?;
-        self.plugins.offer(others.iter().chain([library]).cloned().collect());
+        self.plugins.set_files(others.iter().chain([library]).cloned());
         self.plugins.load(&mut self.app);
 
         let problems = self.plugins.problems().into_iter().map(|problem| {
-            let hint = if problem.waiting { "; `--with` adds a plugin that it needs" } else { "" };
+            let hint = match problem.state {
+                ProblemState::Waiting => "; `--with` adds a plugin that it needs",
+                _ => "",
+            };
             format!("{}: {}{hint}", problem.path.display(), problem.reason)
         });
         let problems: Vec<_> = problems.collect();

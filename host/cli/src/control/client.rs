@@ -1,7 +1,7 @@
 //! `rekindle ctl`.
 
 use std::io::{self, BufRead, BufReader, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
@@ -9,12 +9,23 @@ use serde::Deserialize;
 
 use super::protocol::{Command, Outcome, Reply};
 use super::{socket, text};
-use crate::args::CtlArgs;
 use crate::output;
 use crate::sys::{self, Stream};
 
 /// How long `quit` waits for the socket to go, once the game's process has ended.
 const CLEARING_UP: Duration = Duration::from_secs(2);
+
+#[derive(clap::Args)]
+pub struct CtlArgs {
+    /// The host's socket; needed where several hosts run
+    #[arg(long, value_name = "PATH", global = true)]
+    pub control: Option<PathBuf>,
+    /// Print the result as JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+    #[command(subcommand)]
+    pub command: Command,
+}
 
 pub fn ctl(CtlArgs { control, json, mut command }: CtlArgs) -> Result<()> {
     if let Command::Save { file } | Command::Load { file } | Command::Screenshot { file, .. } =

@@ -7,7 +7,7 @@ mod server;
 mod socket;
 mod text;
 
-pub use client::ctl;
+pub use client::{CtlArgs, ctl};
 pub use input::Gesture;
 pub use protocol::{Command, Outcome};
 pub use server::{Request, Server};

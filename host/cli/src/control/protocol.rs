@@ -125,7 +125,7 @@ pub enum Command {
         /// Where to
         file: PathBuf,
         /// In pixels, such as 640x360 [default: the window's]
-        #[arg(long, value_name = "WIDTHxHEIGHT", value_parser = crate::args::size)]
+        #[arg(long, value_name = "WIDTHxHEIGHT", value_parser = crate::units::size)]
         size: Option<[u32; 2]>,
     },
     /// Press keys or move the mouse, as the player would
@@ -179,7 +179,7 @@ impl Command {
 }
 
 fn seconds(text: &str) -> Result<f64, &'static str> {
-    crate::args::duration(text).map(|time| time.as_secs_f64())
+    crate::units::duration(text).map(|time| time.as_secs_f64())
 }
 
 #[derive(Serialize, Deserialize)]

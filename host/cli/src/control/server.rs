@@ -9,8 +9,8 @@ use anyhow::{Context, anyhow};
 use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
 
 use super::protocol::{Command, MAX_REQUEST, Outcome, Reply};
-use crate::game::Waker;
 use crate::sys::{self, Listener, Stream};
+use crate::waker::Waker;
 
 const MAX_CLIENTS: usize = 256;
 /// How long a host that ends waits for its last replies to be taken.

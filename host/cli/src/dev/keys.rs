@@ -5,8 +5,9 @@ use crossbeam_channel::{Receiver, bounded, never, unbounded};
 use log::{info, warn};
 
 use crate::control::{Command, Request};
-use crate::game::{Game, Waker};
+use crate::game::Game;
 use crate::sys::Terminal;
+use crate::waker::Waker;
 
 const HELP: &str = "keys: space pauses, s steps, r resets the state, f forces a reload, q quits";
 

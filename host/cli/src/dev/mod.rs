@@ -9,11 +9,10 @@ use std::process::ExitCode;
 use anyhow::{Result, ensure};
 use crossbeam_channel::{Receiver, unbounded};
 
-use crate::args::HostArgs;
-use crate::game::{Driver, Game};
+use crate::game::{Driver, Game, HostArgs};
 use crate::output::{self, Event};
 use crate::project::{self, BuildOptions, Builder, Report, plain};
-use crate::{supervisor, sys};
+use crate::{launch, sys};
 use keys::Keys;
 
 /// The megabytes of history that are kept unless `--history` says otherwise.
@@ -34,7 +33,7 @@ pub fn dev(path: &Path, options: BuildOptions, args: &HostArgs) -> Result<ExitCo
         built: false,
     };
     let args = HostArgs { history: args.history.or(Some(HISTORY)), ..args.clone() };
-    supervisor::host(&args, Vec::new(), driver)
+    launch::host(&args, Vec::new(), driver)
 }
 
 struct Dev<'a> {
@@ -77,7 +76,7 @@ impl Driver for Dev<'_> {
         for result in self.builder.iter().flat_map(|(_, results)| results.try_iter()) {
             ensure!(result.is_some() || self.watch, "the project does not build");
             if let Some(libraries) = result {
-                game.plugins.offer(libraries);
+                game.plugins.set_files(libraries);
                 self.built = true;
             }
         }

@@ -15,13 +15,8 @@ const USUAL_LIMIT: usize = 1000;
 impl Game {
     pub(super) fn status(&mut self) -> Json {
         let problems = self.plugins.problems().into_iter().map(|problem| {
-            let state = match (problem.waiting, problem.not_a_plugin) {
-                (true, _) => "waiting",
-                (_, true) => "ignored",
-                _ => "rejected",
-            };
             let path = problem.path.display().to_string();
-            json!({ "path": path, "state": state, "reason": problem.reason })
+            json!({ "path": path, "state": problem.state.as_str(), "reason": problem.reason })
         });
         let parked = self.app.host().parked().into_iter().map(|parked| {
             let kind = format!("{:?}", parked.kind).to_lowercase();

@@ -1,5 +1,6 @@
 //! The process that runs a game: its start, its loop and its end.
 
+mod args;
 mod clock;
 mod commands;
 mod growth;
@@ -12,7 +13,6 @@ mod saver;
 #[cfg_attr(not(feature = "window"), path = "no_screen.rs")]
 mod screen;
 mod settings;
-mod waker;
 
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -21,17 +21,17 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail, ensure};
 use crossbeam_channel::Sender;
 use rekindle::prelude::{DefaultModules, Embed};
-use rekindle::{App, ModuleState, Plugins, nearest};
+use rekindle::{App, ModuleState, Plugins, ProblemState, nearest};
 use serde_json::json;
 
-pub use waker::Waker;
+pub use args::HostArgs;
 
-use crate::args::HostArgs;
 use crate::control::{Outcome, Server};
 use crate::history::Frame;
 use crate::output::{self, Event};
 use crate::supervisor::Session;
 use crate::sys::Listener;
+use crate::waker::Waker;
 use clock::Clock;
 use growth::Growth;
 use news::News;
@@ -168,7 +168,7 @@ impl Game {
             if args.no_watch { Plugins::unwatched(dirs) } else { Plugins::watch(dirs) }?;
         let growth = Growth::default();
         let (arrival, wake) = (growth.arrival(), waker.clone());
-        plugins.waker(move || {
+        plugins.set_waker(move || {
             arrival.note();
             wake.wake();
         });
@@ -387,11 +387,9 @@ impl Game {
     }
 
     fn check_health(&self) -> Result<()> {
-        let problems = self.plugins.problems().into_iter().filter(|it| !it.not_a_plugin);
-        let files = problems.map(|problem| {
-            let state = if problem.waiting { "waiting" } else { "rejected" };
-            format!("{} {state}", problem.path.display())
-        });
+        let files = (self.plugins.problems().into_iter())
+            .filter(|problem| problem.state != ProblemState::Ignored)
+            .map(|problem| format!("{} {}", problem.path.display(), problem.state.as_str()));
         let faulted = (self.app.modules().into_iter())
             .filter(|module| matches!(module.state, ModuleState::Faulted(_)))
             .map(|module| format!("`{}` faulted", module.name));

@@ -11,7 +11,7 @@ use rekindle::{App, ModuleState, PluginBuild};
 
 use super::saver::Saver;
 use super::{Changed, Game};
-use crate::args::HostArgs;
+use crate::game::HostArgs;
 use crate::output::Event;
 use crate::supervisor::{self, Journal, KeptBuild, Session};
 

@@ -9,7 +9,7 @@ use rekindle::prelude::Embed;
 use rekindle::{App, Settings, WindowSettings};
 
 use super::{Changed, Game};
-use crate::args::HostArgs;
+use crate::game::HostArgs;
 use crate::output::{self, Event};
 
 /// How long the file must rest before it is read. Half-way through a save it is empty or absent,

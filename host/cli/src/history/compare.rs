@@ -1,35 +1,16 @@
 //! Where two snapshots differ.
 
 use std::collections::HashMap;
-use std::fmt;
 
 use anyhow::Result;
 use rekindle::Snapshot;
-use serde::Serialize;
 use serde_json::Value as Json;
 
 use crate::json;
+use crate::output::Difference;
 
 /// The most characters of a value that are shown.
 const BRIEF: usize = 80;
-
-#[derive(Serialize, Clone, Debug)]
-pub struct Difference {
-    /// Its id, unless the value is no entity's.
-    pub entity: Option<String>,
-    /// As `ctl get` takes it, where it can.
-    pub address: String,
-    pub recorded: String,
-    pub replayed: String,
-}
-
-impl fmt::Display for Difference {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { entity, address, recorded, replayed } = self;
-        write!(out, "{address} is {replayed}, and was {recorded}")?;
-        entity.iter().try_for_each(|id| write!(out, " (entity {id})"))
-    }
-}
 
 /// The first value that differs, of one of these types if any does.
 pub fn first_difference(

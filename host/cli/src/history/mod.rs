@@ -15,7 +15,7 @@ mod segment;
 mod timeline;
 mod writer;
 
-pub use compare::{Difference, first_difference};
+pub use compare::first_difference;
 pub use hashes::Hashes;
 pub use reader::{Reader, Summary};
 pub use record::{Backdrop, Frame, HashChanges, Record, parse_edit};

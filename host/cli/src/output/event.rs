@@ -1,6 +1,6 @@
 //! What a host reports, as JSON and for people.
 
-use std::fmt::Write;
+use std::fmt::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anstyle::{AnsiColor, Style};
@@ -10,7 +10,6 @@ use serde::{Serialize, Serializer};
 use serde_json::json;
 
 use super::printable;
-use crate::history::Difference;
 
 const GOOD: Style = AnsiColor::Green.on_default().bold();
 const DOUBTFUL: Style = AnsiColor::Yellow.on_default().bold();
@@ -252,4 +251,23 @@ fn itemised<S: Serializer>(changes: &[Change], out: S) -> Result<S::Ok, S::Error
     out.collect_seq(changes.iter().map(|Change { kind, subject, detail, .. }| {
         json!({ "kind": kind.as_str(), "subject": subject, "detail": detail })
     }))
+}
+
+/// The first value in which a replay differs from its recording.
+#[derive(Serialize, Clone, Debug)]
+pub struct Difference {
+    /// Its id, unless the value is no entity's.
+    pub entity: Option<String>,
+    /// As `ctl get` takes it, where it can.
+    pub address: String,
+    pub recorded: String,
+    pub replayed: String,
+}
+
+impl fmt::Display for Difference {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { entity, address, recorded, replayed } = self;
+        write!(out, "{address} is {replayed}, and was {recorded}")?;
+        entity.iter().try_for_each(|id| write!(out, " (entity {id})"))
+    }
 }

@@ -15,7 +15,7 @@ use anstream::{AutoStream, ColorChoice};
 use anyhow::{Context, Result};
 use crossbeam_channel::Sender;
 
-pub use event::{Event, FaultKind, lossy};
+pub use event::{Difference, Event, FaultKind, lossy};
 
 use crate::sys;
 

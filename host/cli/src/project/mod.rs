@@ -14,7 +14,7 @@ use std::path::{Component, Path, PathBuf};
 pub use builder::{Builder, Report};
 pub use cargo::{BuildOptions, plain};
 pub use export::export;
-pub use new::{Created, Engine, add, create};
+pub use new::{Created, Engine, Language, add, create};
 pub use workspace::locate;
 
 /// The absolute form of a path whose end need not exist, without links, `.` and `..`.

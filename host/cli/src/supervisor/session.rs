@@ -17,12 +17,12 @@ const FINISHED: &str = "finished";
 pub struct Session(PathBuf);
 
 impl Session {
-    pub(super) fn new(folder: &Path) -> Self {
+    pub fn new(folder: &Path) -> Self {
         Self(folder.to_owned())
     }
 
     /// The session of this process's supervisor, if that is what its parent is.
-    pub(super) fn inherited() -> Option<Self> {
+    pub fn inherited() -> Option<Self> {
         // A program that a plugin starts has the same variables, and another parent.
         let supervisor = env::var(SUPERVISOR).ok()?.parse::<u32>().ok()?;
         env::var_os(FOLDER).filter(|_| supervisor == sys::parent_id()).map(|it| Self(it.into()))
@@ -67,7 +67,7 @@ impl Session {
     }
 
     /// Says that the game is over, and that the child's exit code is the one to pass on.
-    pub(super) fn finish(&self) {
+    pub fn finish(&self) {
         // An empty file needs no room on a full disk.
         let _ = fs::File::create(self.0.join(FINISHED));
         sys::expect_exit();

@@ -3,8 +3,11 @@
 //! It reads rustdoc's JSON, whose format is tied to the compiler, so a plain `cargo test` does not
 //! run it. It also fails on any of rustdoc's warnings.
 
+#![cfg(unix)]
+
 use std::collections::BTreeSet;
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::Command;
 
@@ -13,14 +16,20 @@ use cargo_metadata::MetadataCommand;
 /// Every public item of every published library, a line each.
 fn present_api() -> BTreeSet<String> {
     let workspace = MetadataCommand::new().no_deps().exec().unwrap();
+    // Only rustdoc may see the variable. Build scripts watch it, and would have all compiled again.
+    let rustdoc = Path::new(env!("CARGO_TARGET_TMPDIR")).join("rustdoc-with-json");
+    fs::write(&rustdoc, "#!/bin/sh\nRUSTC_BOOTSTRAP=1 exec rustdoc \"$@\"\n").unwrap();
+    fs::set_permissions(&rustdoc, fs::Permissions::from_mode(0o755)).unwrap();
     let documented = Command::new(env!("CARGO"))
         .args(["doc", "--locked", "--no-deps", "--workspace", "--lib"])
-        .env("RUSTC_BOOTSTRAP", "1")
+        .env("RUSTDOC", rustdoc)
         .env("RUSTDOCFLAGS", "-Dwarnings -Zunstable-options --output-format=json")
         .status();
     assert!(documented.unwrap().success());
 
     let published = workspace.packages.iter().filter(|package| package.publish.is_none());
+    // It is a part of `rekindle`, with no API of its own.
+    let published = published.filter(|package| *package.name != "rekindle-loader");
     let libraries = published.flat_map(|it| &it.targets).filter(|it| it.is_lib() || it.is_rlib());
     let items = |name: &str| {
         let json = workspace.target_directory.join(format!("doc/{name}.json"));

@@ -6,9 +6,9 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::Problem;
 use super::recall::PluginBuild;
 use super::stager::{News, PrivateCopy};
+use super::{Problem, ProblemState};
 use crate::activity::{Doing, Stage};
 use crate::boundary::Library;
 use crate::dependencies::Held;
@@ -61,12 +61,12 @@ impl File {
         if verdict == Verdict::Rejected {
             self.pending = None;
         }
-        let problem = Problem {
-            path: path.into(),
-            waiting: verdict == Verdict::Waiting,
-            reason,
-            not_a_plugin,
+        let state = match verdict {
+            Verdict::Waiting => ProblemState::Waiting,
+            _ if not_a_plugin => ProblemState::Ignored,
+            _ => ProblemState::Rejected,
         };
+        let problem = Problem { path: path.into(), state, reason };
         self.untold |= self.problem.as_ref() != Some(&problem);
         self.problem = Some(problem);
     }
@@ -124,7 +124,7 @@ impl Files {
             // A later build that is already waiting goes first.
             file.pending.get_or_insert((Arc::clone(library), copy));
             let (path, reason) = (library.source().into(), held.reason.clone());
-            file.problem = Some(Problem { path, waiting: true, reason, not_a_plugin: false });
+            file.problem = Some(Problem { path, state: ProblemState::Waiting, reason });
             false
         });
         game.modules.held.replace(all);
@@ -175,8 +175,8 @@ impl Files {
             .files
             .values_mut()
             .filter_map(|file| std::mem::take(&mut file.untold).then_some(&file.problem));
-        for Problem { path, waiting, reason, .. } in untold.flatten().cloned() {
-            game.notify(&if waiting {
+        for Problem { path, state, reason } in untold.flatten().cloned() {
+            game.notify(&if state == ProblemState::Waiting {
                 Notice::Waiting { path, reason }
             } else {
                 Notice::Rejected { path, reason }

@@ -31,7 +31,7 @@ use stager::{Command, News, Stager, Waker};
 ///
 /// let mut app = App::new();
 /// app.add_modules(DefaultModules);
-/// let mut plugins = Plugins::watch(vec!["plugins".into()])?;
+/// let mut plugins = Plugins::watch(["plugins".into()])?;
 /// plugins.load(&mut app);
 /// while app.exit_code().is_none() {
 ///     plugins.poll(&mut app);
@@ -56,15 +56,36 @@ pub struct Plugins {
 pub struct Problem {
     /// The file.
     pub path: PathBuf,
-    /// Whether it waits for something. Otherwise it was rejected.
-    pub waiting: bool,
+    /// What has become of it.
+    pub state: ProblemState,
     /// The cause and the way out.
     pub reason: String,
-    /// Whether it is a sound library that is no plugin, as one that a plugin links to is.
-    pub not_a_plugin: bool,
 }
 
-fn absolute(paths: Vec<PathBuf>) -> Vec<PathBuf> {
+/// What has become of a [`Problem`]'s file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ProblemState {
+    /// It cannot be used.
+    Rejected,
+    /// It is held until what it needs is there.
+    Waiting,
+    /// It is a sound library and no plugin, as one that a plugin links to is.
+    Ignored,
+}
+
+impl ProblemState {
+    /// Its name in JSON, such as `rejected`.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Rejected => "rejected",
+            Self::Waiting => "waiting",
+            Self::Ignored => "ignored",
+        }
+    }
+}
+
+fn absolute(paths: impl IntoIterator<Item = PathBuf>) -> Vec<PathBuf> {
     paths.into_iter().map(|path| std::path::absolute(&path).unwrap_or(path)).collect()
 }
 
@@ -73,20 +94,20 @@ impl Plugins {
     /// library of its own name is a plugin too, whose `assets` are reached as `name:path`.
     ///
     /// It fails if there is no place for private copies of them.
-    pub fn watch(dirs: Vec<PathBuf>) -> Result<Self, Error> {
-        Self::new(dirs, true)
+    pub fn watch(dirs: impl IntoIterator<Item = PathBuf>) -> Result<Self, Error> {
+        Self::new(absolute(dirs), true)
     }
 
     /// As [`watch`](Self::watch), but files are read only by [`load`](Self::load) and
     /// [`reload`](Self::reload).
-    pub fn unwatched(dirs: Vec<PathBuf>) -> Result<Self, Error> {
-        Self::new(dirs, false)
+    pub fn unwatched(dirs: impl IntoIterator<Item = PathBuf>) -> Result<Self, Error> {
+        Self::new(absolute(dirs), false)
     }
 
     fn new(dirs: Vec<PathBuf>, watching: bool) -> Result<Self, Error> {
         let failed = |error: std::io::Error| Error::new(error.to_string());
         let private = PrivateDir::new().map_err(failed)?;
-        let stager = Stager::new(Arc::clone(&private), absolute(dirs), watching);
+        let stager = Stager::new(Arc::clone(&private), dirs, watching);
         let ((commands, queue), (out, news), waker) = (unbounded(), unbounded(), Waker::default());
         let (wake, shared) = (commands.clone(), Waker::clone(&waker));
         let thread = std::thread::Builder::new().name("rekindle-stage".into());
@@ -143,7 +164,7 @@ impl Plugins {
     }
 
     /// Has `wake` called, on another thread, whenever [`poll`](Self::poll) has something to do.
-    pub fn waker(&mut self, wake: impl Fn() + Send + Sync + 'static) {
+    pub fn set_waker(&mut self, wake: impl Fn() + Send + Sync + 'static) {
         *self.waker.lock().unwrap_or_else(PoisonError::into_inner) = Some(Box::new(wake));
     }
 
@@ -175,7 +196,8 @@ impl Plugins {
 
             let mut problems = self.problems();
             problems.retain(|problem| {
-                only.as_ref().map_or(!problem.not_a_plugin, |only| *only == problem.path)
+                only.as_ref()
+                    .map_or(problem.state != ProblemState::Ignored, |only| *only == problem.path)
             });
             let lines: Vec<_> =
                 problems.iter().map(|p| format!("{}: {}", p.path.display(), p.reason)).collect();
@@ -185,16 +207,16 @@ impl Plugins {
 
     /// Sets the libraries that are plugins besides those in the folders, as a build tool knows
     /// them. Those that have changed swap in together, and those no longer listed are removed.
-    pub fn offer(&mut self, files: Vec<PathBuf>) {
-        self.send(Command::Offer(absolute(files)));
+    pub fn set_files(&mut self, files: impl IntoIterator<Item = PathBuf>) {
+        self.send(Command::Files(absolute(files)));
     }
 
     /// Sets the folders anew. The plugins of those that are left out are removed.
-    pub fn set_dirs(&mut self, dirs: Vec<PathBuf>) {
+    pub fn set_dirs(&mut self, dirs: impl IntoIterator<Item = PathBuf>) {
         self.send(Command::Dirs(absolute(dirs)));
     }
 
-    /// The files that are rejected or waiting, by path.
+    /// The files that are not running, by path.
     pub fn problems(&self) -> Vec<Problem> {
         self.files.problems()
     }

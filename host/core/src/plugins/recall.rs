@@ -36,7 +36,7 @@ pub struct Recall {
 #[derive(Default)]
 pub struct Recalled {
     pub refusals: Refusals,
-    /// The files of builds that are in none of the folders. They stay until the next offer.
+    /// The files of builds that are in none of the folders. They stay until the next `set_files`.
     pub homeless: BTreeSet<PathBuf>,
     looked_at: BTreeSet<PathBuf>,
 }

@@ -31,7 +31,7 @@ pub enum Command {
     Load,
     /// Stage one file or all now, even with the bytes that they had, and say `Done`.
     Reload(Option<PathBuf>),
-    Offer(Vec<PathBuf>),
+    Files(Vec<PathBuf>),
     Dirs(Vec<PathBuf>),
     /// Run the destructors of libraries that have been dropped.
     Wake,
@@ -194,7 +194,7 @@ impl Stager {
                 }
                 self.news.push(News::Done);
             }
-            Command::Offer(files) => {
+            Command::Files(files) => {
                 self.offered = files.into_iter().collect();
                 self.recalled.homeless.clear();
                 self.drop_strays();

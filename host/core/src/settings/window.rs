@@ -16,6 +16,7 @@ pub struct WindowSettings {
 
 impl WindowSettings {
     /// The longest side that may be asked for.
+    #[doc(hidden)]
     pub const MAX_SIDE: u32 = 8192;
 }
 

@@ -1,4 +1,7 @@
 //! The `main` of an exported game, which `rekindle export` calls from the program that it writes.
+//!
+//! Every later `rekindle` writes that call for a project with this version's crates, so the
+//! signature of [`main`] and the features `standalone` and `plugins` must stay.
 
 mod args;
 mod modules;

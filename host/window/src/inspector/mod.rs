@@ -25,7 +25,6 @@ use rekindle::{App, Entity, InputQueue, Value};
 use winit::event::WindowEvent;
 use winit::keyboard::KeyCode;
 
-#[doc(hidden)]
 pub use egui;
 
 use crate::Window;
@@ -254,7 +253,6 @@ impl Inspector {
     }
 
     /// Lays everything out, without a window. For tests and benchmarks.
-    #[doc(hidden)]
     pub fn run(
         &mut self,
         input: egui::RawInput,

@@ -89,6 +89,31 @@ impl Module for Renderer {
 }
 
 impl Renderer {
+    /// A picture of the game as it is now, with `scale` pixels to a logical one. If the renderer
+    /// has no device, it opens one.
+    pub fn capture(&self, app: &App, size: UVec2, scale: f32) -> Result<Image, Error> {
+        let gpu = match self.gpu().filter(|gpu| !gpu.is_lost()) {
+            Some(gpu) => gpu,
+            None => Gpu::headless().inspect(|gpu| self.set_gpu(gpu.clone()))?,
+        };
+        let most = gpu.device.limits().max_texture_dimension_2d.min(8192);
+        if size.min_element() == 0 || size.max_element() > most {
+            return Err(Error::new(format!(
+                "a picture cannot be {} by {}; give each side from 1 to {most} pixels",
+                size.x, size.y
+            )));
+        }
+        let usage = wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC;
+        let target = gpu.texture(size.into(), wgpu::TextureFormat::Rgba8UnormSrgb, usage, [1, 1]);
+        self.prepare(app);
+        self.draw(&target, scale);
+        gpu.read(&target)
+    }
+}
+
+/// For the window, tests and benchmarks.
+#[doc(hidden)]
+impl Renderer {
     /// Draws with this device from now on, in place of any other.
     pub fn set_gpu(&self, gpu: Gpu) {
         let (mut state, layouts) = (self.0.borrow_mut(), Layouts::new(&gpu));
@@ -125,26 +150,5 @@ impl Renderer {
     /// How many draw calls the last [`draw`](Self::draw) made, those for shadows included.
     pub fn draw_calls(&self) -> usize {
         self.0.borrow().device.as_ref().map_or(0, |device| device.painter.calls.get())
-    }
-
-    /// A picture of the game as it is now, with `scale` pixels to a logical one. If the renderer
-    /// has no device, it opens one.
-    pub fn capture(&self, app: &App, size: UVec2, scale: f32) -> Result<Image, Error> {
-        let gpu = match self.gpu().filter(|gpu| !gpu.is_lost()) {
-            Some(gpu) => gpu,
-            None => Gpu::headless().inspect(|gpu| self.set_gpu(gpu.clone()))?,
-        };
-        let most = gpu.device.limits().max_texture_dimension_2d.min(8192);
-        if size.min_element() == 0 || size.max_element() > most {
-            return Err(Error::new(format!(
-                "a picture cannot be {} by {}; give each side from 1 to {most} pixels",
-                size.x, size.y
-            )));
-        }
-        let usage = wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC;
-        let target = gpu.texture(size.into(), wgpu::TextureFormat::Rgba8UnormSrgb, usage, [1, 1]);
-        self.prepare(app);
-        self.draw(&target, scale);
-        gpu.read(&target)
     }
 }

@@ -32,7 +32,7 @@ const MINIMISED_POLL: Duration = Duration::from_millis(200);
 ///
 /// let (mut app, mut input, renderer) = (App::new(), InputQueue::default(), Renderer::default());
 /// app.add_modules(DefaultModules).add_module(renderer.clone());
-/// let mut window = Window::open("game", &WindowSettings::default(), None, renderer)?;
+/// let mut window = Window::open("game", &WindowSettings::default(), renderer)?;
 /// while !window.is_closed() {
 ///     window.poll(&mut input);
 ///     input.take(&app).into_iter().for_each(|event| app.events.send(event));
@@ -76,7 +76,13 @@ pub struct Placement {
 impl Window {
     /// Opens a window that shows what `renderer` draws. It is titled `name` unless the settings
     /// have a title. It fails, in one line, where there is no display or no graphics adapter.
-    pub fn open(
+    pub fn open(name: &str, settings: &WindowSettings, renderer: Renderer) -> Result<Self, Error> {
+        Self::open_at(name, settings, None, renderer)
+    }
+
+    /// The same, in the place of an earlier window.
+    #[doc(hidden)]
+    pub fn open_at(
         name: &str,
         settings: &WindowSettings,
         placement: Option<Placement>,
@@ -193,6 +199,7 @@ impl Window {
     }
 
     /// Where it is now.
+    #[doc(hidden)]
     pub fn placement(&self) -> Placement {
         let position = self.position.map(|at| IVec2::new(at.x, at.y));
         Placement { position, size: UVec2::new(self.size.width, self.size.height) }
@@ -266,6 +273,7 @@ fn fullscreen(settings: &WindowSettings) -> Option<Fullscreen> {
 }
 
 /// For the program that `rekindle export` writes.
+#[doc(hidden)]
 impl rekindle::Frontend for Window {
     fn start(
         app: &mut App,
@@ -274,7 +282,7 @@ impl rekindle::Frontend for Window {
     ) -> Result<Option<Self>, Error> {
         let renderer = Renderer::default();
         app.try_add_module(renderer.clone())?;
-        settings.map(|settings| Self::open(name, settings, None, renderer)).transpose()
+        settings.map(|settings| Self::open(name, settings, renderer)).transpose()
     }
 
     fn poll(&mut self, input: &mut InputQueue) -> bool {

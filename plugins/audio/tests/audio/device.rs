@@ -36,9 +36,9 @@ fn isolated() -> Option<PathBuf> {
 }
 
 fn loaded() -> (Game, Plugins) {
-    let (mut game, mut plugins) = (Game::without_audio(), Plugins::unwatched(Vec::new()).unwrap());
+    let (mut game, mut plugins) = (Game::without_audio(), Plugins::unwatched([]).unwrap());
     let file = format!("{DLL_PREFIX}rekindle_audio{DLL_SUFFIX}");
-    plugins.offer(vec![std::env::current_exe().unwrap().with_file_name(file)]);
+    plugins.set_files([std::env::current_exe().unwrap().with_file_name(file)]);
     plugins.load(&mut game.app);
     assert!(game.app.has_module("audio"));
     (game, plugins)

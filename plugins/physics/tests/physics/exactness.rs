@@ -56,9 +56,9 @@ fn a_reload_or_a_restore_in_mid_fall_gives_the_same_300_steps_later() {
 #[test]
 fn so_does_a_reload_of_the_compiled_plugin_and_the_old_build_leaves() {
     let file = format!("{DLL_PREFIX}rekindle_physics{DLL_SUFFIX}");
-    let (mut app, mut plugins) = (App::new(), Plugins::unwatched(Vec::new()).unwrap());
+    let (mut app, mut plugins) = (App::new(), Plugins::unwatched([]).unwrap());
     app.add_modules(DefaultModules);
-    plugins.offer(vec![std::env::current_exe().unwrap().with_file_name(file)]);
+    plugins.set_files([std::env::current_exe().unwrap().with_file_name(file)]);
     plugins.load(&mut app);
 
     let mut app = falling(app);

@@ -14,8 +14,8 @@ use rekindle::prelude::Embed;
 
 use super::recovery::Recovery;
 use super::{Changed, Game};
-use crate::args::HostArgs;
 use crate::control::Command;
+use crate::game::HostArgs;
 use crate::history::{Break, FaultMark, Frame, Recorder, Timeline};
 use crate::output::Event;
 use replay::Replay;

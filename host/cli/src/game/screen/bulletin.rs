@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use crossbeam_channel::Receiver;
-use rekindle::{App, Change, ModuleState, Plugins};
+use rekindle::{App, Change, ModuleState, Plugins, ProblemState};
 use rekindle_window::inspector::{Inspector, Message, Tone};
 
 use crate::game::settings::LiveSettings;
@@ -106,16 +106,21 @@ impl Bulletin {
                 _ => message(Tone::Bad, format!("{} is paused after a fault", module.name), text),
             })
         });
-        let file = |path: &Path, waiting, reason: &str| {
+        let file = |path: &Path, state, reason: &str| {
             let name = path.file_name().unwrap_or_default().display();
-            match waiting {
-                true => message(Tone::Doubtful, format!("{name} is waiting"), reason),
-                false => message(Tone::Bad, format!("{name} was rejected"), reason),
-            }
+            Some(match state {
+                ProblemState::Ignored => return None,
+                ProblemState::Waiting => {
+                    message(Tone::Doubtful, format!("{name} is waiting"), reason)
+                }
+                _ => message(Tone::Bad, format!("{name} was rejected"), reason),
+            })
         };
-        let files = plugins.problems().into_iter().filter(|problem| !problem.not_a_plugin);
-        let files = files.map(|problem| file(&problem.path, problem.waiting, &problem.reason));
-        let settings = settings.rejected().map(|(path, reason)| file(path, false, reason));
+        let files = plugins.problems().into_iter();
+        let files = files.filter_map(|problem| file(&problem.path, problem.state, &problem.reason));
+        let settings = settings
+            .rejected()
+            .and_then(|(path, reason)| file(path, ProblemState::Rejected, reason));
         errors.chain(faults).chain(settings).chain(files).collect()
     }
 }

@@ -84,7 +84,8 @@ impl Game {
         });
         let name = project.and_then(Path::file_name).map(|name| name.to_string_lossy());
         let name = name.as_deref().unwrap_or("Rekindle");
-        match Window::open(name, self.settings.window(), placement, self.screen.renderer.clone()) {
+        match Window::open_at(name, self.settings.window(), placement, self.screen.renderer.clone())
+        {
             Ok(window) => {
                 let mut inspector = Inspector::default();
                 inspector.set_open(memento.is_some_and(|it| it.inspecting));

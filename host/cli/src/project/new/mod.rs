@@ -19,7 +19,6 @@ use toml_edit::{DocumentMut, value};
 use super::origin::{Origin, by_path, relative};
 use super::resolve;
 use super::workspace::Workspace;
-use crate::args::Language;
 pub use engine::{Engine, add};
 use manifest::{Manifest, inherited};
 use plan::Plan;
@@ -28,6 +27,12 @@ use plan::Plan;
 const SDK_DIR: &str = ".rekindle";
 /// Those sources, by their paths in it.
 const SDK: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/sdk.rs"));
+
+#[derive(clap::ValueEnum, Clone, Copy)]
+pub enum Language {
+    Rust,
+    C,
+}
 
 /// What [`create`] made.
 pub enum Created {

@@ -1,21 +1,38 @@
-//! What a host needs in order to run frames again.
+//! What the `rekindle` binary and [`Settings`](crate::Settings) need beyond the API.
 
-use rekindle_api::Error;
+use rekindle_api::{Error, Value};
 
-pub use crate::assets::AssetStanding;
+use crate::activity::Activity;
+use crate::assets::AssetStanding;
 use crate::embed::{Host, with_game};
 use crate::game::Game;
 
-/// Running frames again.
+#[doc(hidden)]
 impl Host<'_> {
-    /// Sets what [`App::is_seeking`](crate::App::is_seeking) says.
+    /// Which module's code is running, for a watchdog or a signal handler.
     #[track_caller]
-    pub fn set_seeking(&mut self, seeking: bool) {
-        with_game(self.0, |game| game.seeking.set(seeking));
+    pub fn activity(&mut self) -> Activity {
+        with_game(self.0, |game| game.activity.clone())
+    }
+
+    /// Sets initial values of resources that go before every module's, by addresses such as
+    /// `Stats.turns`. A change counts as an edit to `build` does, and shows at once.
+    ///
+    /// An entry whose resource no module declares waits for one. If any other does not fit, the
+    /// former entries stay, and the error has its position.
+    #[track_caller]
+    pub fn set_overrides(&mut self, overrides: Vec<(String, Value)>) -> Result<(), (usize, Error)> {
+        with_game(self.0, |game| game.set_overrides(overrides))
+    }
+
+    /// The positions of the overrides that have no effect now, each with the reason.
+    #[track_caller]
+    pub fn unused_overrides(&mut self) -> Vec<(usize, Error)> {
+        with_game(self.0, Game::unused_overrides)
     }
 }
 
-/// For the `rekindle` binary. Not part of the API.
+/// Running frames again.
 #[doc(hidden)]
 impl Host<'_> {
     /// Gives `out` a snapshot in parts. Columns that have not changed give the same parts.

@@ -1,4 +1,4 @@
-//! How other threads get the loop's attention.
+//! How other threads get the attention of a game's loop.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -29,11 +29,11 @@ impl Waker {
         self.wake();
     }
 
-    pub(super) fn is_stopping(&self) -> bool {
+    pub fn is_stopping(&self) -> bool {
         self.stopping.load(Ordering::Relaxed)
     }
 
-    pub(super) fn sleep(&self, time: Duration) {
+    pub fn sleep(&self, time: Duration) {
         thread::park_timeout(time);
     }
 }

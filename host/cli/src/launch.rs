@@ -1,0 +1,65 @@
+//! Makes this process a supervisor or a game.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use rekindle::loader::PrivateDir;
+
+use crate::control::Socket;
+use crate::game::{self, Driver, HostArgs, Surroundings};
+use crate::output;
+use crate::supervisor::{Session, supervise};
+use crate::sys::{self, Listener, Signal, Signals};
+use crate::waker::Waker;
+
+/// Hosts the plugins in `dirs` as `args` say.
+///
+/// Under a supervisor, the command line runs again in each child, and only there is `driver` used.
+pub fn host(args: &HostArgs, dirs: Vec<PathBuf>, driver: impl Driver) -> Result<ExitCode> {
+    output::start(args.json)?;
+    let signals = Signals::catch()?;
+    if let Some(session) = Session::inherited() {
+        let control = Socket::path(session.folder(), args.control.as_deref())?;
+        let surroundings =
+            surround(args, signals, sys::join_parent()?, control, Some(session.clone()))?;
+        let outcome = game::run(args, dirs, driver, surroundings);
+        session.finish();
+        return outcome.map(ExitCode::from);
+    }
+    let private = PrivateDir::new()?;
+    let socket = Socket::listen(private.path(), args.control.as_deref())?;
+    if args.no_supervisor {
+        let surroundings =
+            surround(args, signals, socket.listener.try_clone()?, socket.path.clone(), None)?;
+        game::run(args, dirs, driver, surroundings).map(ExitCode::from)
+    } else {
+        supervise(&Session::new(private.path()), &socket.listener, signals)
+    }
+}
+
+/// Readies this process for running a game on this thread.
+fn surround(
+    args: &HostArgs,
+    mut signals: Signals,
+    listener: Listener,
+    control: PathBuf,
+    session: Option<Session>,
+) -> Result<Surroundings> {
+    if args.json {
+        sys::divert_stdout()?;
+    }
+    sys::sharpen_timers();
+    let (waker, alone) = (Waker::for_this_thread(), session.is_none());
+    let game = waker.clone();
+    std::thread::Builder::new().name("rekindle-signal".into()).spawn(move || {
+        loop {
+            match signals.wait() {
+                Signal::StopNow if alone => sys::exit_now(1),
+                Signal::Stop | Signal::StopNow => game.stop(),
+                Signal::Child => {}
+            }
+        }
+    })?;
+    Ok(Surroundings { listener, control, waker, session })
+}
