@@ -63,6 +63,7 @@ fn a_bad_name_is_refused_with_the_reason() {
         ("deps", "build folder"),
         ("com1", "Windows"),
         ("render", "the host has a module"),
+        ("renderer", "the host has a module"),
         ("rekindle-api", "Rekindle's own"),
     ] {
         assert_mentions(folder.rekindle(&["new", name]).failure(1), &[reason, "--name"]);
