@@ -73,6 +73,21 @@ fn a_refusal_says_why_and_changes_nothing() {
     assert_mentions(nowhere, &["rekindle new"]);
 }
 
+#[test]
+fn a_plugin_and_an_engine_cannot_have_one_name() {
+    let project = Project::new("namesake");
+    project.rekindle(&["new", "audio"]).success();
+    project.rekindle(&["add", "physics"]).success();
+    let manifest = project.read("Cargo.toml");
+
+    let refusal = project.rekindle(&["add", "audio"]).failure(1);
+    assert_mentions(refusal, &["module is `audio`", "rename that package"]);
+    let refusal = project.rekindle(&["new", "physics"]).failure(1);
+    assert_mentions(refusal, &["already has the module `physics`", "choose another name"]);
+    assert_eq!(project.read("Cargo.toml"), manifest);
+    assert!(!project.path("engines/audio").exists() && !project.path("physics").exists());
+}
+
 /// A small module stands in for the engine's source, so that no test compiles Rhai a second time.
 #[test]
 fn an_engine_runs_under_dev_and_exported_and_edits_leave_it_alone() {

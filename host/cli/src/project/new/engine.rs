@@ -9,6 +9,7 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 use cargo_metadata::Package;
 use cargo_metadata::semver::{Version, VersionReq};
+use clap::ValueEnum;
 use toml_edit::{DocumentMut, InlineTable, Table, value};
 
 use super::manifest::{Manifest, inherited};
@@ -18,7 +19,7 @@ use crate::project::origin::Origin;
 use crate::project::workspace::{self, Workspace};
 
 /// A plugin that comes with Rekindle.
-#[derive(clap::ValueEnum, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(ValueEnum, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Engine {
     /// Rigid bodies, colliders and raycasts
     Physics,
@@ -35,6 +36,14 @@ impl Engine {
             Self::Audio => "audio",
             Self::Scripts => "scripts",
         }
+    }
+
+    /// The member that makes this engine a plugin of the project.
+    fn package(self, workspace: &Workspace) -> Option<&Package> {
+        let krate = format!("rekindle-{}", self.name());
+        let library = krate.replace('-', "_");
+        (workspace.members().iter())
+            .find(|it| it.name.as_str() == krate || workspace::reexported(it) == Some(&library))
     }
 
     /// The crates that are too slow to play with unless they are optimised.
@@ -76,11 +85,7 @@ pub fn add(dir: &Path, engines: &[Engine]) -> Result<Option<String>> {
             let keys = origin.beside(package, &format!("plugins/{folder}"), root)?;
             top.add(&["workspace", "dependencies"], package, keys)?;
         }
-        let library = krate.replace('-', "_");
-        let is_engine = |it: &Package| {
-            it.name.as_str() == krate || workspace::reexported(it) == Some(library.as_str())
-        };
-        if !workspace.members().iter().any(is_engine) {
+        if engine.package(&workspace).is_none() {
             add_package(&workspace, &origin, engine, top, &mut plan)?;
         }
         if user.is_some() {
@@ -98,6 +103,16 @@ pub fn add(dir: &Path, engines: &[Engine]) -> Result<Option<String>> {
     Ok(user.map(|package| package.name.to_string()))
 }
 
+/// Fails if one of the project's engines has a module of this name.
+pub fn check_no_engine(workspace: &Workspace, name: &str) -> Result<()> {
+    let engine = Engine::value_variants().iter().find(|engine| engine.name() == name);
+    if let Some(package) = engine.and_then(|engine| engine.package(workspace)) {
+        let place = workspace::folder(package).display();
+        bail!("the project already has the module `{name}`, from {place}; choose another name");
+    }
+    Ok(())
+}
+
 fn add_package(
     workspace: &Workspace,
     origin: &Origin,
@@ -107,6 +122,15 @@ fn add_package(
 ) -> Result<()> {
     let (name, folder) = (engine.name(), format!("engines/{}", engine.name()));
     check_unused(workspace, &format!("{name}-engine"), "rename that package")?;
+    // `new` names a module like its package.
+    let is_namesake = |it: &&Package| it.name.as_str() == name && workspace::library(it).is_some();
+    if let Some(own) = workspace.members().iter().find(is_namesake) {
+        bail!(
+            "the engine's module is `{name}`, and so is the plugin in {}; rename that package and \
+             its module",
+            workspace::folder(own).display()
+        );
+    }
     let dir = workspace.root().join(&folder);
     if dir.symlink_metadata().is_ok() {
         bail!("{} is in the way, and is never overwritten; move it", dir.display());

@@ -109,6 +109,7 @@ fn add_sdk(plan: &mut Plan, root: &Path) {
 fn add_plugin(workspace: &Workspace, dir: &Path, name: &str) -> Result<PathBuf> {
     let root = workspace.root();
     check_unused(workspace, name, "choose another name")?;
+    engine::check_no_engine(workspace, name)?;
     let mut top = Manifest::read(root.join("Cargo.toml"))?;
     let mut plan = Plan::default();
 
