@@ -5,6 +5,7 @@ mod cargo;
 mod echoes;
 mod export;
 mod inputs;
+mod lock;
 mod new;
 mod origin;
 mod workspace;

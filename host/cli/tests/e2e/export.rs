@@ -154,6 +154,28 @@ fn what_cannot_be_exported_is_refused_before_any_build() {
     assert!(!project.path("dist").exists());
 }
 
+#[test]
+fn what_only_the_program_needs_has_the_tested_versions() {
+    let project = Project::new("pinned");
+    project.write("own/Cargo.toml", "[package]\nname = 'pollster'\nversion = '0.4.99'\n");
+    project.write("own/src/lib.rs", "");
+    let patch = "[patch.crates-io]\npollster.path = 'own'\n";
+    project.write("Cargo.toml", project.read("Cargo.toml") + patch);
+    project.cargo(&["tree"]).success();
+    assert!(!project.read("Cargo.lock").contains("wgpu"));
+
+    // Cargo refuses this profile before it builds or resolves anything.
+    let mut export = project.folder.command(&["export", "--out", "dist", "--profile", "absent"]);
+    share_builds(&mut export).env("CARGO_TARGET_DIR", project.path("target"));
+    Finished::run(export.current_dir(&project.dir)).failure(1);
+
+    let tested = include_str!("../../../../Cargo.lock");
+    let wgpu = tested.split("[[package]]").find(|it| it.contains("name = \"wgpu\"")).unwrap();
+    assert_mentions(project.read("target/export/package/Cargo.lock"), &[wgpu.trim()]);
+    let tree = project.cargo(&["tree", "--manifest-path=target/export/package/Cargo.toml"]);
+    assert_mentions(tree.success(), &["pollster v0.4.99"]);
+}
+
 /// Does what each block of the tutorial says, to a running game.
 #[test]
 fn the_tutorial_works_as_written() {

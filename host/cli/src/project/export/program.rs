@@ -12,6 +12,7 @@ use cargo_metadata::{CrateType, Package, Target};
 use toml_edit::{Array, DocumentMut, value};
 
 use crate::project::cargo::{self, BuildOptions};
+use crate::project::lock::add_tested_versions;
 use crate::project::origin::{Origin, by_path, relative};
 use crate::project::workspace::{self, Workspace};
 
@@ -52,13 +53,13 @@ pub fn build(
     let package = target.join("package");
     let manifest = manifest(workspace, plugins, options, parts, &package)?;
     let main = main(plugins, parts)?;
+    let locked = lock_file(workspace)?;
     let prepare = || -> std::io::Result<File> {
         fs::create_dir_all(package.join("src"))?;
         let turn = File::create(target.join("lock"))?;
         turn.lock()?;
         fs::write(package.join("Cargo.toml"), manifest.to_string())?;
         fs::write(package.join("src/main.rs"), main)?;
-        let locked = fs::read(workspace.root().join("Cargo.lock")).unwrap_or_default();
         fs::write(package.join("Cargo.lock"), locked)?;
         Ok(turn)
     };
@@ -73,6 +74,15 @@ pub fn build(
         Some(file) if output.status.success() => Ok(Built { executable: file.into(), _turn: turn }),
         _ => bail!("the project did not build, so nothing was exported"),
     }
+}
+
+/// The project's versions, and tested ones for what only a program needs, such as the renderer.
+fn lock_file(workspace: &Workspace) -> Result<String> {
+    let file = workspace.root().join("Cargo.lock");
+    let text = fs::read_to_string(&file).unwrap_or_default();
+    let mut lock = text.parse().with_context(|| format!("{} is damaged", file.display()))?;
+    add_tested_versions(&mut lock)?;
+    Ok(lock.to_string())
 }
 
 fn manifest(

@@ -8,13 +8,13 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use cargo_metadata::Package;
-use cargo_metadata::semver::{Version, VersionReq};
 use clap::ValueEnum;
-use toml_edit::{DocumentMut, InlineTable, Table, value};
+use toml_edit::{DocumentMut, InlineTable, value};
 
 use super::manifest::{Manifest, inherited};
 use super::plan::Plan;
-use super::{SDK, check_unused, fill};
+use super::{check_unused, fill};
+use crate::project::lock::add_tested_versions;
 use crate::project::origin::Origin;
 use crate::project::workspace::{self, Workspace};
 
@@ -148,32 +148,4 @@ fn add_package(
         top.add(&["profile", "dev", "package"], hot, keys)?;
     }
     Ok(())
-}
-
-/// Cargo has dropped from the lock file all that the project did not use. This puts back the
-/// versions that Rekindle was tested with, and cargo drops those that are still unused.
-fn add_tested_versions(lock: &mut DocumentMut) -> Result<()> {
-    let tested =
-        SDK.iter().find(|(file, _)| *file == "Cargo.lock").context("it has no lock file")?;
-    let tested: DocumentMut = std::str::from_utf8(tested.1)?.parse()?;
-    let Some(locked) = lock.get_mut("package").and_then(|it| it.as_array_of_tables_mut()) else {
-        return Ok(());
-    };
-    for package in tested["package"].as_array_of_tables().into_iter().flatten() {
-        if package.contains_key("source") && !locked.iter().any(|it| is_compatible(it, package)) {
-            locked.push(package.iter().map(|(key, item)| (key, item.clone())).collect());
-        }
-    }
-    Ok(())
-}
-
-/// Whether two packages of a lock file can stand in for each other.
-fn is_compatible(a: &Table, b: &Table) -> bool {
-    let text = |package: &Table, key| Some(package.get(key)?.as_str()?.to_owned());
-    let accepts = |older, newer| {
-        let wanted = VersionReq::parse(&text(older, "version")?).ok()?;
-        Some(wanted.matches(&Version::parse(&text(newer, "version")?).ok()?))
-    };
-    text(a, "name") == text(b, "name")
-        && (accepts(a, b) != Some(false) || accepts(b, a) != Some(false))
 }

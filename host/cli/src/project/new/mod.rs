@@ -26,7 +26,7 @@ use plan::Plan;
 /// The folder of a project that holds the sources of Rekindle's crates.
 const SDK_DIR: &str = ".rekindle";
 /// Those sources, by their paths in it.
-const SDK: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/sdk.rs"));
+pub(super) const SDK: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/sdk.rs"));
 
 #[derive(clap::ValueEnum, Clone, Copy)]
 pub enum Language {
