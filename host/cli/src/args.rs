@@ -165,6 +165,7 @@ Examples:
 fn for_replay(arg: clap::Arg) -> clap::Arg {
     match arg.get_id().as_str() {
         "load" | "state" | "dt" => arg.hide(true),
+        "history" => arg.help("Keep so much of the past for `ctl rewind`"),
         "fps" => arg
             .help("0 is flat out, as is usual with no window; any other keeps the recording's pace")
             .hide_default_value(true)
@@ -180,4 +181,5 @@ Examples:
   rekindle ctl spawn extra '{\"Spin\": {\"speed\": 1}}'
   rekindle ctl input tap Space
   rekindle ctl screenshot now.png
+  rekindle ctl rewind 2
   rekindle ctl reload --fresh spinner";

@@ -15,6 +15,11 @@ impl Host<'_> {
         with_game(self.0, |game| game.activity.clone())
     }
 
+    /// Follows the assets' files while no frames run, and says whether a load has finished.
+    pub fn follow_assets(&mut self) -> bool {
+        with_game(self.0, Game::follow_assets)
+    }
+
     /// Sets initial values of resources that go before every module's, by addresses such as
     /// `Stats.turns`. A change counts as an edit to `build` does, and shows at once.
     ///

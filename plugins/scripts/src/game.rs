@@ -65,6 +65,7 @@ fn values(engine: &mut Engine) {
         .register_fn("remove", |_: Resources, name: &str| remove(name))
         .register_indexer_get(move |it: &mut Entity, name: &str| get(&at(*it, name)))
         .register_indexer_set(move |it: &mut Entity, name: &str, value| set(&at(*it, name), value))
+        .register_indexer_get(|(): &mut (), name: &str| Outcome::<()>::Err(of_nothing(name).into()))
         .register_fn("has", move |it, name: &str| Outcome::Ok(exists(it) && has(&at(it, name))?))
         .register_fn("remove", move |it, name: &str| remove(&at(it, name)))
         .register_type_with_name::<Opaque>("Opaque")
@@ -74,6 +75,10 @@ fn values(engine: &mut Engine) {
         engine.register_fn(show, |it: Entity| it.to_string());
         engine.register_fn(show, |Opaque(value)| value.to_string());
     }
+}
+
+fn of_nothing(name: &str) -> String {
+    format!("`()` has no `{name}`; it is what a missing field gives, or `find` with a wrong name")
 }
 
 fn exists(entity: Entity) -> bool {

@@ -268,6 +268,7 @@ impl Game {
             output::emit(&Event::Recovered { pid });
         }
         if !was_ready {
+            self.remark_on_emptiness();
             output::emit(&Event::Ready { pid, control: self.control.clone() });
         }
         Ok(())
@@ -341,6 +342,9 @@ impl Game {
         if !self.args.require.is_empty() && now >= self.require_due {
             self.require_due = now + REQUIRE_INTERVAL;
             self.check_required()?;
+        }
+        if self.clock.paused && self.app.host().follow_assets() {
+            self.screen.note_change();
         }
         if let Some(state) = &mut self.state {
             state.save_if_due(&self.app, now);

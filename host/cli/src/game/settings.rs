@@ -116,6 +116,21 @@ impl LiveSettings {
 }
 
 impl Game {
+    /// Says so if the folders from the command line have given nothing, not even a problem.
+    pub(super) fn remark_on_emptiness(&self) {
+        let has_plugin = self.app.modules().iter().any(|module| module.path.is_some());
+        if has_plugin || !self.plugins.problems().is_empty() {
+            return;
+        }
+        for dir in self.settings.plugin_dirs.iter().filter(|dir| dir.is_dir()) {
+            let hint = match dir.join("Cargo.toml").exists() {
+                true => "; it is a project, which `rekindle dev` builds and runs",
+                false => "",
+            };
+            log::info!("there is no compiled plugin in {}{hint}", dir.display());
+        }
+    }
+
     /// Takes in any change to the file.
     pub(super) fn follow_settings(&mut self) {
         if !self.settings.is_due() {

@@ -51,6 +51,27 @@ fn a_handle_survives_a_reload_and_the_new_loader_reads_the_file_again() {
 }
 
 #[test]
+fn a_paused_game_reads_its_assets_and_the_next_step_has_them() {
+    let plugin = reader()
+        .edit(
+            r#""boom" => panic!("oops")"#,
+            r#""two" => Ok(Level { text: (info!("loading two"), "v1 two").1.into() })"#,
+        )
+        .start(r#"app.assets.load::<Level>("other.txt");"#);
+    let mut host = run(&plugin, "one");
+    wait_for(&host, &["v1 one"]);
+    host.ctl(&["pause"]);
+    host.write("assets/level.txt", "two");
+    host.wait_log("loading two");
+    // Loads are taken in by turn, so this error comes after that value.
+    host.write("assets/other.txt", "bad");
+    host.wait_log("no level in here");
+    host.ctl(&["step"]);
+    assert_mentions(host.get("Shown").to_string(), &["v1 two"]);
+    host.quit();
+}
+
+#[test]
 fn every_way_of_saving_is_followed() {
     let mut host = run(&reader(), "first");
     let path = host.path("assets/level.txt");

@@ -141,6 +141,15 @@ fn a_folder_that_does_not_exist_yet_is_waited_for_with_a_message() {
 }
 
 #[test]
+fn a_project_given_to_run_is_pointed_to_dev() {
+    let folder = Folder::new();
+    folder.write("game/Cargo.toml", "");
+    let mut host = folder.run(&["game"]);
+    assert_mentions(host.logs("rekindle").concat(), &["no compiled plugin", "`rekindle dev`"]);
+    host.quit();
+}
+
+#[test]
 fn a_plugin_that_changes_the_working_directory_is_still_reloaded() {
     let v1 = Plugin::counter("game").resume(r#"std::env::set_current_dir("plugins").ok();"#);
     let mut host = Host::run(&[&v1]);

@@ -276,6 +276,13 @@ impl Game {
         self.assets.arrivals.are_free() && self.take_in_assets()
     }
 
+    /// Follows the files while no frames run, and says whether a load has finished.
+    pub fn follow_assets(&self) -> bool {
+        let before = self.assets.received.get();
+        self.take_in_assets();
+        self.assets.received.get() != before
+    }
+
     /// Takes in what has been loaded, and says whether there may be more.
     fn take_in_assets(&self) -> bool {
         let changed = self.assets.changed();

@@ -287,10 +287,15 @@ impl<'a> Reconciler<'a> {
                 }
             };
             let (merged, edits) = merge(&target.schema, [&live.bytes, &base, value], &lost)?;
-            unfit.retain(|misfit| !edits.iter().any(|edit| misfit.is_within(&edit.path)));
+            let overruled: Vec<_> = unfit
+                .extract_if(.., |misfit| edits.iter().any(|edit| misfit.is_within(&edit.path)))
+                .collect();
             misfits.judge(&state.world, key, target, unfit)?;
             self.put(key, ty, &merged)?;
-            for Edit { path, value } in edits {
+            for Edit { path, mut value } in edits {
+                if overruled.iter().any(|misfit| misfit.is_within(&path)) {
+                    value += ", in place of a live value that does not convert";
+                }
                 self.note(module, ChangeKind::ValueEdited, self.address(key, ty) + &path, &value);
             }
         }

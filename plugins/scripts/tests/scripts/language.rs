@@ -22,6 +22,14 @@ fn the_manuals_script_runs() {
 }
 
 #[test]
+fn a_component_of_no_entity_is_an_error_that_says_so() {
+    let mut game = Game::with(&[("a.rhai", r#"find("tpo")?.Spin; find("tpo").Transform;"#)]);
+    game.frame();
+    let [(1, message)] = &game.failures()[..] else { panic!("{:?}", game.failures()) };
+    assert!(message.contains("has no `Transform`") && message.contains("wrong name"), "{message}");
+}
+
+#[test]
 fn parts_of_components_are_read_and_written() {
     let game = Game::after(
         r#"
