@@ -13,7 +13,7 @@ use crate::boundary::{Instance, Loader, Origin};
 use crate::game::Game;
 use crate::reload::Declaration;
 use crate::schedule::{Run, System};
-use crate::services::{Binding, Service, Shortcuts};
+use crate::services::{Binding, Service};
 
 /// The schedule and the loaders in use are worked out from the running builds' ledgers, so taking
 /// a build out of the list undoes all that it did.
@@ -126,7 +126,6 @@ pub struct Build {
     pub grew_in_start: Cell<bool>,
     /// Whether it is in an exclusive call, and so on the stack.
     pub calling: Cell<bool>,
-    pub shortcuts: Shortcuts,
     /// Whether it is to be removed as soon as it is off the stack.
     pub doomed: Cell<bool>,
     /// Whether it has left the list of running builds.
@@ -160,7 +159,6 @@ impl Build {
             grew_in_resume: Cell::new(None),
             grew_in_start: Cell::new(false),
             calling: Cell::new(false),
-            shortcuts: Shortcuts::default(),
             doomed: Cell::new(false),
             gone: Cell::new(false),
             forced: Cell::new(false),

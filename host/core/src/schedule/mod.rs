@@ -146,12 +146,6 @@ impl Schedule {
         drop(self.plan.take());
     }
 
-    /// It is never 0, and differs after each [`invalidate`](Self::invalidate).
-    #[inline]
-    pub fn epoch(&self) -> u64 {
-        self.epoch.get()
-    }
-
     pub fn ask_for_chores(&self) {
         self.chores.set(true);
     }

@@ -12,42 +12,13 @@ use rekindle_api::{Error, Value};
 
 use super::{Binding, Route, Service, Signature};
 use crate::boundary::Failure;
-use crate::game::{Game, Setting};
+use crate::game::Game;
 use crate::migrate::Migration;
 use crate::modules::{Build, fault_of};
 use crate::store::{Column, Repr};
 use crate::types::pack_with_defaults;
 
 impl Game {
-    /// Makes a call by its shortcut, if it has one, and never panics. On `Err` the call is made, and
-    /// [`blame`](Self::blame) is due.
-    ///
-    /// It is its own exclusive call. Being inside another, it has no need to set up how panics are
-    /// reported.
-    ///
-    /// # Safety
-    /// As for [`call_service`](Self::call_service).
-    #[inline(always)]
-    pub unsafe fn call_at_once(
-        &self,
-        caller: &Build,
-        binding: u32,
-        request: *const u8,
-        reply: *mut u8,
-    ) -> Option<Result<(), &Service>> {
-        // SAFETY: no build has stopped or gone since the shortcut was made, or the epoch would have
-        // moved on, and none goes while it or its caller is on the stack.
-        let service = unsafe { &*caller.shortcuts.get(binding, self.schedule.epoch())? };
-        if self.depth.get() == 0 || service.running.get() {
-            return None;
-        }
-        self.touched.set(true);
-        let _depth = Setting::to(&self.depth, self.depth.get() + 1);
-        let _calling = Setting::to(&caller.calling, true);
-        // SAFETY: the caller's promise; it is running, idle, and takes the caller's types.
-        Some(unsafe { self.enter(service, request, reply) }.then_some(()).ok_or(service))
-    }
-
     /// # Safety
     /// The service's build must be running, and the values must be of its own types.
     unsafe fn run_service(
@@ -56,32 +27,20 @@ impl Game {
         request: *const u8,
         reply: *mut u8,
     ) -> Result<(), Error> {
-        if service.running.get() {
+        if service.running.replace(true) {
             let name = service.name();
             return Err(Error::new(format!("the service `{name}` was called from within itself")));
         }
-        // SAFETY: the caller's promise, and it is idle.
-        let answered = unsafe { self.enter(service, request, reply) };
-        if answered { Ok(()) } else { Err(self.blame(service, Failure::take())) }
-    }
-
-    /// Runs a service, and says whether it has replied.
-    ///
-    /// # Safety
-    /// As for [`run_service`](Self::run_service), and it must not be answering a call.
-    #[inline(always)]
-    unsafe fn enter(&self, service: &Service, request: *const u8, reply: *mut u8) -> bool {
-        service.running.set(true);
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller's promise, and it was idle.
         let run = || unsafe { service.code.call(request, reply) };
         let status = self.activity.0.frame.during(service.doing, run);
         service.running.set(false);
-        status == Status::OK
+        if status == Status::OK { Ok(()) } else { Err(self.blame(service, Failure::take())) }
     }
 
     /// With an error boundary, pauses the provider. Either way its caller gets an error.
     #[cold]
-    pub fn blame(&self, service: &Service, failure: Failure) -> Error {
+    fn blame(&self, service: &Service, failure: Failure) -> Error {
         let Some(build) = service.build.upgrade() else { return failure.into() };
         let fault = fault_of(&build, &service.doing.what, failure);
         if self.has_boundary() && !build.is_root() {
@@ -129,9 +88,6 @@ impl Game {
         let binding = binding
             .ok_or_else(|| Error::new(format!("`bind` has not given the number {number}")))?;
         let (route, service) = self.route(caller, &binding)?;
-        if route.request.is_none() && route.reply.is_none() {
-            caller.shortcuts.set(number, self.schedule.epoch(), Rc::as_ptr(&service));
-        }
         let (ours, theirs, name) = (&binding.signature, &service.signature, service.name());
 
         let mut converted = None;

@@ -4,7 +4,6 @@
 //! the binding's number, so the host chooses the provider, and may choose anew at any call.
 
 mod call;
-mod shortcuts;
 
 use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
@@ -21,8 +20,6 @@ use crate::modules::{Build, ModuleId};
 use crate::nearest;
 use crate::reload::{Refusal, Verdict};
 use crate::store::Repr;
-
-pub use shortcuts::Shortcuts;
 
 /// A service's two types, as one module has them.
 pub struct Signature {
@@ -163,7 +160,6 @@ impl Game {
     /// Drops all but the first `kept` services of a build that is not running.
     pub fn withdraw_services(&self, build: &Build, kept: usize) {
         let added = build.ledger.borrow_mut().services.split_off(kept);
-        self.schedule.invalidate();
         drop(added);
     }
 

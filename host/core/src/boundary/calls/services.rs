@@ -1,45 +1,17 @@
 //! Calls between modules.
 
-use rekindle_abi::{Bytes, Context, ServiceDesc, Sink, Status, Str, TypeDesc, tables};
+use rekindle_abi::{Bytes, ServiceDesc, Sink, Str, TypeDesc};
 use rekindle_api::__host::unpack;
 use rekindle_api::Error;
 
-use super::{caller, give, respond, send, table, text};
-use crate::boundary::{Failure, ServiceCode, TypeCode};
-use crate::game::Game;
+use super::{give, send, table, text};
+use crate::boundary::{ServiceCode, TypeCode};
 use crate::modules::Build;
-use crate::services::{Service, Signature};
+use crate::services::Signature;
 use crate::store::Repr;
 
-pub(super) static SERVICES: tables::Services = tables::Services { call, ..GUARDED };
-
-/// A call by its shortcut skips the guards, which would cost as much as the call does.
-unsafe extern "C" fn call(
-    context: Context,
-    binding: u32,
-    request: *const u8,
-    reply: *mut u8,
-) -> Status {
-    #[cold]
-    unsafe extern "C" fn blame(context: Context, service: &Service) -> Status {
-        let blame = |game: &Game| Err::<(), _>(game.blame(service, Failure::take()));
-        // SAFETY: the caller's context.
-        unsafe { respond(context, |game, build| game.exclusive(build, || blame(game))) }
-    }
-    // SAFETY: the caller passes its context, and a request and room for a reply of the types that
-    // it bound.
-    unsafe {
-        let (game, build) = caller(context);
-        match game.call_at_once(build, binding, request, reply) {
-            Some(Ok(())) => Status::OK,
-            Some(Err(service)) => blame(context, service),
-            None => (std::hint::black_box(&GUARDED).call)(context, binding, request, reply),
-        }
-    }
-}
-
 table! {
-    GUARDED: Services, |game, build|
+    SERVICES: Services, |game, build|
 
     fn add(service: *const ServiceDesc) {
         // SAFETY: the description is valid for the call, and hands its code and types over.
