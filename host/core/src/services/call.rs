@@ -16,7 +16,7 @@ use crate::game::Game;
 use crate::migrate::Migration;
 use crate::modules::{Build, fault_of};
 use crate::store::{Column, Repr};
-use crate::types::pack_with_defaults;
+use crate::types::{Defaults, pack_with_defaults};
 
 impl Game {
     /// # Safety
@@ -137,7 +137,8 @@ impl Game {
     pub fn call_by_name(&self, name: &str, given: &Value) -> Result<Value, Error> {
         let service = self.available(&self.service_called(name)?)?;
         let Signature { request, reply } = &service.signature;
-        let make = || Column::decode(request, &pack_with_defaults(request, given)?, 1);
+        let make =
+            || Column::decode(request, &pack_with_defaults(request, given, Defaults::Own)?, 1);
         let request = self.activity.0.frame.during(service.doing, make);
         let request =
             request.map_err(|error| Error::new(format!("cannot call `{name}`: {error}")))?;

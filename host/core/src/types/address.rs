@@ -78,6 +78,30 @@ pub fn patched(
     pack(schema, &value)
 }
 
+/// Where the fields come from that a value leaves out.
+#[derive(PartialEq)]
+pub enum Defaults {
+    /// From the type's `Default`. Without one, none may be left out.
+    Own,
+    /// From the type's `Default`, or without one from those of its fields.
+    OwnOrFields,
+}
+
+/// Packs a value as a type, and fills in the fields that it leaves out.
+pub fn pack_with_defaults(
+    repr: &Arc<Repr>,
+    given: &Value,
+    defaults: Defaults,
+) -> Result<Vec<u8>, Error> {
+    let schema = &repr.schema;
+    pack(schema, given).or_else(|error| {
+        if repr.code().is_none() || (defaults == Defaults::Own && !schema.root().has_default) {
+            return Err(error);
+        }
+        patched(schema, Migration::new(schema, repr).default_value()?.ok_or(error)?, "", given)
+    })
+}
+
 fn overlay(value: &mut Value, given: &Value) {
     match (value, given) {
         (Value::Struct(fields), Value::Struct(some))
@@ -207,11 +231,7 @@ impl State {
         };
         let packed = match (&present, at.path) {
             (Some(present), path) => patched(&repr.schema, present, path, given),
-            (None, "") => pack(&repr.schema, given).or_else(|error| {
-                repr.code().ok_or_else(|| error.clone())?;
-                let defaults = Migration::new(&repr.schema, repr);
-                patched(&repr.schema, defaults.default_value()?.ok_or(error)?, "", given)
-            }),
+            (None, "") => pack_with_defaults(repr, given, Defaults::OwnOrFields),
             (None, _) => return Err(self.absent(&at)),
         };
         let value = packed.and_then(|packed| Column::decode(repr, &packed, 1));

@@ -13,9 +13,8 @@ use std::sync::Arc;
 use rekindle_abi::TypeIndex;
 use rekindle_api::TypeInfo;
 
-pub use address::{patched, split_type};
+pub use address::{Defaults, pack_with_defaults, patched, split_type};
 pub use parked::{Parked, ParkedField, ParkedKind};
-pub use untyped::pack_with_defaults;
 pub use values::Values;
 pub use versions::{Relays, can_coexist, is_version, version_name};
 

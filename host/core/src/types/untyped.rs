@@ -3,22 +3,12 @@
 use std::sync::Arc;
 
 use rekindle_abi::TypeIndex;
-use rekindle_api::__host::{Reader, Writer};
+use rekindle_api::__host::Reader;
 use rekindle_api::{Entity, Error, Value};
 
-use super::{is_version, patched, split_type};
+use super::{Defaults, is_version, pack_with_defaults, split_type};
 use crate::game::State;
-use crate::migrate::Migration;
 use crate::store::{Repr, show};
-
-/// Packs a value as a type. Fields that are left out come from its `Default`, if it has one.
-pub fn pack_with_defaults(repr: &Arc<Repr>, given: &Value) -> Result<Vec<u8>, Error> {
-    let (schema, mut out) = (&repr.schema, Writer::default());
-    schema.write(0, given, &mut out).map(|()| out.bytes).or_else(|error| {
-        repr.code().filter(|_| schema.root().has_default).ok_or_else(|| error.clone())?;
-        patched(schema, Migration::new(schema, repr).default_value()?.ok_or(error)?, "", given)
-    })
-}
 
 fn whole_type(
     name: &str,
@@ -55,7 +45,7 @@ impl State {
 
     pub fn send_value(&mut self, name: &str, given: &Value) -> Result<(), Error> {
         let (ty, repr) = self.event_called(name)?;
-        pack_with_defaults(&repr, given)
+        pack_with_defaults(&repr, given, Defaults::Own)
             .and_then(|packed| self.world.add_event(ty, None, &packed))
             .map_err(|error| Error::new(format!("cannot send `{name}`: {error}")))?;
         self.relay(ty);
