@@ -35,6 +35,7 @@ mod frontend;
 mod game;
 mod input;
 mod layers;
+mod logging;
 mod migrate;
 mod modules;
 mod nearest;

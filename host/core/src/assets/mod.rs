@@ -15,6 +15,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::boundary::Loader;
 use crate::game::{Game, State};
+use crate::logging::say;
 use crate::modules::Build;
 use crate::store::{Asset, World};
 use arrivals::Arrivals;
@@ -330,7 +331,7 @@ impl State {
             (Reading::Failed(module, cause, hash), _) => {
                 let error = format!("the asset `{}` did not load: {cause}", job.path);
                 if hash.is_some() || asset.error.as_ref() != Some(&error) {
-                    log::error!(target: &module, "{error}");
+                    say!(error, target: &module, "{error}");
                 }
                 (asset.error, asset.hash) = (Some(error), hash);
             }

@@ -8,6 +8,8 @@ use std::sync::Once;
 use rekindle_abi::Status;
 use rekindle_api::Error;
 
+use crate::logging::say;
+
 /// A panic in a module's code, or an error that it returned.
 #[derive(Clone, Debug, Default)]
 pub struct Failure {
@@ -61,9 +63,7 @@ impl Failure {
     #[cold]
     pub fn log(&self, module: &str, during: &str) {
         let backtrace = self.backtrace.as_ref().map(|text| format!("\n{text}")).unwrap_or_default();
-        // The caller may be half-way through moving values, where no logger may stop it.
-        let log = || log::error!(target: module, "{during} failed: {self}{backtrace}");
-        std::mem::forget(std::panic::catch_unwind(log));
+        say!(error, target: module, "{during} failed: {self}{backtrace}");
     }
 }
 

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::check::unmet;
 use crate::boundary::{Instance, Origin};
 use crate::game::Game;
+use crate::logging::say;
 use crate::modules::{Build, ModuleId, Rank};
 use crate::notice::Notice;
 use crate::reload::{Arrival, Request, Verdict};
@@ -95,7 +96,7 @@ impl Game {
                     continue;
                 }
             };
-            outcome.error.inspect(|error| log::error!(target: "rekindle", "{error}"));
+            outcome.error.inspect(|error| say!(error, target: "rekindle", "{error}"));
             if let Some(refusal) = outcome.refusals.into_iter().flatten().next() {
                 if std::mem::replace(&mut held.reason, refusal.reason) != held.reason {
                     self.notify(&held.notice(refusal.verdict));

@@ -8,6 +8,7 @@ use rekindle_api::{Error, ModuleInfo, ModuleState};
 use super::{Build, Deferred, Rank};
 use crate::boundary::Instance;
 use crate::game::Game;
+use crate::logging::say;
 use crate::nearest;
 use crate::reload::{Arrival, Occasion, Request};
 use crate::schedule::Clock;
@@ -179,7 +180,7 @@ impl Game {
                 Deferred::Restore(bytes) => ("restored", self.restore(&bytes)),
             };
             if let Err(error) = outcome {
-                log::error!(target: "rekindle", "the game could not be {what}: {error}");
+                say!(error, target: "rekindle", "the game could not be {what}: {error}");
             }
         }
     }

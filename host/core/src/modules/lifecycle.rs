@@ -11,6 +11,7 @@ use super::{Build, Rank};
 use crate::activity::Stage::{Leaving, Running};
 use crate::boundary::{Failure, Instance};
 use crate::game::{Game, State};
+use crate::logging::say;
 use crate::notice::Fault;
 use crate::reload::Request;
 
@@ -168,5 +169,5 @@ pub fn fault_of(build: &Build, system: &str, failure: Failure) -> Fault {
 }
 
 pub fn log_fault(fault: &Fault) {
-    log::error!(target: &fault.module, "{fault}");
+    say!(error, target: &fault.module, "{fault}");
 }

@@ -13,6 +13,7 @@ use crate::activity::{Doing, Stage};
 use crate::boundary::Library;
 use crate::dependencies::Held;
 use crate::game::Game;
+use crate::logging::say;
 use crate::modules::{Build, Rank};
 use crate::notice::Notice;
 use crate::reload::{Arrival, Refusal, Request, Verdict};
@@ -203,7 +204,7 @@ impl Files {
                 since: Some(since),
                 ..Request::default()
             });
-            outcome.error.inspect(|error| log::error!(target: "rekindle", "{error}"));
+            outcome.error.inspect(|error| say!(error, target: "rekindle", "{error}"));
             let progress = outcome.refusals.iter().any(Option::is_none);
             for (path, refusal) in paths.iter().zip(outcome.refusals) {
                 let file = self.files.get_mut(path).expect("it was pending");

@@ -14,6 +14,7 @@ use rekindle_loader::{
 use super::recall::{Recall, Recalled};
 use crate::activity::{Activity, Doing, Stage};
 use crate::boundary::{Library, failure};
+use crate::logging::say;
 
 /// How long a file may stay incomplete before it is rejected.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -218,7 +219,7 @@ impl Stager {
 
     fn stage_all(&mut self) {
         for dir in self.dirs.iter().filter(|dir| !self.watching && !dir.is_dir()) {
-            log::warn!(target: "rekindle", "there is no folder {}, so it has no plugins", dir.display());
+            say!(warn, target: "rekindle", "there is no folder {}, so it has no plugins", dir.display());
         }
         self.stage_each(&Vec::from_iter(self.all_files()));
     }
@@ -239,7 +240,7 @@ impl Stager {
         let file = |change| match change {
             Change::Changed(path) | Change::Removed(path) => Some(path),
             Change::DirMissing(dir) => {
-                log::warn!(target: "rekindle", "there is no folder {}; waiting for it", dir.display());
+                say!(warn, target: "rekindle", "there is no folder {}; waiting for it", dir.display());
                 None
             }
         };

@@ -11,6 +11,7 @@ use super::staging::{Candidate, Staged};
 use super::{Occasion, Transaction};
 use crate::activity::Stage::Leaving;
 use crate::game::State;
+use crate::logging::say;
 use crate::modules::{Build, ModuleId, ROOT};
 use crate::notice::Notice;
 use crate::store::NONE;
@@ -114,7 +115,7 @@ impl Transaction<'_> {
             report
                 .of(build.id)
                 .iter()
-                .for_each(|change| log::info!(target: build.name(), "{change}"));
+                .for_each(|change| say!(info, target: build.name(), "{change}"));
         }
         notices
     }

@@ -17,6 +17,7 @@ use super::plan::Scope;
 use super::report::Report;
 use super::retype::{Fate, TypeChange};
 use super::{Refusal, Verdict};
+use crate::logging::say;
 use crate::migrate::{Edit, Migration, merge};
 use crate::modules::{Build, Declared, DeclaredEntity, ModuleId};
 use crate::notice::{Change, ChangeKind};
@@ -119,7 +120,7 @@ impl<'a> Reconciler<'a> {
                 }
             });
             match merged {
-                Err(error) if scope.is_inevitable() => log::error!(target: "rekindle", "{error}"),
+                Err(error) if scope.is_inevitable() => say!(error, target: "rekindle", "{error}"),
                 Err(error) => return Err(Refusal::of(module, Verdict::Rejected, error)),
                 Ok(()) => {}
             }

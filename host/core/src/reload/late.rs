@@ -10,6 +10,7 @@ use rekindle_api::Error;
 use super::agreement::agree;
 use super::retype::{Fate, TypeChange};
 use crate::game::Game;
+use crate::logging::say;
 use crate::modules::{Build, ROOT};
 use crate::notice::ChangeKind;
 use crate::store::Repr;
@@ -128,7 +129,7 @@ impl Game {
             self.forget_types(&self.modules.root());
         }
         for change in changes.iter().filter(|change| change.kind != ChangeKind::TypeRestored) {
-            log::info!(target: build.name(), "{change}");
+            say!(info, target: build.name(), "{change}");
         }
         Ok(ty)
     }

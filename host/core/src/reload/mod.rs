@@ -20,6 +20,7 @@ mod report;
 mod retype;
 mod staging;
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::rc::Rc;
 use std::time::Instant;
 
@@ -29,6 +30,7 @@ pub use staging::{Declaration, Staging};
 
 use crate::boundary::Instance;
 use crate::game::{Game, Setting, State};
+use crate::logging::say;
 use crate::modules::{Build, ModuleId, Rank, log_fault};
 use crate::notice::Notice;
 use crate::schedule::Clock;
@@ -124,7 +126,7 @@ impl Outcome {
 
     pub fn log(self) {
         if let Err(error) = self.into_result() {
-            log::error!(target: "rekindle", "{error}");
+            say!(error, target: "rekindle", "{error}");
         }
     }
 }
@@ -146,7 +148,12 @@ impl Game {
         let mut transaction = Transaction { game: self, request, candidates: Vec::new(), outcome };
 
         let transacting = Setting::to(&self.modules.transacting, true);
-        let mut notices = transaction.run(arrivals);
+        let run = catch_unwind(AssertUnwindSafe(|| transaction.run(arrivals)));
+        let mut notices = run.unwrap_or_else(|payload| {
+            // The state may be half-changed. Registering a type again checks its layout anew.
+            self.modules.all().iter().for_each(|build| self.forget_types(build));
+            resume_unwind(payload)
+        });
         let Transaction { request, mut outcome, .. } = transaction;
         drop(request);
         self.own_state().sweep_types();

@@ -14,6 +14,7 @@ use super::plan::Scope;
 use super::report::Report;
 use super::{Refusal, Verdict};
 use crate::game::State;
+use crate::logging::say;
 use crate::migrate::base_name;
 use crate::modules::{ModuleId, ROOT};
 use crate::notice::{Change, ChangeKind};
@@ -372,7 +373,7 @@ impl Scope<'_> {
                 Ok(Fate::Parked(repr, columns))
             }
             Err(error) if self.force || self.is_inevitable() => {
-                log::error!(target: "rekindle", "{} of `{name}` cannot be parked, and are lost: {error}", values(count));
+                say!(error, target: "rekindle", "{} of `{name}` cannot be parked, and are lost: {error}", values(count));
                 Ok(Fate::Dropped)
             }
             Err(error) => {

@@ -8,6 +8,7 @@ use rekindle_api::Schedule as Phase;
 use rustc_hash::FxHashMap;
 
 use super::{Standing, System};
+use crate::logging::say;
 use crate::modules::Build;
 use crate::nearest;
 
@@ -85,7 +86,8 @@ fn edges(systems: &[&Rc<System>], live: bool, problems: &mut Vec<Problem>) -> Ve
                 (None, _) if constraint.optional => {}
                 (_, Standing::Met) if live => {
                     constraint.standing.set(Standing::Lapsed);
-                    log::warn!(
+                    say!(
+                        warn,
                         target: "rekindle",
                         "`{name}` is to run {side} `{other}`, which has left {phase:?}; it runs on without it"
                     );

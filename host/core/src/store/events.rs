@@ -10,6 +10,7 @@ use rekindle_abi::{Slice, TypeIndex};
 use rekindle_api::{Error, Reflect, Schedule};
 
 use super::{Column, Repr, World};
+use crate::logging::say;
 
 /// How many events of a type may be sent between two phases.
 const MAX_SENT: usize = 1 << 24;
@@ -222,7 +223,8 @@ impl World {
             let backlog = queue.between(by_all, by_most);
             let lost = backlog.len().saturating_sub(MAX_BACKLOG);
             if lost > 0 && !std::mem::replace(&mut queue.warned, true) {
-                log::warn!(
+                say!(
+                    warn,
                     target: "rekindle",
                     "more than {MAX_BACKLOG} `{}` events wait for a fixed step; the oldest are dropped",
                     queue.log.repr().short_name()

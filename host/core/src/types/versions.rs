@@ -17,6 +17,7 @@ use rustc_hash::FxHashMap;
 
 use super::Entry;
 use crate::game::State;
+use crate::logging::say;
 use crate::migrate::{Migration, beyond_additions};
 use crate::modules::ROOT;
 use crate::store::{Repr, Traits};
@@ -120,7 +121,7 @@ impl State {
                 if due(*ty)
                     && let Err(error) = self.catch_up(*ty, repr, &all)
                 {
-                    log::error!(target: "rekindle", "pending `{name}` events were not converted: {error}");
+                    say!(error, target: "rekindle", "pending `{name}` events were not converted: {error}");
                 }
                 let others = used.iter().filter(|other| other.0 != *ty);
                 let relays = others.map(|(to, target)| (*to, Migration::new(&repr.schema, target)));
@@ -181,13 +182,13 @@ impl State {
             let outcome = converted.and_then(|converted| match converted {
                 Ok(packed) => self.world.add_event(*to, None, &packed),
                 Err(misfit) => {
-                    log::debug!(target: "rekindle", "a module does not see an event: {misfit}");
+                    say!(debug, target: "rekindle", "a module does not see an event: {misfit}");
                     Ok(())
                 }
             });
             if let Err(error) = outcome {
                 let name = identity(&self.types[ty].name);
-                log::error!(target: "rekindle", "a `{name}` event was not converted: {error}");
+                say!(error, target: "rekindle", "a `{name}` event was not converted: {error}");
             }
         }
     }

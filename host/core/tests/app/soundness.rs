@@ -211,3 +211,36 @@ fn a_spawn_that_is_queued_before_a_restore_goes_with_the_rest() {
     app.update(STEP);
     assert!(app.scene.is_empty());
 }
+
+#[test]
+fn a_logger_that_panics_does_not_give_a_sent_event_back() {
+    #[derive(Reflect)]
+    struct Touchy(u8);
+    impl Default for Touchy {
+        fn default() -> Self {
+            panic!("{UNLOGGABLE}");
+        }
+    }
+    #[derive(Reflect)]
+    #[reflect(name = "t::Hit")]
+    struct Old(Token);
+    #[derive(Reflect)]
+    #[reflect(name = "t::Hit")]
+    struct New(Token, Touchy);
+
+    let app = game_of(module("reader", |_| {}).on_start(|app| app.events.register::<New>()));
+    let sent = app.events.try_send(Old(Token::new(1)));
+    drop(app);
+    assert_eq!((Token::alive(), sent), (0, Ok(())));
+}
+
+#[test]
+fn a_logger_that_panics_does_not_stop_a_restore_half_way() {
+    versions! { "t::Word": struct Old { text: String } struct New { text: String, unloggable: u8 } }
+    let snapshot = game_of(with_resource(|| Old { text: "saved".into() })).snapshot().unwrap();
+    let mut app = game_of(with_resource(|| New { text: "saved".into(), unloggable: 1 }));
+    app.get_resource_mut::<New>().unwrap().text = "live".into();
+    let restored = app.restore(&snapshot);
+    assert_eq!(app.get_resource::<New>().unwrap().text, "saved");
+    restored.unwrap();
+}

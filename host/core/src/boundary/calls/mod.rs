@@ -19,6 +19,7 @@ use rekindle_api::{Error, Reflect};
 
 use super::failure;
 use crate::game::Game;
+use crate::logging::say;
 use crate::modules::Build;
 
 pub const LOOKUP: Lookup = Lookup { table: find };
@@ -181,7 +182,7 @@ unsafe extern "C" fn panicked(module: Str, message: Str, location: Str, fatal: b
 
 unsafe extern "C" fn log(module: Str, level: u32, message: Str) {
     let level = log::Level::iter().nth(level.saturating_sub(1) as usize);
-    log::log!(target: text!(module), level.unwrap_or(log::Level::Trace), "{}", text!(message));
+    say!(log, target: text!(module), level.unwrap_or(log::Level::Trace), "{}", text!(message));
 }
 
 unsafe extern "C" fn log_level() -> u32 {
