@@ -10,7 +10,7 @@ use super::build::Mark;
 use super::{Build, Rank};
 use crate::activity::Stage::{Leaving, Running};
 use crate::boundary::{Failure, Instance};
-use crate::game::{Game, State};
+use crate::game::{Game, Setting, State};
 use crate::logging::say;
 use crate::notice::Fault;
 use crate::reload::Request;
@@ -29,9 +29,16 @@ impl Game {
     /// paused, and their faults returned.
     #[must_use]
     pub fn wake_all(&self) -> Vec<Fault> {
+        let in_use = |build: &Rc<Build>| !build.is_root() && build.calling.get();
+        let nested = self.modules.waking.get() || self.modules.builds().iter().any(in_use);
+        let _waking = Setting::to(&self.modules.waking, true);
         let mut faults = Vec::new();
         for build in self.modules.all() {
             if build.awake.get() || build.is_faulted() || build.gone.get() || build.doomed.get() {
+                continue;
+            }
+            // Resuming it again drops the modules that it added, which may be on the stack.
+            if nested && build.grew_in_resume.get().is_some() {
                 continue;
             }
             build.awake.set(true);
@@ -74,6 +81,10 @@ impl Game {
         self.register_systems(Some(build)).into_iter().for_each(|fault| log_fault(&fault));
         // It has been resumed before if a reload was refused after `suspend`.
         build.grew_in_resume.take().into_iter().for_each(|mark| self.take_back(build, mark));
+        // That may have woken another module, which has removed this one.
+        if build.gone.get() {
+            return Ok(());
+        }
         let (before, mark) = (size(), self.mark(build));
         run(Stage::RESUME, "resume")?;
         build.grew_in_resume.set((size() != before).then_some(mark));

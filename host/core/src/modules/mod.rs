@@ -36,6 +36,8 @@ pub struct Modules {
     deferred: RefCell<VecDeque<Deferred>>,
     /// Whether builds are being swapped, so that no other swap may begin.
     pub transacting: Cell<bool>,
+    /// Whether builds are being started or resumed.
+    waking: Cell<bool>,
     /// Counts the changes that a waiting build may have waited for.
     pub epoch: Cell<u64>,
     /// Orders modules and systems by when they were added.

@@ -1,6 +1,6 @@
 //! What safe code might try, and must not get away with.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::mem::swap;
 use std::rc::Rc;
 
@@ -243,4 +243,40 @@ fn a_logger_that_panics_does_not_stop_a_restore_half_way() {
     let restored = app.restore(&snapshot);
     assert_eq!(app.get_resource::<New>().unwrap().text, "saved");
     restored.unwrap();
+}
+
+#[test]
+fn a_module_from_resume_is_not_taken_back_while_it_resumes() {
+    #[derive(Reflect)]
+    struct Claim;
+    impl Service for Claim {
+        type Reply = ();
+    }
+    #[derive(Reflect)]
+    struct Prize;
+    impl Service for Prize {
+        type Reply = ();
+    }
+    for adds_at_first in [false, true] {
+        let adds = Rc::new(Cell::new(adds_at_first));
+        let parent = module("parent", |_| {}).on_resume(move |app| {
+            let adds = Rc::clone(&adds);
+            let child = module("child", |_| {}).on_suspend(says("suspended"));
+            app.add_module(child.on_resume(move |app| {
+                note("(");
+                if adds.replace(true) {
+                    app.add_module(module("grandchild", |_| {}));
+                }
+                note(")");
+            }));
+        });
+        let mut app = game_of(parent.on_suspend(|app| _ = app.call(&Claim)));
+        app.add_service(|app, Claim| _ = app.try_add_service(|_, Prize| ()));
+
+        // It is refused only after `suspend`, so the old builds resume once more.
+        let next = module("parent", |app| _ = app.add_service(|_, Prize| ()));
+        assert_fails(try_reload(&mut app, next, false), &["one provider"]);
+        assert_eq!(notes(), "( ) suspended ( ) suspended ( )");
+        assert!(app.has_module("grandchild"));
+    }
 }
