@@ -267,11 +267,14 @@ impl<T: Default + 'static> Skipped for T {
 }
 
 /// The type of a `#[reflect(serde)]` field.
+///
+/// # Safety
+/// The host trusts its node with the field's memory. Only this crate implements it.
 #[diagnostic::on_unimplemented(
     message = "a `serde` field needs `Serialize` and `Deserialize`, and `{Self}` lacks them",
     note = "derive both for it, or use `#[reflect(skip)]` to reset it at each reload"
 )]
-pub trait Serde: Sized + 'static {
+pub unsafe trait Serde: Sized + 'static {
     /// Its node, which is added if it is new.
     fn node_in(schema: &mut Describer, default: Option<PackDefault>) -> u32 {
         schema.serde_node::<Self>(default)
@@ -289,8 +292,9 @@ pub trait Serde: Sized + 'static {
     }
 }
 
+// SAFETY: its node is one that the host does not look into.
 #[diagnostic::do_not_recommend]
-impl<T: Serialize + DeserializeOwned + 'static> Serde for T {
+unsafe impl<T: Serialize + DeserializeOwned + 'static> Serde for T {
     fn pack(&self, out: &mut Writer) {
         match rmp_serde::to_vec_named(self) {
             Ok(bytes) => out.counted(&bytes),
