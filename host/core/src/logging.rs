@@ -14,8 +14,9 @@ macro_rules! say {
 }
 pub(crate) use say;
 
-pub fn shielded(log: impl FnOnce()) {
-    if let Err(payload) = catch_unwind(AssertUnwindSafe(log)) {
+/// Runs `work`, and goes on if it panics.
+pub fn shielded(work: impl FnOnce()) {
+    if let Err(payload) = catch_unwind(AssertUnwindSafe(work)) {
         // Even a payload's `Drop` may panic.
         std::mem::forget(catch_unwind(AssertUnwindSafe(|| drop(payload))));
     }

@@ -6,6 +6,7 @@ use rekindle_api::Value;
 
 use super::{give, send, table, text};
 use crate::boundary::{Loader, TypeCode};
+use crate::logging::shielded;
 use crate::store::{Column, Repr};
 
 table! {
@@ -87,7 +88,8 @@ table! {
         // SAFETY: the caller offers a value of a type that it has registered.
         unsafe { state.world.send(ty, value) }?;
         if !state.types.relays.is_empty() {
-            state.relay(ty);
+            // The value is taken, and the sender would drop it again after a failure.
+            shielded(|| state.relay(ty));
         }
         Ok(())
     }
