@@ -264,8 +264,8 @@ pub(crate) fn fetch_list<T: Reflect>(call: impl FnOnce(Sink) -> Status) -> Resul
 }
 
 /// Calls a function of the host, as in `call!(link.scene.despawn(entity))`, in an `unsafe` block
-/// whose reason is given here. Raw pointers among the arguments are the caller's to justify, so
-/// such calls are written out instead.
+/// whose reason is given here. A pointer among the arguments must be to what the function's comment
+/// asks for, and stay valid for the call. A function marked "Exclusive" needs [`App::exclusive`].
 macro_rules! call {
     ($link:ident.$table:ident.$function:ident($($argument:expr),*)) => {{
         let function = $link.host.$table.$function;

@@ -51,6 +51,9 @@ use packed::{Reader, Writer};
 /// }
 /// ```
 ///
+/// Snapshots, tools and other modules can give each field any value of its type, even a private
+/// field. So `unsafe` code must not rely on what the fields hold, unless they are skipped.
+///
 /// # Safety
 /// The host trusts the description with the type's memory. Only the derive implements this.
 #[diagnostic::on_unimplemented(
