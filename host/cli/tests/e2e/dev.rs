@@ -168,7 +168,7 @@ fn members_come_and_go() {
     assert_eq!(project.read("Cargo.toml"), manifest);
     let library = host.wait_for("loaded", |event| event["module"] == "members-b")["path"].clone();
 
-    fs::remove_dir_all(project.path("parts/members-b")).unwrap();
+    project.folder.remove_dir(project.path("parts/members-b"));
     host.wait_for("removed", |event| event["module"] == "members-b");
     host.quit();
 

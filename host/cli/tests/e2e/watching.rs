@@ -118,7 +118,7 @@ fn a_folder_that_is_deleted_and_made_again_brings_the_state_back() {
     let (v1, v2) = two_builds();
     let mut host = Host::run(&[&v1]);
     let count = host.assert_counts(&v1, "v1");
-    fs::remove_dir_all(host.path("plugins")).unwrap();
+    host.remove_dir("plugins");
     host.wait("removed");
     host.offer(&v2, "loaded");
     assert_eq!(host.assert_counts(&v1, "v2"), count + 1);

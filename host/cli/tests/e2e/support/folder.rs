@@ -69,6 +69,17 @@ impl Folder {
         path
     }
 
+    /// Deletes a folder with all that is in it.
+    pub fn remove_dir(&self, relative: impl AsRef<Path>) {
+        const SHARING_VIOLATION: i32 = 32;
+
+        eventually("a folder to go", || match fs::remove_dir_all(self.path(&relative)) {
+            // Wine deletes no folder while the host is listing it.
+            Err(error) if cfg!(windows) && error.raw_os_error() == Some(SHARING_VIOLATION) => false,
+            removed => removed.map(|()| true).unwrap(),
+        });
+    }
+
     /// Puts a plugin in `plugins`, in place of any former build.
     #[track_caller]
     pub fn install(&self, plugin: &Plugin) -> PathBuf {
