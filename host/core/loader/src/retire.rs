@@ -13,8 +13,13 @@ const PATIENCE: Duration = Duration::from_secs(3);
 
 type Callback = dyn Fn() + Send + Sync;
 
-static QUEUE: Mutex<Queue> =
-    Mutex::new(Queue { started: false, waiting: Vec::new(), closing: false, kept: Vec::new() });
+static QUEUE: Mutex<Queue> = Mutex::new(Queue {
+    started: false,
+    exiting: false,
+    waiting: Vec::new(),
+    closing: false,
+    kept: Vec::new(),
+});
 static QUEUE_CHANGED: Condvar = Condvar::new();
 static CALLBACKS: Mutex<Vec<Weak<Callback>>> = Mutex::new(Vec::new());
 /// Advances whenever some thread may have gained destructors to run. No thread has seen the first,
@@ -27,6 +32,7 @@ thread_local! {
 
 struct Queue {
     started: bool,
+    exiting: bool,
     waiting: Vec<Waiting>,
     /// Whether the unloader is at work on an image that it took from `waiting`.
     closing: bool,
@@ -181,8 +187,17 @@ pub(crate) fn start_unloader() -> Result<(), OpenError> {
             },
         )?;
         queue.started = true;
+        sys::at_exit(stop_unloader);
     }
     Ok(())
+}
+
+/// While a process exits, the system's loader runs every library's destructors and unloads none.
+extern "C" fn stop_unloader() {
+    let mut queue = lock(&QUEUE);
+    queue.exiting = true;
+    // The exit may have come from a destructor that the unloader is running.
+    drop(QUEUE_CHANGED.wait_timeout_while(queue, PATIENCE, |queue| queue.closing));
 }
 
 pub(crate) fn wake_unloader() {
@@ -193,7 +208,7 @@ pub(crate) fn wake_unloader() {
 
 fn unload_forever() {
     let mut queue = lock(&QUEUE);
-    loop {
+    while !queue.exiting {
         let now = Instant::now();
         let is_free = |waiting: &Waiting| waiting.image.mapping.usage().try_close();
         let is_overdue = |waiting: &&mut Waiting| waiting.warn_at.is_some_and(|at| at <= now);

@@ -31,8 +31,8 @@ use unix as files;
 use {windows as files, windows as images};
 
 pub(crate) use files::{
-    FileId, Neighbours, adapt_copy, changed_at, check_private, create_private_dirs, file_id,
-    is_busy, lock_dir, look_up_elsewhere, open_without_blocking, remove_copy, user_id,
+    FileId, Neighbours, adapt_copy, at_exit, changed_at, check_private, create_private_dirs,
+    file_id, is_busy, lock_dir, look_up_elsewhere, open_without_blocking, remove_copy, user_id,
 };
 pub(crate) use images::{Contents, Mapping, inspect, locator, run_retired_destructors};
 

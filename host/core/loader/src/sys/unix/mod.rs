@@ -14,6 +14,7 @@ pub use files::{
     open_without_blocking, remove_copy, user_id,
 };
 pub use neighbours::Neighbours;
+pub use opened::at_exit;
 
 use super::Contents;
 #[cfg(target_os = "linux")]

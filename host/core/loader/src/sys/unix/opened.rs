@@ -73,3 +73,9 @@ pub fn explain(error: &libloading::Error, advice: &Advice) -> String {
     };
     format!("the system's loader refused it: {reason}; {way_out}")
 }
+
+/// Has `exit` call `handler` before it runs the destructors of the open libraries.
+pub fn at_exit(handler: extern "C" fn()) {
+    // SAFETY: the handler is part of this image, which runs it at the latest when it is unloaded.
+    unsafe { libc::atexit(handler) };
+}

@@ -35,3 +35,6 @@ fn wide(text: impl AsRef<OsStr>) -> Vec<u16> {
 fn check(result: windows_sys::core::BOOL) -> std::io::Result<()> {
     if result == 0 { Err(std::io::Error::last_os_error()) } else { Ok(()) }
 }
+
+/// Windows ends all other threads before it detaches any library, so there is nothing to stop.
+pub fn at_exit(_: extern "C" fn()) {}
