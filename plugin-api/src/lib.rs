@@ -58,6 +58,7 @@ mod app;
 mod assets;
 mod commands;
 mod components;
+mod debug;
 mod entity;
 mod error;
 mod events;

@@ -60,6 +60,7 @@ pub(crate) fn with_game<R>(app: &mut App, call: impl FnOnce(&Game) -> R) -> R {
 }
 
 /// The owner's side of an [`App`], from [`Embed::host`].
+#[derive(Debug)]
 pub struct Host<'a>(pub(crate) &'a mut App);
 
 /// Faults, news and frames.

@@ -20,6 +20,11 @@ impl Host<'_> {
         with_game(self.0, Game::follow_assets)
     }
 
+    /// Waits for the assets that are being loaded, unless a loader seems stuck.
+    pub fn keep_assets_in_step(&mut self) {
+        with_game(self.0, Game::keep_assets_in_step);
+    }
+
     /// Sets initial values of resources that go before every module's, by addresses such as
     /// `Stats.turns`. A change counts as an edit to `build` does, and shows at once.
     ///

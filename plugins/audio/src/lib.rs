@@ -20,6 +20,7 @@ use output::{Output, Recording};
 use player::{Handover, Player};
 
 /// The module `audio`, which plays on the system's default device.
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Audio;
 
 impl Audio {
@@ -62,6 +63,12 @@ export_module!(Audio);
 /// What [`Audio::offline`] gives. Its clones share one recording.
 #[derive(Clone)]
 pub struct OfflineAudio(Recording);
+
+impl std::fmt::Debug for OfflineAudio {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("OfflineAudio").finish_non_exhaustive()
+    }
+}
 
 impl OfflineAudio {
     /// Frames a second.

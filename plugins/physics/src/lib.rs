@@ -36,6 +36,7 @@ use engine::Engine;
 use records::Records;
 
 /// The module `physics`.
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Physics;
 
 impl Module for Physics {

@@ -276,6 +276,9 @@ impl Game {
 
     fn frame(&mut self, delta: f32) -> Result<()> {
         let borrowed_timing = !self.timing.is_empty() && self.start_timing();
+        if self.args.fps == 0 && self.args.dt.is_some() {
+            self.app.host().keep_assets_in_step();
+        }
         let frame = self.begin_frame(delta);
         self.update(frame)?;
         self.end_frame()?;

@@ -72,6 +72,19 @@ fn a_paused_game_reads_its_assets_and_the_next_step_has_them() {
 }
 
 #[test]
+fn a_run_with_no_clock_has_each_asset_in_the_next_frame() {
+    let slow =
+        "{ std::thread::sleep(std::time::Duration::from_millis(200)); format!(\"v1 {text}\") }";
+    let plugin = reader().edit(r#"format!("v1 {text}")"#, slow).system(
+        "check",
+        "assert!(app.assets.get(app.get_resource::<Current>().unwrap().0).is_some());",
+    );
+    let folder = Folder::with(&[&plugin]);
+    folder.write("assets/level.txt", "one");
+    folder.run_to_end(&["--fps", "0", "--dt", "0.01", "--frames", "3"]).success();
+}
+
+#[test]
 fn every_way_of_saving_is_followed() {
     let mut host = run(&reader(), "first");
     let path = host.path("assets/level.txt");

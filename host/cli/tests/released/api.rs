@@ -34,12 +34,27 @@ fn present_api() -> BTreeSet<String> {
     let items = |name: &str| {
         let json = workspace.target_directory.join(format!("doc/{name}.json"));
         let api = public_api::Builder::from_rustdoc_json(json).omit_blanket_impls(true).build();
-        api.unwrap().into_items().map(|item| item.to_string())
+        api.unwrap().into_items().map(|item| without_private_modules(&item.to_string()))
     };
     let all = libraries.flat_map(|library| items(&library.name));
     // Stable Rust cannot name these traits.
     all.filter(|line| !line.contains("::Freeze for ") && !line.contains("::UnsafeUnpin for "))
         .collect()
+}
+
+/// Rustdoc names another crate's type by the module that defines it, which may move.
+fn without_private_modules(line: &str) -> String {
+    let parts: Vec<_> = line.split("::").collect();
+    let is_private = |at: usize| {
+        let is_word = parts[at].chars().all(|c| c.is_lowercase() || c.is_numeric() || c == '_');
+        let is_public = ["prelude", "schema", "tables"].contains(&parts[at]);
+        (1..parts.len() - 1).contains(&at) && is_word && !is_public
+    };
+    (0..parts.len())
+        .filter(|&at| !is_private(at))
+        .map(|at| parts[at])
+        .collect::<Vec<_>>()
+        .join("::")
 }
 
 /// The path that follows `opening`, as `a::B` in `pub struct a::B<T>`.
@@ -105,4 +120,13 @@ fn only_additions_that_no_program_can_notice_pass() {
     }
     assert!(!passes(released.replace("run(u8)", "run(u16)")));
     assert!(!passes(released.replace("pub enum", "#[non_exhaustive] pub enum")));
+}
+
+#[test]
+fn a_type_may_move_between_private_modules() {
+    let line = "pub fn a::tables::T::get(&b::app::App, glam::f32::sse2::quat::Quat) -> b::x::Y";
+    assert_eq!(
+        without_private_modules(line),
+        "pub fn a::tables::T::get(&b::App, glam::Quat) -> b::Y"
+    );
 }

@@ -8,6 +8,7 @@ mod thread;
 use std::cell::{Cell, RefCell};
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Weak};
+use std::time::Duration;
 
 use rekindle_abi::TypeIndex;
 use rekindle_api::Error;
@@ -23,6 +24,9 @@ pub use arrivals::AssetStanding;
 use mods::Mods;
 use thread::{Done, Job, Reading, Thread};
 
+/// How long a run that is to be repeatable waits for one load.
+const PATIENCE: Duration = Duration::from_secs(10);
+
 pub struct Assets {
     /// Absolute, so that a change of the working directory does not move it.
     dir: RefCell<PathBuf>,
@@ -35,6 +39,8 @@ pub struct Assets {
     /// How many jobs have been given out, and how many of them have come back.
     sent: Cell<u64>,
     received: Cell<u64>,
+    /// What `received` was when a wait last ran out.
+    stuck_at: Cell<Option<u64>>,
     arrivals: Arrivals,
 }
 
@@ -49,6 +55,7 @@ impl Default for Assets {
             watcher: RefCell::default(),
             sent: Cell::new(0),
             received: Cell::new(0),
+            stuck_at: Cell::new(None),
             arrivals: Arrivals::default(),
         }
     }
@@ -297,10 +304,24 @@ impl Game {
 
     /// Takes in finished loads, and if it is to `wait`, all that are under way.
     pub fn take_loaded(&self, wait: bool) {
+        self.take_loaded_within(if wait { Duration::MAX } else { Duration::ZERO });
+    }
+
+    /// Takes in all loads that are under way, so that the next frame does not depend on their
+    /// speed. A loader that seems stuck is waited for only once.
+    pub fn keep_assets_in_step(&self) {
+        let Assets { sent, received, stuck_at, .. } = &self.assets;
+        if received.get() < sent.get() && stuck_at.get() != Some(received.get()) {
+            self.take_loaded_within(PATIENCE);
+            stuck_at.set((received.get() < sent.get()).then_some(received.get()));
+        }
+    }
+
+    fn take_loaded_within(&self, patience: Duration) {
         let assets = &self.assets;
         while assets.received.get() < assets.sent.get() {
             let Some(done) =
-                assets.thread.borrow().as_ref().and_then(|thread| thread.receive(wait))
+                assets.thread.borrow().as_ref().and_then(|thread| thread.receive(patience))
             else {
                 return;
             };

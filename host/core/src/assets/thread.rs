@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Weak;
 use std::thread::JoinHandle;
+use std::time::Duration;
 
 use crossbeam_channel::{Receiver, Sender, bounded, select_biased, unbounded};
 use xxhash_rust::xxh3::xxh3_64;
@@ -84,8 +85,12 @@ impl Thread {
         let _ = self.jobs.send(Some(job));
     }
 
-    pub fn receive(&self, wait: bool) -> Option<Done> {
-        if wait { self.done.recv().ok() } else { self.done.try_recv().ok() }
+    pub fn receive(&self, patience: Duration) -> Option<Done> {
+        if patience.is_zero() {
+            self.done.try_recv().ok()
+        } else {
+            self.done.recv_timeout(patience).ok()
+        }
     }
 }
 

@@ -234,3 +234,9 @@ impl Drop for Plugins {
         let _ = self.thread.take().map(JoinHandle::join);
     }
 }
+
+impl std::fmt::Debug for Plugins {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Plugins").finish_non_exhaustive()
+    }
+}

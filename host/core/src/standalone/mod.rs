@@ -61,6 +61,9 @@ fn run<F: Frontend>(args: &Args, crates: &[&'static str]) -> Result<u8, Box<dyn 
             stopping.store(true, Relaxed);
             break;
         }
+        if args.fps == 0 && args.dt.is_some() {
+            app.host().keep_assets_in_step();
+        }
         input.take(&app).into_iter().for_each(|event| app.events.send(event));
         output.set_frame(app.time.frame + 1);
         app.try_update(args.dt.unwrap_or(delta))?;

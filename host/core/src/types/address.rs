@@ -156,12 +156,20 @@ impl State {
         }
         match (split_type(address, &types, "type"), error, slashes().next_back()) {
             (Ok((ty, path)), ..) => Ok(Address { entity: NONE, ty, path }),
-            (_, Some(error), _) | (Err(error), _, None) => Err(error),
+            (_, Some(error), _) => Err(error),
+            (Err(error), _, None) => Err(self.taken_for_a_type(address).unwrap_or(error)),
             (_, _, Some((name, _))) => {
                 let others = nearest(name, self.world.names.sorted().iter().map(|named| named.1));
                 Err(Error::new(format!("there is no entity `{name}`{others}")))
             }
         }
+    }
+
+    /// The error for an address that begins with an entity, and has no slash after it.
+    fn taken_for_a_type(&self, address: &str) -> Option<Error> {
+        let (name, rest) = address.split_once('.').unwrap_or((address, "Type"));
+        let message = format!("`{name}` is an entity; a component's address is `{name}/{rest}`");
+        self.entity_called(name).map(|_| Error::new(message))
     }
 
     fn absent(&self, Address { entity, ty, .. }: &Address) -> Error {

@@ -110,6 +110,7 @@ fn a_wrong_address_gets_the_nearest_names() {
     assert_fails(app.get_value("anne/Hero"), &["`anne`", "`ann`"]);
     assert_fails(app.get_value("ann/Transform"), &["`ann` has no `Transform`"]);
     assert_fails(app.get_value("Transform"), &["entity/Transform"]);
+    assert_fails(app.get_value("ann.Hero.level"), &["`ann/Hero.level`"]);
     for address in ["", ".", "/", "Hero..", "Hero.bag.1", "Hero.bag.-1", "ann/", "0v0/Hero"] {
         assert!(app.get_value(address).is_err(), "{address:?}");
     }

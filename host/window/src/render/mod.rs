@@ -152,3 +152,9 @@ impl Renderer {
         self.0.borrow().device.as_ref().map_or(0, |device| device.painter.calls.get())
     }
 }
+
+impl std::fmt::Debug for Renderer {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Renderer").finish_non_exhaustive()
+    }
+}

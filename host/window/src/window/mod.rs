@@ -294,3 +294,9 @@ impl rekindle::Frontend for Window {
         self.show_frame();
     }
 }
+
+impl std::fmt::Debug for Window {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Window").finish_non_exhaustive()
+    }
+}

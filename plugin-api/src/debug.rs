@@ -1,0 +1,32 @@
+//! `Debug` for the types that only stand for the host's state.
+
+use std::fmt;
+
+use crate::*;
+
+macro_rules! opaque {
+    ($([$($generics:tt)*] $name:ident $(<$($argument:tt),+>)?,)*) => {$(
+        impl<$($generics)*> fmt::Debug for $name$(<$($argument),+>)? {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.debug_struct(stringify!($name)).finish_non_exhaustive()
+            }
+        }
+    )*};
+}
+
+opaque! {
+    [] App,
+    [] AssetServer,
+    [] Commands,
+    [] Events,
+    [] LayerRegistry,
+    [Q: Query] QueryIter<'_, Q>,
+    [] Resources,
+    [] Scene,
+    [] SystemBuilder<'_>,
+    [] Systems<'_>,
+    [] TypeRegistry,
+    [Q: Query] View<'_, Q>,
+    [T] With<T>,
+    [T] Without<T>,
+}
