@@ -24,6 +24,7 @@ mod panics;
 mod parking;
 mod project;
 mod random;
+mod released;
 mod run;
 mod schedule;
 mod services;

@@ -5,8 +5,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::project::shared;
-use crate::support::{Finished, Folder, Json, assert_mentions};
+use crate::project::{share_builds, shared};
+use crate::support::{Finished, Folder, Json, Plugin};
 
 fn releases() -> Vec<PathBuf> {
     let all = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/released")).unwrap();
@@ -32,10 +32,15 @@ fn install(release: &Path) -> Folder {
     let library = format!("{DLL_PREFIX}keepsake{DLL_SUFFIX}");
     let built = fs::read(shared("target").join("debug").join(&library)).unwrap();
     folder.write(format!("plugins/{library}"), built);
+    furnish(&folder, release);
+    folder
+}
+
+/// Puts the assets and the settings where `run` looks for them.
+fn furnish(folder: &Folder, release: &Path) {
     fs::rename(folder.path("keepsake/assets"), folder.path("assets")).unwrap();
     fs::create_dir(folder.path("mods")).unwrap();
     folder.write("rekindle.toml", fs::read(release.join("rekindle.toml")).unwrap());
-    folder
 }
 
 #[test]
@@ -59,6 +64,33 @@ fn a_plugin_with_its_settings_snapshot_and_recording_works_as_it_did() {
     }
 }
 
+#[test]
+fn a_plugin_compiles_against_todays_api_and_plays_its_recording() {
+    for release in releases() {
+        let folder = unpack(&release);
+        let source = fs::read_to_string(folder.path("keepsake/src/lib.rs")).unwrap();
+        folder.install(&Plugin::from_source("keepsake", &source));
+        furnish(&folder, &release);
+        let recording = release.join("game.recording");
+        folder.rekindle(&["replay", recording.to_str().unwrap(), "--verify"]).success();
+    }
+}
+
+/// `export` writes a program that is compiled against the project's own, older crates.
+#[test]
+fn a_project_is_exported() {
+    for release in releases() {
+        let folder = unpack(&release);
+        let mut export = folder.command(&["export", "keepsake", "--headless", "--out", "out"]);
+        // Its lock file may name versions that nothing else has fetched.
+        Finished::run(share_builds(&mut export).env_remove("CARGO_NET_OFFLINE")).success();
+        let mut game = Command::new(folder.path("out/keepsake"));
+        let ran = Finished::run(game.args(["--json", "--fps", "0", "--frames", "10"]));
+        assert_eq!(ran.events("loaded")[0].text("module"), "keepsake");
+        ran.success();
+    }
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn a_plugin_in_c_builds_with_its_headers_and_passes_the_check() {
@@ -66,6 +98,6 @@ fn a_plugin_in_c_builds_with_its_headers_and_passes_the_check() {
         let folder = unpack(&release);
         Finished::run(Command::new("make").current_dir(folder.path("top"))).success();
         let checked = folder.rekindle(&["check", "--strict", "top/plugins/libtop.so"]).success();
-        assert_mentions(checked, &["top::Spin"]);
+        crate::support::assert_mentions(checked, &["top::Spin"]);
     }
 }
