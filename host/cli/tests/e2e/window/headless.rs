@@ -5,7 +5,7 @@ use rekindle_window::Image;
 use super::desk::{SETTINGS, count};
 use super::display::{Display, can_draw};
 use super::{BACKGROUND, ORANGE, game};
-use crate::support::{Finished, Folder, Host, assert_mentions, json};
+use crate::support::{Finished, Folder, Host, Plugin, assert_mentions, json};
 
 const ONE_FRAME: [&str; 4] = ["run", "--json", "--frames", "1"];
 
@@ -24,7 +24,7 @@ fn assert_says_in_one_line(ran: Finished, cause: &str) {
 
 #[test]
 fn without_a_display_the_host_says_so_and_runs() {
-    let folder = Folder::new();
+    let folder = Folder::with(&[&Plugin::new("game")]);
     assert_says_in_one_line(folder.rekindle(&ONE_FRAME), "DISPLAY");
     assert_eq!(folder.run_to_end(&["--frames", "1"]).events("log"), []);
 }
@@ -32,7 +32,7 @@ fn without_a_display_the_host_says_so_and_runs() {
 #[test]
 fn without_an_adapter_the_host_says_so_and_runs() {
     let Some(display) = Display::start() else { return };
-    let folder = Folder::new();
+    let folder = Folder::with(&[&Plugin::new("game")]);
     let ran = Finished::run(display.attach(&mut folder.command(&ONE_FRAME)).envs(NO_DRIVERS));
     assert_says_in_one_line(ran, "graphics");
 }
