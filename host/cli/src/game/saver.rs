@@ -11,7 +11,8 @@ use serde_json::{Value as Json, json};
 use crate::supervisor::Session;
 
 /// The game runs at least so many times as long as a snapshot took before it takes the next.
-const RESPITE: u32 = 100;
+/// That keeps snapshots within 1% of the time, though it goes by the cheaper of the last two.
+const RESPITE: u32 = 125;
 
 type Write = fn(&Path, &[u8]) -> Result<()>;
 /// A snapshot, and who waits for it to be written.
