@@ -18,6 +18,7 @@ pub(crate) mod instance;
 pub(crate) mod library;
 pub(crate) mod linked;
 pub(crate) mod registry;
+mod type_cache;
 
 use std::any::Any;
 use std::cell::Cell;
@@ -41,7 +42,7 @@ pub struct Link {
     home: Cell<usize>,
     /// That `App`, derived from its innermost live borrow.
     app: Cell<*mut App>,
-    types: registry::TypeCache,
+    types: type_cache::TypeCache,
     pub(crate) building: Cell<bool>,
     pub(crate) transients: Transients,
     pub(crate) commands: Queue,
@@ -86,7 +87,7 @@ impl Link {
             time,
             home: Cell::new(0),
             app: Cell::new(std::ptr::null_mut()),
-            types: registry::TypeCache::new(),
+            types: type_cache::TypeCache::new(),
             building: Cell::new(false),
             transients: Transients::default(),
             commands: Queue::default(),

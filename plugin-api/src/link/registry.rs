@@ -1,71 +1,19 @@
-//! Registers Rust types with the host, and remembers its numbers for them.
+//! Registers Rust types with the host.
 
 use std::any::TypeId;
-use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
 use std::ffi::c_void;
-use std::hash::{Hash, Hasher};
 use std::marker::PhantomData;
 
 use rekindle_abi::{Bytes, Registration, Sink, Status, TypeDesc, TypeIndex};
 
 use super::callback::{guard, guard_ok};
+use super::type_cache::bits;
 use super::{Link, answer, call, library};
 use crate::reflect::describe::{Describer, Glue};
 use crate::reflect::packed::{Reader, Writer, pack, unpack};
 use crate::{Error, Reflect};
 
-const RECENT: usize = 256;
-
 type Ask = fn(&Link) -> Result<u32, Error>;
-
-pub(super) struct TypeCache {
-    /// Indexed by a hash that the compiler folds, so a hit costs one comparison.
-    recent: [Cell<(TypeId, TypeIndex)>; RECENT],
-    all: RefCell<HashMap<TypeId, TypeIndex>>,
-    /// The Rust name behind each identity.
-    names: RefCell<HashMap<String, (TypeId, &'static str)>>,
-}
-
-impl TypeCache {
-    fn vacant() -> (TypeId, TypeIndex) {
-        (TypeId::of::<Self>(), 0)
-    }
-
-    pub fn new() -> Self {
-        let recent = std::array::from_fn(|_| Cell::new(Self::vacant()));
-        Self { recent, all: RefCell::default(), names: RefCell::default() }
-    }
-
-    pub fn clear(&self) {
-        self.recent.iter().for_each(|entry| entry.set(Self::vacant()));
-        self.all.take();
-        self.names.take();
-    }
-}
-
-#[inline]
-fn bits(id: TypeId) -> u64 {
-    struct Bits(u64);
-    impl Hasher for Bits {
-        #[inline]
-        fn finish(&self) -> u64 {
-            self.0
-        }
-
-        fn write(&mut self, bytes: &[u8]) {
-            self.0 = bytes.iter().fold(self.0, |bits, &byte| bits.rotate_left(8) ^ u64::from(byte));
-        }
-
-        #[inline]
-        fn write_u64(&mut self, bits: u64) {
-            self.0 ^= bits;
-        }
-    }
-    let mut hasher = Bits(0);
-    id.hash(&mut hasher);
-    hasher.finish()
-}
 
 impl Link {
     /// The host's number for `T`, which is registered at its first use.
@@ -85,17 +33,13 @@ impl Link {
     #[inline]
     pub(crate) fn number_of<Key: 'static>(&self, ask: Ask) -> Result<u32, Error> {
         let id = TypeId::of::<Key>();
-        let (recent, index) = self.types.recent[bits(id) as usize % RECENT].get();
-        if recent == id { Ok(index) } else { self.find(id, ask) }
+        self.types.at_home(id).map_or_else(|| self.find(id, ask), Ok)
     }
 
     #[cold]
     fn find(&self, id: TypeId, ask: Ask) -> Result<TypeIndex, Error> {
-        let known = self.types.all.borrow().get(&id).copied();
-        let index = known.map_or_else(|| ask(self), Ok)?;
-        self.types.all.borrow_mut().insert(id, index);
-        self.types.recent[bits(id) as usize % RECENT].set((id, index));
-        Ok(index)
+        let first_use = || ask(self).inspect(|&index| self.types.insert(id, index));
+        self.types.get(id).map_or_else(first_use, Ok)
     }
 
     pub(crate) fn declare<T: Reflect>(&self) -> Result<(), Error> {

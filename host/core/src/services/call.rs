@@ -18,9 +18,23 @@ use crate::modules::{Build, fault_of};
 use crate::store::{Column, Repr};
 use crate::types::{Defaults, pack_with_defaults};
 
+/// The service behind a binding, if it is known and running, and no value needs converting.
+#[inline]
+fn direct_service(caller: &Build, number: u32) -> Option<Rc<Service>> {
+    let ledger = caller.ledger.borrow();
+    let route = ledger.bindings.get(number as usize)?.route.borrow();
+    route.as_ref().filter(|it| it.request.is_none() && it.reply.is_none())?.running()
+}
+
+#[cold]
+fn called_within_itself(service: &Service) -> Error {
+    Error::new(format!("the service `{}` was called from within itself", service.name()))
+}
+
 impl Game {
     /// # Safety
     /// The service's build must be running, and the values must be of its own types.
+    #[inline]
     unsafe fn run_service(
         &self,
         service: &Service,
@@ -28,8 +42,7 @@ impl Game {
         reply: *mut u8,
     ) -> Result<(), Error> {
         if service.running.replace(true) {
-            let name = service.name();
-            return Err(Error::new(format!("the service `{name}` was called from within itself")));
+            return Err(called_within_itself(service));
         }
         // SAFETY: the caller's promise, and it was idle.
         let run = || unsafe { service.code.call(request, reply) };
@@ -61,10 +74,8 @@ impl Game {
     }
 
     fn route(&self, caller: &Build, binding: &Binding) -> Result<(Rc<Route>, Rc<Service>), Error> {
-        let known = binding.route.borrow().clone().and_then(|route| {
-            let service = route.service.upgrade()?;
-            service.build.upgrade()?.is_running().then_some((route, service))
-        });
+        let known =
+            binding.route.borrow().clone().and_then(|it| Some((Rc::clone(&it), it.running()?)));
         known.map(Ok).unwrap_or_else(|| {
             let service = self.available(binding.signature.request.name())?;
             let route = Rc::new(Route::new(caller, &binding.signature, &service)?);
@@ -77,7 +88,27 @@ impl Game {
     ///
     /// # Safety
     /// There must be a value of the binding's request type, and room for one of its reply type.
+    #[inline]
     pub unsafe fn call_service(
+        &self,
+        caller: &Build,
+        number: u32,
+        request: *const u8,
+        reply: *mut u8,
+    ) -> Result<(), Error> {
+        // SAFETY: the caller's promise, and a direct service is running and has the same types.
+        unsafe {
+            match direct_service(caller, number) {
+                Some(service) => self.run_service(&service, request, reply),
+                None => self.route_and_call(caller, number, request, reply),
+            }
+        }
+    }
+
+    /// # Safety
+    /// As for [`call_service`](Self::call_service).
+    #[inline(never)]
+    unsafe fn route_and_call(
         &self,
         caller: &Build,
         number: u32,

@@ -54,6 +54,12 @@ struct Route {
 }
 
 impl Route {
+    #[inline]
+    fn running(&self) -> Option<Rc<Service>> {
+        let service = self.service.upgrade()?;
+        service.build.upgrade()?.is_running().then_some(service)
+    }
+
     fn new(caller: &Build, ours: &Signature, service: &Rc<Service>) -> Result<Self, Error> {
         let (us, them, theirs) = (caller.name(), &service.doing.module, &service.signature);
         let plan = |from: &Arc<Repr>, to: &Arc<Repr>| {
