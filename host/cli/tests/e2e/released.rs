@@ -93,11 +93,16 @@ fn a_project_is_exported() {
 
 #[cfg(target_os = "linux")]
 #[test]
-fn a_plugin_in_c_builds_with_its_headers_and_passes_the_check() {
+fn a_plugin_in_c_builds_with_its_own_headers_and_with_todays() {
     for release in releases() {
         let folder = unpack(&release);
-        Finished::run(Command::new("make").current_dir(folder.path("top"))).success();
-        let checked = folder.rekindle(&["check", "--strict", "top/plugins/libtop.so"]).success();
-        crate::support::assert_mentions(checked, &["top::Spin"]);
+        folder.rekindle(&["new", "--lang", "c", "today/top"]).success();
+        fs::copy(folder.path("top/plugin.c"), folder.path("today/top/plugin.c")).unwrap();
+        for project in ["top", "today/top"] {
+            Finished::run(Command::new("make").current_dir(folder.path(project))).success();
+            let library = format!("{project}/plugins/libtop.so");
+            let checked = folder.rekindle(&["check", "--strict", &library]).success();
+            crate::support::assert_mentions(checked, &["top::Spin"]);
+        }
     }
 }

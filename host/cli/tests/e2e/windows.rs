@@ -185,6 +185,19 @@ fn a_fiber_locals_destructor_runs_until_its_build_has_gone_and_not_after() {
 }
 
 #[test]
+fn a_build_with_too_many_fiber_local_destructors_stays() {
+    let plugin = Plugin::new("game")
+        .items(SLOTS)
+        .items(r#"extern "system" fn destroy(_: usize) {}"#)
+        .start("assert!((0..33).all(|_| FlsAlloc(Some(destroy)) != u32::MAX));");
+    let mut host = Host::run(&[&plugin]);
+    host.delete(&plugin);
+    host.wait_log("`FlsFree`");
+    assert_eq!(host.mapped_builds(), 1);
+    host.quit();
+}
+
+#[test]
 fn a_build_that_stays_leaves_alone_the_slots_that_it_gave_back() {
     let shared = Types::new(
         "shared",

@@ -79,6 +79,11 @@ impl Mapping {
                         start threads in `resume`, and end them in `suspend`"
                 .to_owned());
         }
+        if super::slots::has_bare_destructor(self.usage()) {
+            return Err("it has a fiber-local slot with a destructor, beyond the 32 that can be \
+                        followed; give such slots back with `FlsFree` in `suspend`"
+                .to_owned());
+        }
         if keep_empty_maps {
             // SAFETY: the library is still mapped, and these are its words.
             if unsafe { patch_imports(&contents.dummies, base) }.is_ok() {

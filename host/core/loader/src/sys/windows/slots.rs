@@ -132,6 +132,12 @@ pub unsafe fn destroy_fiber_locals(image: &Arc<Usage>) {
     }
 }
 
+/// Whether Windows could call straight into an image at the end of any thread.
+pub fn has_bare_destructor(image: &Arc<Usage>) -> bool {
+    let is_bare = |it: &FiberSlot| it.destructor.is_some() && it.relay.is_none();
+    lock(&FIBER_SLOTS).values().any(|it| Arc::ptr_eq(&it.owner, image) && is_bare(it))
+}
+
 /// Frees the slots of an image that is closed, and will not use them again.
 pub fn free_all(image: &Arc<Usage>) {
     let slots: Vec<_> =
