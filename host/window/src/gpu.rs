@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::RecvTimeoutError;
+use std::time::Duration;
 
 use rekindle_api::Error;
 
@@ -106,8 +108,14 @@ impl Gpu {
 
         let (sender, mapped) = std::sync::mpsc::channel();
         buffer.map_async(wgpu::MapMode::Read, .., move |outcome| drop(sender.send(outcome)));
-        self.device.poll(wgpu::PollType::wait_indefinitely()).map_err(|error| failed(&error))?;
-        mapped.try_recv().map_err(|error| failed(&error))?.map_err(|error| failed(&error))?;
+        // Another thread's poll may have taken the callback, and not yet have run it.
+        loop {
+            self.device.poll(wgpu::PollType::wait_indefinitely()).map_err(|it| failed(&it))?;
+            match mapped.recv_timeout(Duration::from_millis(10)) {
+                Err(RecvTimeoutError::Timeout) if !self.is_lost() => {}
+                outcome => break outcome.map_err(|it| failed(&it))?.map_err(|it| failed(&it))?,
+            }
+        }
         let mut rgba = Vec::with_capacity(width as usize * height as usize * 4);
         let rows = buffer.get_mapped_range(..).map_err(|error| failed(&error))?;
         for row in rows.chunks(stride as usize) {

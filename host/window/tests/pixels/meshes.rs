@@ -186,3 +186,21 @@ fn a_picture_of_no_size_or_too_great_a_one_is_refused() {
     }
     assert_eq!(stage.shot_at(UVec2::ONE, 1.0).pixel(0, 0), BLACK);
 }
+
+#[test]
+fn threads_that_share_a_device_each_get_their_picture() {
+    let gpu = stage!().renderer.gpu().unwrap();
+    let size = wgpu::Extent3d::default();
+    let texture = gpu.device.create_texture(&wgpu::TextureDescriptor {
+        label: None,
+        size,
+        mip_level_count: 1,
+        sample_count: 1,
+        dimension: wgpu::TextureDimension::D2,
+        format: wgpu::TextureFormat::Rgba8Unorm,
+        usage: wgpu::TextureUsages::COPY_SRC,
+        view_formats: &[],
+    });
+    let read = || (0..300).for_each(|_| assert_eq!(gpu.read(&texture).unwrap().rgba, [0; 4]));
+    std::thread::scope(|scope| (0..8).for_each(|_| drop(scope.spawn(read))));
+}
