@@ -320,7 +320,10 @@ impl App {
     }
 
     /// Writes a [`snapshot`](Self::snapshot) to a file. The file's former content stays whole
-    /// until the new one is.
+    /// until the new one is, and a file that is no snapshot is refused.
+    ///
+    /// From a system, the place is checked at once and the game is saved when the frame ends, so
+    /// that no event is half handled. A failure to write it is then logged.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         let link = self.link();
         answer(call!(link.app.save(path_bytes(path.as_ref())))).map(drop)

@@ -132,7 +132,8 @@ pub struct AssetInfo {
     pub path: String,
     /// How far it has got.
     pub state: LoadState,
-    /// How many times it has been loaded.
+    /// It is 0 until there is a value, and rises whenever that value changes. Loading the same
+    /// value again, as after a reload, a restore or a restart with a snapshot, leaves it as it is.
     pub version: u64,
 }
 
@@ -140,6 +141,45 @@ impl AssetInfo {
     #[doc(hidden)]
     pub fn new(path: String, state: LoadState, version: u64) -> Self {
         Self { path, state, version }
+    }
+}
+
+/// The event that says that an asset has another value than before, because its file or its loader
+/// was edited. An asset's first value is no change.
+///
+/// ```
+/// # use rekindle_api::prelude::*;
+/// # #[derive(Reflect)] struct Level;
+/// # fn rebuild(_: &mut App) {}
+/// fn follow_level(app: &mut App) {
+///     let level: Handle<Level> = app.assets.load("cave.level");
+///     if app.events.read::<AssetChanged>().iter().any(|change| change.is(level)) {
+///         rebuild(app);
+///     }
+/// }
+/// ```
+#[derive(Reflect, Clone, Debug, PartialEq)]
+#[reflect(name = "rekindle::AssetChanged")]
+#[non_exhaustive]
+pub struct AssetChanged {
+    /// Its path in the asset folder.
+    pub path: String,
+    /// The identity of its type.
+    pub asset_type: String,
+    /// Its [version](AssetInfo::version) now.
+    pub version: u64,
+    id: u64,
+}
+
+impl AssetChanged {
+    #[doc(hidden)]
+    pub fn new(path: String, asset_type: String, version: u64, id: u64) -> Self {
+        Self { path, asset_type, version, id }
+    }
+
+    /// Whether it is about the asset that a handle refers to.
+    pub fn is<T: Reflect>(&self, handle: Handle<T>) -> bool {
+        self.id == handle.id && self.asset_type == T::type_name()
     }
 }
 

@@ -79,7 +79,7 @@ mod types;
 pub use {glam, log};
 
 pub use app::App;
-pub use assets::{AssetInfo, AssetServer, Handle, LoadState};
+pub use assets::{AssetChanged, AssetInfo, AssetServer, Handle, LoadState};
 pub use commands::Commands;
 pub use components::{
     Anchor, Camera, Color, DebugLine, Font, InlineString, Layer, LayerMask, Light, LightKind, Mesh,
@@ -119,10 +119,10 @@ pub mod prelude {
 
     pub use crate::input::{Input, InputEvent, Key};
     pub use crate::{
-        Anchor, App, Camera, Color, DebugLine, Entity, Font, Handle, Layer, LayerMask, Light,
-        LoadState, Mesh, MeshRenderer, Metadata, Module, Node, OnScreen, Random, Reflect, Region,
-        Schedule, Service, Sprite, Tags, Text, Texture, Time, Transform, Transient, Value, With,
-        Without, WorldTransform, export_module,
+        Anchor, App, AssetChanged, Camera, Color, DebugLine, Entity, Font, Handle, Layer,
+        LayerMask, Light, LoadState, Mesh, MeshRenderer, Metadata, Module, Node, OnScreen, Random,
+        Reflect, Region, Schedule, Service, Sprite, Tags, Text, Texture, Time, Transform,
+        Transient, Value, With, Without, WorldTransform, export_module,
     };
 }
 

@@ -11,6 +11,11 @@ pub trait Module: Any {
     /// Its name, which no other module of the game has.
     fn name(&self) -> &'static str;
 
+    /// Its former names. It takes over the state that a module of such a name has left.
+    fn was(&self) -> &'static [&'static str] {
+        &[]
+    }
+
     /// Its version, description, licence and dependencies. The first three come from `Cargo.toml`
     /// unless they are given here.
     fn metadata(&self) -> Metadata {

@@ -100,8 +100,9 @@ impl App {
         phase: Schedule,
         system: impl FnMut(&mut App) + 'static,
     ) -> SystemBuilder<'_> {
+        let made_from = (std::any::type_name_of_val(&system), size_of_val(&system));
         let run = Closure::system(self.access.shared(), system);
-        SystemBuilder::new(self, phase, run)
+        SystemBuilder::new(self, phase, run, made_from)
     }
 
     /// Looks into the schedule, and changes it.
@@ -116,6 +117,8 @@ pub struct SystemBuilder<'a> {
     /// Taken when the system is added.
     app: Option<&'a mut App>,
     caller: &'static Location<'static>,
+    /// The path of its function or closure, and the size of what that captures.
+    made_from: (&'static str, usize),
     phase: Schedule,
     name: Option<String>,
     priority: i32,
@@ -131,10 +134,16 @@ type Condition = dyn FnMut(&App) -> bool;
 
 impl<'a> SystemBuilder<'a> {
     #[track_caller]
-    fn new(app: &'a mut App, phase: Schedule, run: Closure) -> Self {
+    fn new(
+        app: &'a mut App,
+        phase: Schedule,
+        run: Closure,
+        made_from: (&'static str, usize),
+    ) -> Self {
         Self {
             app: Some(app),
             caller: Location::caller(),
+            made_from,
             phase,
             name: None,
             priority: 0,
@@ -146,8 +155,8 @@ impl<'a> SystemBuilder<'a> {
         }
     }
 
-    /// Gives it a name that no other system has. Without one it is called `module#1`, `module#2`
-    /// and so on.
+    /// Gives it a name that no other system has. Without one, a function's system is called after
+    /// that function, and a closure's `module#1`, `module#2` and so on.
     pub fn named(mut self, name: impl Into<String>) -> Self {
         self.name = Some(name.into());
         self
@@ -244,7 +253,14 @@ impl<'a> SystemBuilder<'a> {
                 on_register: self.on_register.hand_over(),
                 on_unregister: self.on_unregister.hand_over(),
             };
-            answer(call!(link.schedule.add(&system))).map(drop)
+            let (path, captured, line) = (self.made_from.0, self.made_from.1, self.caller.line());
+            let status = match link.host.continuity {
+                Some(table) => {
+                    call!(link, table.add_system(&system, Str::of(path), captured, line))
+                }
+                None => call!(link.schedule.add(&system)),
+            };
+            answer(status).map(drop)
         })
     }
 }

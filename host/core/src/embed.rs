@@ -127,6 +127,20 @@ impl Host<'_> {
     pub fn discard_parked(&mut self, name: Option<&str>) -> Result<usize, Error> {
         with_game(self.0, |game| game.discard_parked(name))
     }
+
+    /// Puts the parked entities of this name or id back, as if `start` had spawned them, and says how
+    /// many that was. It fails if there is none.
+    #[track_caller]
+    pub fn unpark(&mut self, name: &str) -> Result<usize, Error> {
+        with_game(self.0, |game| game.own_state().unpark(name))
+    }
+
+    /// As [`App::save`](crate::App::save), between the `suspend` and the `resume` of all modules, so
+    /// that the file also has what they hold outside the state.
+    #[track_caller]
+    pub fn save(&mut self, path: impl AsRef<Path>) -> Result<(), Error> {
+        with_game(self.0, |game| game.save_whole(path.as_ref()))
+    }
 }
 
 /// Assets.

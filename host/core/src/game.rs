@@ -8,7 +8,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
 
 use rekindle_abi::WorldView;
-use rekindle_api::{Error, Value};
+use rekindle_api::Error;
 
 use crate::activity::Activity;
 use crate::assets::Assets;
@@ -16,9 +16,12 @@ use crate::boundary::{Instance, failure};
 use crate::layers::Layers;
 use crate::modules::{Build, Modules, Records};
 use crate::notice::{Fault, Notice};
+use crate::reconcile::Overrides;
 use crate::reload::Staging;
+use crate::saves::Saves;
 use crate::schedule::{Clock, Schedule};
 use crate::store::{EMPTY_VIEW, World};
+use crate::taken::TakenResources;
 use crate::types::Registry;
 
 type Listener<T> = RefCell<Option<Box<dyn FnMut(&T)>>>;
@@ -33,8 +36,9 @@ pub struct Game {
     pub modules: Modules,
     pub schedule: Schedule,
     pub assets: Assets,
-    /// Initial values of resources, by address, that go before every module's.
-    pub overrides: RefCell<Vec<(String, Value)>>,
+    pub saves: Saves,
+    pub taken: TakenResources,
+    pub overrides: RefCell<Overrides>,
     pub activity: Activity,
     pub exit_code: Cell<Option<i32>>,
     pub seeking: Cell<bool>,
@@ -86,6 +90,8 @@ impl Owner {
             modules: Modules::default(),
             schedule: Schedule::default(),
             assets: Assets::default(),
+            saves: Saves::default(),
+            taken: TakenResources::default(),
             overrides: RefCell::default(),
             activity: Activity::default(),
             exit_code: Cell::new(None),

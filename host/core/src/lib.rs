@@ -42,7 +42,9 @@ mod nearest;
 mod notice;
 #[cfg(feature = "plugins")]
 mod plugins;
+mod reconcile;
 mod reload;
+mod saves;
 mod schedule;
 mod services;
 mod settings;
@@ -51,6 +53,7 @@ mod snapshot;
 #[doc(hidden)]
 pub mod standalone;
 mod store;
+mod taken;
 mod tooling;
 mod types;
 mod workers;

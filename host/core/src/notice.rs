@@ -134,9 +134,9 @@ kinds! {
     SystemRemoved = "system_removed",
     /// A field is new.
     FieldAdded = "field_added",
-    /// A field deep in a value is gone, with its data.
+    /// A field is gone, and no state had a value of it.
     FieldDropped = "field_dropped",
-    /// A field of a component or a resource is gone, and its data is parked.
+    /// A field is gone, and its data is parked.
     FieldParked = "field_parked",
     /// A field has got its parked data back.
     FieldRestored = "field_restored",
@@ -158,16 +158,28 @@ kinds! {
     TypeRenamed = "type_renamed",
     /// An edit to an initial value has replaced the live one.
     ValueEdited = "value_edited",
-    /// Values that fit nowhere were reset, by force.
+    /// Values that fit nowhere were reset by force, and are parked.
     ValueReset = "value_reset",
     /// `build` spawns an entity that it did not before.
     EntityAdded = "entity_added",
-    /// `build` no longer spawns an entity.
+    /// `build` no longer spawns an entity, which is parked.
     EntityRemoved = "entity_removed",
     /// `build` gives one of its entities another component.
     ComponentAdded = "component_added",
-    /// `build` no longer gives one of its entities a component.
+    /// `build` no longer gives one of its entities a component, which is parked.
     ComponentRemoved = "component_removed",
-    /// One name went and another came; the detail has the attribute that would join them.
+    /// State may have been left behind by a renaming or a move; the detail says how to keep it.
     Hint = "hint",
+    /// An edit was undone, and the live value that it had replaced is back.
+    ValueRestored = "value_restored",
+    /// A parked entity is back.
+    EntityRestored = "entity_restored",
+    /// A parked component is back.
+    ComponentRestored = "component_restored",
+    /// An entity that was there under another name, or as another module's, is now this one.
+    EntityMoved = "entity_moved",
+    /// A module has taken over from one of another name.
+    ModuleRenamed = "module_renamed",
+    /// The oldest parked entities and components have made way for newer ones.
+    ParkedDropped = "parked_dropped",
 }

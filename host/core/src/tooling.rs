@@ -6,6 +6,8 @@ use crate::activity::Activity;
 use crate::assets::AssetStanding;
 use crate::embed::{Host, with_game};
 use crate::game::Game;
+use crate::migrate::Precedence;
+use crate::reconcile::Overrides;
 
 #[doc(hidden)]
 impl Host<'_> {
@@ -31,14 +33,41 @@ impl Host<'_> {
     /// An entry whose resource no module declares waits for one. If any other does not fit, the
     /// former entries stay, and the error has its position.
     #[track_caller]
-    pub fn set_overrides(&mut self, overrides: Vec<(String, Value)>) -> Result<(), (usize, Error)> {
-        with_game(self.0, |game| game.set_overrides(overrides))
+    pub fn set_overrides(&mut self, entries: Vec<(String, Value)>) -> Result<(), (usize, Error)> {
+        let outcome =
+            with_game(self.0, |game| game.set_overrides(Overrides { entries, unknown: false }));
+        outcome.map_err(|misfit| (misfit.position, misfit.error))
+    }
+
+    /// Says that the settings cannot be read. Until the next `set_overrides`, no difference in a
+    /// resource's initial value counts as an edit, since an override may be missing from it.
+    #[track_caller]
+    pub fn doubt_overrides(&mut self) {
+        with_game(self.0, |game| game.overrides.borrow_mut().unknown = true);
     }
 
     /// The positions of the overrides that have no effect now, each with the reason.
     #[track_caller]
     pub fn unused_overrides(&mut self) -> Vec<(usize, Error)> {
-        with_game(self.0, Game::unused_overrides)
+        let unused = with_game(self.0, Game::unused_overrides);
+        unused.into_iter().map(|it| (it.position, it.error)).collect()
+    }
+
+    /// The first override that does not fit its resource, with its position. None has an effect then.
+    #[track_caller]
+    pub fn misfit_override(&mut self) -> Option<(usize, Error)> {
+        let misfit = with_game(self.0, Game::unused_overrides).into_iter().find(|it| it.misfits);
+        misfit.map(|it| (it.position, it.error))
+    }
+
+    /// Suspends all modules, as the game's end would. They resume if another frame runs.
+    pub fn suspend(&mut self) {
+        with_game(self.0, |game| game.suspend(&game.modules.all()));
+    }
+
+    /// Fails if a snapshot of the game as it is could not be opened again.
+    pub fn check_readable(&mut self) -> Result<(), Error> {
+        with_game(self.0, Game::check_readable)
     }
 }
 
@@ -53,6 +82,26 @@ impl Host<'_> {
     /// Gives `out` the name and the hash of each type that has values.
     pub fn digest(&mut self, out: &mut dyn FnMut(&str, u64)) -> Result<(), Error> {
         with_game(self.0, |game| game.digest(out))
+    }
+
+    /// As `App::restore`, for a moment of this very game: an edit since then wins over play.
+    pub fn restore_past(&mut self, snapshot: &[u8]) -> Result<(), Error> {
+        with_game(self.0, |game| game.restore(snapshot, Precedence::Edit))
+    }
+
+    /// Gives `out` a snapshot of the same moment, migrated to the running builds. One that is upgraded
+    /// after each reload follows every migration, as the live game does.
+    pub fn upgrade_snapshot(
+        &mut self,
+        snapshot: &[u8],
+        out: &mut dyn FnMut(&[u8]),
+    ) -> Result<(), Error> {
+        with_game(self.0, |game| game.upgraded(snapshot, out))
+    }
+
+    /// Says whether the frames that run are the past's. What those save goes to no file.
+    pub fn set_repeating(&mut self, repeating: bool) {
+        with_game(self.0, |game| game.saves.set_repeating(repeating));
     }
 
     /// Takes back `App::exit`.

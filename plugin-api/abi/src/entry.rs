@@ -13,7 +13,7 @@ pub const ENTRY_PREFIX: &str = "rekindle_plugin_";
 pub const MAGIC: [u8; 8] = *b"REKINDLE";
 
 /// The version of this interface.
-pub const VERSION: Version = Version { major: 1, minor: 0 };
+pub const VERSION: Version = Version { major: 1, minor: 1 };
 
 /// A version of the interface. The minor number grows with each new table.
 #[repr(C)]

@@ -25,6 +25,7 @@ pub use entry::{
     VERSION, Version,
 };
 pub use offers::{
-    Callback, Constraint, LoaderDesc, Registration, ServiceDesc, SystemDesc, Task, TypeDesc,
+    Callback, Constraint, Dismantle, LoaderDesc, Registration, ServiceDesc, SystemDesc, Task,
+    TypeDesc,
 };
 pub use shared::{NO_PHASE, Slot, TableView, Time, TypeView, WorldView};

@@ -90,6 +90,15 @@ pub struct TypeDesc {
     pub release: unsafe extern "C" fn(data: *mut c_void),
 }
 
+/// Frees values that live on in a copy, as the old ones do after a migration.
+#[repr(C)]
+#[derive(StableAbi, Clone, Copy)]
+pub struct Dismantle {
+    /// Frees the memory of `count` values, and does nothing else that their end would. All are gone
+    /// even if it fails.
+    pub run: unsafe extern "C" fn(values: *mut u8, count: usize) -> Status,
+}
+
 /// Why a type is being registered.
 #[repr(transparent)]
 #[derive(StableAbi, Clone, Copy, Debug, PartialEq, Eq)]

@@ -7,8 +7,8 @@
 use abi_stable::StableAbi;
 
 use crate::{
-    Bytes, Callback, Context, Entity, LoaderDesc, ModuleDesc, Need, Registration, ServiceDesc,
-    Sink, Slice, Slot, Status, Str, SystemDesc, Task, TypeDesc, TypeIndex,
+    Bytes, Callback, Context, Dismantle, Entity, LoaderDesc, ModuleDesc, Need, Registration,
+    ServiceDesc, Sink, Slice, Slot, Status, Str, SystemDesc, Task, TypeDesc, TypeIndex,
 };
 
 /// A table of functions that the host offers by name.
@@ -42,7 +42,11 @@ tables! {
     Assets = "rekindle.assets/1",
     Layers = "rekindle.layers/1",
     Services = "rekindle.services/1",
+    Continuity = "rekindle.continuity/1",
 }
+
+/// The tables of version 1.0, which every host has.
+pub const BASIC: &[Need] = ALL.split_at(10).0;
 
 /// Errors and logs. Any thread.
 #[repr(C)]
@@ -289,4 +293,32 @@ pub struct Services {
     pub has: unsafe extern "C" fn(Context, name: Str) -> Status,
     /// Writes a `Vec<ServiceInfo>`.
     pub list: unsafe extern "C" fn(Context, out: Sink) -> Status,
+}
+
+/// What lets the host follow a thing from one build to the next. Since 1.1; a plugin can do without.
+#[repr(C)]
+#[derive(StableAbi)]
+pub struct Continuity {
+    /// As `Schedule::add`, and says what the system is made from: the path of its function or
+    /// closure, the size of what that captures, and the line at which it is added. Exclusive.
+    pub add_system: unsafe extern "C" fn(
+        Context,
+        system: *const SystemDesc,
+        path: Str,
+        captured: usize,
+        line: u32,
+    ) -> Status,
+    /// As `Types::register`, with a second way to be rid of values.
+    pub register_type: unsafe extern "C" fn(
+        Context,
+        desc: *const TypeDesc,
+        dismantle: Dismantle,
+        why: Registration,
+        out: *mut TypeIndex,
+    ) -> Status,
+    /// Gives a former name of the module, whose state it takes over. Only during `BUILD`.
+    pub module_was: unsafe extern "C" fn(Context, name: Str) -> Status,
+    /// Whether the game has values of a type that this module had and has not registered. If so, the
+    /// module should offer all its types, since that one may have moved. Only at the end of `BUILD`.
+    pub misses_types: unsafe extern "C" fn(Context) -> Status,
 }

@@ -19,6 +19,7 @@ pub fn reflect(ty: &Type) -> TokenStream {
         Shape::Struct(fields) => struct_methods(fields),
         Shape::Enum(variants) => enum_methods(variants),
     };
+    let dismantle = dismantle(ty);
     let listing = generics.params.is_empty().then(|| listing(ident));
     quote! {
         const _: () = {
@@ -47,6 +48,8 @@ pub fn reflect(ty: &Type) -> TokenStream {
                 }
 
                 #swap_hidden
+
+                #dismantle
             }
 
             #[automatically_derived]
@@ -150,7 +153,10 @@ fn describe(ty: &Type) -> TokenStream {
         default_if_any(&quote!(Self), &quote!(__rk::ByReflect))
     };
     let hook = ty.options.migrate.as_ref().map(|hook| {
-        quote_spanned!(hook.span()=> .hook(|__old, __out| __rk::run_hook::<Self>(#hook, __old, __out)))
+        let name = hook.segments.last().map(|last| last.ident.to_string());
+        quote_spanned! {hook.span()=>
+            .migrating(#name, |__old, __out| __rk::run_hook::<Self>(#hook, __old, __out))
+        }
     });
     quote!(#shape.hiding(#hides).defaulting(#default) #hook)
 }
@@ -262,4 +268,38 @@ fn enum_methods(variants: &[Variant]) -> (TokenStream, TokenStream, TokenStream)
         },
         TokenStream::new(),
     )
+}
+
+/// A type with skipped fields keeps the method's default, which drops it: its `Drop` may be what
+/// releases them.
+fn dismantle(ty: &Type) -> TokenStream {
+    if ty.fields().iter().any(|field| field.carry == Carry::Skip) {
+        return TokenStream::new();
+    }
+    let arm = |path: TokenStream, fields: &[Field]| {
+        let (mut pattern, mut body) = (TokenStream::new(), TokenStream::new());
+        for (index, Field { member, ty, carry, .. }) in fields.iter().enumerate() {
+            let binding = format_ident!("__field{index}");
+            pattern.extend(quote!(#member: ref mut #binding,));
+            body.extend(if *carry == Carry::Serde {
+                quote!(::core::ptr::drop_in_place(#binding);)
+            } else {
+                quote!(<#ty as __rk::Reflect>::dismantle(#binding);)
+            });
+        }
+        quote!(#path { #pattern } => { #body })
+    };
+    let arms: TokenStream = match &ty.shape {
+        Shape::Struct(fields) => arm(quote!(Self), fields),
+        Shape::Enum(variants) => variants
+            .iter()
+            .map(|Variant { ident, fields, .. }| arm(quote!(Self::#ident), fields))
+            .collect(),
+    };
+    quote! {
+        unsafe fn dismantle(__value: *mut Self) {
+            // SAFETY: each field is dismantled once, and the value is not used again.
+            unsafe { match *__value { #arms } }
+        }
+    }
 }

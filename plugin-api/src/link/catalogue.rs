@@ -10,7 +10,7 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use rekindle_abi::{Registration, Str};
 
 use super::registry::{Blueprint, same_identity};
-use super::{Link, answer, call};
+use super::{Link, answer, call, linked};
 use crate::reflect::describe::Identity;
 use crate::{Error, Reflect};
 
@@ -42,10 +42,27 @@ impl Listed {
     }
 }
 
+/// Whether another Rust module of its crate has a type of the same name, so that each needs its
+/// whole path as its identity.
+///
+/// That holds only in a plugin, and in a program that links one. Any other program may well be a
+/// test that has two versions of one type side by side.
+pub(crate) fn has_namesake(identity: &Identity) -> bool {
+    static SHARED_NAMES: OnceLock<Vec<(&str, &str)>> = OnceLock::new();
+    let key = |identity: &Identity| (identity.crate_name(), identity.ident);
+    let shared = SHARED_NAMES.get_or_init(|| {
+        let unnamed = Listed::all().filter(|listed| listed.identity.chosen.is_empty());
+        let mut all: Vec<_> = unnamed.map(|listed| key(&listed.identity)).collect();
+        all.sort_unstable();
+        all.windows(2).filter(|pair| pair[0] == pair[1]).map(|pair| pair[0]).collect()
+    });
+    shared.contains(&key(identity)) && linked::has_any()
+}
+
 /// Shows the host the types that the game already knows but `build` did not use, so that it can
-/// tell them from types that are gone.
+/// tell them from types that are gone. If any is gone, it shows all others too.
 pub(super) fn offer_types(link: &Link) -> Result<(), Error> {
-    let mut seen = HashMap::new();
+    let (mut seen, mut unknown) = (HashMap::new(), Vec::new());
     for Listed { identity, blueprint, .. } in Listed::all() {
         let name = identity.name(&[]);
         if let Some(other) = seen.insert(name.clone(), blueprint) {
@@ -54,6 +71,18 @@ pub(super) fn offer_types(link: &Link) -> Result<(), Error> {
         let known = |name: &String| answer(call!(link.types.knows(Str::of(name)))) == Ok(true);
         if known(&name) || identity.former_names().iter().any(known) {
             blueprint().register(link, Registration::OFFER)?;
+        } else {
+            unknown.push(blueprint);
+        }
+    }
+    if link
+        .host
+        .continuity
+        .is_some_and(|table| answer(call!(link, table.misses_types())) == Ok(true))
+    {
+        for blueprint in unknown {
+            // One that the host refuses is refused again, with the reason, if it is ever used.
+            let _ = blueprint().register(link, Registration::OFFER);
         }
     }
     Ok(())

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use rekindle_abi::{Connection, Dependency, ModuleDesc, Slice, Stage, Status, Str};
 
 use super::callback::{guard, guard_ok, release};
-use super::{Access, Link, catalogue, library, linked};
+use super::{Access, Link, call, catalogue, library, linked};
 use crate::{App, Metadata, Module};
 
 struct Instance {
@@ -89,7 +89,10 @@ unsafe extern "C" fn invoke(data: *mut c_void, stage: Stage) -> Status {
     match stage {
         Stage::BUILD => {
             link.building.set(true);
-            let mut status = enter(|module, app| module.build(app));
+            let mut status = enter(|module, app| {
+                tell_former_names(module, app.access.link());
+                module.build(app);
+            });
             if status == Status::OK && *exported {
                 status = guard(|| library::outcome(catalogue::offer_types(link)));
             }
@@ -104,6 +107,14 @@ unsafe extern "C" fn invoke(data: *mut c_void, stage: Stage) -> Status {
         Stage::FORGET_TYPES => guard_ok(|| link.types.clear()),
         Stage::LOG_LEVEL if *exported => guard_ok(library::follow_log_level),
         _ => Status::OK,
+    }
+}
+
+fn tell_former_names(module: &dyn Module, link: &Link) {
+    let Some(table) = link.host.continuity else { return };
+    for name in module.was() {
+        // It fails only outside `build`.
+        let _ = call!(link, table.module_was(Str::of(name)));
     }
 }
 

@@ -79,7 +79,7 @@ macro_rules! export_module {
 
 /// A plugin's entry.
 pub const fn entry(create: unsafe extern "C" fn(Lookup, *mut ModuleDesc) -> Status) -> Entry {
-    let needs = Slice::new(tables::ALL);
+    let needs = Slice::new(tables::BASIC);
     Entry { magic: rekindle_abi::MAGIC, version: rekindle_abi::VERSION, needs, create }
 }
 

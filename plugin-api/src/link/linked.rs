@@ -56,6 +56,11 @@ impl Linked {
     }
 }
 
+/// Whether this program or library has a crate that exports a module.
+pub(super) fn has_any() -> bool {
+    latest().is_some()
+}
+
 /// Makes the module that a crate of this program exports.
 pub fn linked_module(crate_name: &str) -> Option<Box<dyn Module>> {
     let mut all = Linked::all();

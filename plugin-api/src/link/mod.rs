@@ -58,12 +58,17 @@ pub(crate) struct Tables {
     pub assets: &'static tables::Assets,
     pub layers: &'static tables::Layers,
     pub services: &'static tables::Services,
+    /// Absent in a host of ABI 1.0.
+    pub continuity: Option<&'static tables::Continuity>,
+}
+
+fn table_if_any<T: Table>(lookup: Lookup) -> Option<&'static T> {
+    // SAFETY: the host keeps its tables for good, and a table's name fixes its layout.
+    unsafe { (lookup.table)(Str::of(T::NAME)).cast::<T>().as_ref() }
 }
 
 fn table<T: Table>(lookup: Lookup) -> &'static T {
-    // SAFETY: the host keeps its tables for good, and has compared their layouts with ours.
-    unsafe { (lookup.table)(Str::of(T::NAME)).cast::<T>().as_ref() }
-        .expect("the host has the tables that the entry lists")
+    table_if_any(lookup).expect("the host has the tables that the entry lists")
 }
 
 impl Link {
@@ -79,6 +84,7 @@ impl Link {
             assets: table(lookup),
             layers: table(lookup),
             services: table(lookup),
+            continuity: table_if_any(lookup),
         };
         Self {
             context,
@@ -267,9 +273,15 @@ pub(crate) fn fetch_list<T: Reflect>(call: impl FnOnce(Sink) -> Status) -> Resul
 /// Calls a function of the host, as in `call!(link.scene.despawn(entity))`, in an `unsafe` block
 /// whose reason is given here. A pointer among the arguments must be to what the function's comment
 /// asks for, and stay valid for the call. A function marked "Exclusive" needs [`App::exclusive`].
+///
+/// A table that a host may lack is given apart, as in `call!(link, table.module_was(name))`.
 macro_rules! call {
     ($link:ident.$table:ident.$function:ident($($argument:expr),*)) => {{
-        let function = $link.host.$table.$function;
+        let table = $link.host.$table;
+        call!($link, table.$function($($argument),*))
+    }};
+    ($link:ident, $table:ident.$function:ident($($argument:expr),*)) => {{
+        let function = $table.$function;
         #[allow(unsafe_code, clippy::macro_metavars_in_unsafe)]
         // SAFETY: the link is live, and the arguments are plain values or borrow what outlives the
         // call.

@@ -4,7 +4,7 @@ use std::any::TypeId;
 use std::ffi::c_void;
 use std::marker::PhantomData;
 
-use rekindle_abi::{Bytes, Registration, Sink, Status, TypeDesc, TypeIndex};
+use rekindle_abi::{Bytes, Dismantle, Registration, Sink, Status, TypeDesc, TypeIndex};
 
 use super::callback::{guard, guard_ok};
 use super::type_cache::bits;
@@ -58,6 +58,7 @@ pub(super) fn same_identity(identity: &str, one: &str, other: &str) -> Error {
 pub(crate) struct Blueprint {
     describer: Describer,
     drop: Option<unsafe extern "C" fn(*mut u8, usize) -> Status>,
+    dismantle: Dismantle,
     encode: unsafe extern "C" fn(*const u8, usize, Sink) -> Status,
     decode: unsafe extern "C" fn(Bytes, *mut u8, usize) -> Status,
     swap_hidden: unsafe extern "C" fn(*mut u8, *mut u8) -> Status,
@@ -68,6 +69,7 @@ impl Blueprint {
         Self {
             describer: Describer::describe::<T>(),
             drop: std::mem::needs_drop::<T>().then_some(drop_values::<T>),
+            dismantle: Dismantle { run: dismantle_values::<T> },
             encode: encode::<T>,
             decode: decode::<T>,
             swap_hidden: swap_hidden::<T>,
@@ -86,8 +88,11 @@ impl Blueprint {
         if first != id {
             return Err(same_identity(name, first_name, rust_name));
         }
-        let mut index = 0;
-        answer(self.hand_over(|desc| call!(link.types.register(&desc, why, &mut index))))?;
+        let (mut index, dismantle) = (0, self.dismantle);
+        answer(self.hand_over(|desc| match link.host.continuity {
+            Some(table) => call!(link, table.register_type(&desc, dismantle, why, &mut index)),
+            None => call!(link.types.register(&desc, why, &mut index)),
+        }))?;
         Ok(index)
     }
 
@@ -111,14 +116,24 @@ impl Blueprint {
 }
 
 unsafe extern "C" fn drop_values<T>(values: *mut u8, count: usize) -> Status {
+    // SAFETY: the host passes `count` values of `T`, which it does not use again.
+    end_each(count, |at| unsafe { values.cast::<T>().add(at).drop_in_place() })
+}
+
+unsafe extern "C" fn dismantle_values<T: Reflect>(values: *mut u8, count: usize) -> Status {
+    // SAFETY: the host passes `count` values of `T`, which it does not use again.
+    end_each(count, |at| unsafe { T::dismantle(values.cast::<T>().add(at)) })
+}
+
+/// Calls `end` once for each position, and goes on after a panic. Dropping a slice would abort at
+/// the second.
+fn end_each(count: usize, end: impl Fn(usize)) -> Status {
     let (mut next, mut status) = (0, Status::OK);
-    // Dropping a slice would abort at a second panic, so go on by hand after each.
     while next < count {
         let run = guard_ok(|| {
             while next < count {
                 next += 1;
-                // SAFETY: the host passes `count` values of `T`, and each is dropped once.
-                unsafe { values.cast::<T>().add(next - 1).drop_in_place() };
+                end(next - 1);
             }
         });
         if run != Status::OK {
@@ -160,7 +175,7 @@ unsafe extern "C" fn decode<T: Reflect>(packed: Bytes, values: *mut u8, count: u
     });
     if status != Status::OK {
         // SAFETY: so many were written.
-        let _ = unsafe { drop_values::<T>(values, done) };
+        let _ = unsafe { dismantle_values::<T>(values, done) };
     }
     status
 }

@@ -7,8 +7,10 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::packed::{Reader, Writer};
-use super::{Field, Kind, Node, Reflect, Schema, Value, Variant};
+use super::schema::HOOK_MARK;
+use super::{Field, Kind, Node, Reflect, Schema, Value, Variant, dismantle};
 use crate::Error;
+use crate::link::catalogue;
 
 /// Packs a type's default value.
 pub type PackDefault = fn(&mut Writer);
@@ -53,12 +55,9 @@ impl Describer {
 
     /// The node of a field that is carried through serde.
     fn serde_node<T: Serde>(&mut self, default: Option<PackDefault>) -> u32 {
-        // The hook tells the host whether today's type can still read an old value.
+        // The hook gives the host what today's type makes of an old value, if it can read that.
         let hook: Hook = |old, out| match old {
-            Value::Serde(bytes) if T::from_bytes(bytes).is_ok() => {
-                out.counted(bytes);
-                true
-            }
+            Value::Serde(bytes) => T::from_bytes(bytes).map(|value| value.pack(out)).is_ok(),
             _ => false,
         };
         let name = || std::any::type_name::<T>().to_owned();
@@ -150,15 +149,20 @@ impl Described {
         self
     }
 
-    /// Gives its hook.
-    pub fn hook(mut self, hook: Hook) -> Self {
+    fn hook(mut self, hook: Hook) -> Self {
         self.hook = Some(hook);
         self
     }
 
+    /// Gives its `migrate` hook, and the name of that function.
+    pub fn migrating(mut self, name: &str, hook: Hook) -> Self {
+        self.node.was.push(format!("{HOOK_MARK}{name}"));
+        self.hook(hook)
+    }
+
     /// Gives its former names.
     pub fn formerly(mut self, identity: &Identity) -> Self {
-        self.node.was = identity.former_names();
+        self.node.was.splice(..0, identity.former_names());
         self
     }
 }
@@ -180,6 +184,7 @@ impl Identity {
     /// The identity, with these generic arguments.
     pub fn name(&self, arguments: &[String]) -> String {
         let base = match self.chosen {
+            "" if catalogue::has_namesake(self) => format!("{}::{}", self.module, self.ident),
             "" => self.in_own_crate(self.ident),
             chosen => chosen.to_owned(),
         };
@@ -194,7 +199,11 @@ impl Identity {
     }
 
     fn in_own_crate(&self, name: &str) -> String {
-        format!("{}::{name}", self.module.split("::").next().unwrap_or_default())
+        format!("{}::{name}", self.crate_name())
+    }
+
+    pub(crate) fn crate_name(&self) -> &'static str {
+        self.module.split("::").next().unwrap_or_default()
     }
 }
 
@@ -224,12 +233,18 @@ pub fn no_variant(tag: usize) -> Error {
 
 /// Packs `T::default()`.
 pub fn pack_default<T: Reflect + Default>(out: &mut Writer) {
-    T::default().encode(out);
+    pack_and_dismantle(T::default(), out);
+}
+
+/// Packs a value that is to live on in what the host makes of the bytes.
+fn pack_and_dismantle<T: Reflect>(value: T, out: &mut Writer) {
+    value.encode(out);
+    dismantle(value);
 }
 
 /// Packs what `hook` makes of `old`.
 pub fn run_hook<T: Reflect>(hook: fn(&Value) -> Option<T>, old: &Value, out: &mut Writer) -> bool {
-    hook(old).map(|value| value.encode(out)).is_some()
+    hook(old).map(|value| pack_and_dismantle(value, out)).is_some()
 }
 
 /// A type that says `#[reflect(default)]`.

@@ -7,16 +7,18 @@ use std::time::Duration;
 
 use super::describe::{Described, Describer, field};
 use super::packed::{Reader, Writer};
-use super::{Component, Kind, Reflect};
+use super::{Component, Kind, Reflect, dismantle};
 use crate::{Entity, Error};
 
-/// Implements `Reflect` and `Component` from a name, a description and the two directions.
+/// Implements `Reflect` and `Component` from a name, a description and the two directions. A
+/// container also says how to dismantle what it holds.
 macro_rules! reflect {
     (
         [$($params:tt)*] $ty:ty, $name:expr,
         |$schema:pat_param| $describe:expr,
         |$value:ident, $out:ident| $encode:expr,
-        |$input:ident| $decode:expr $(,)?
+        |$input:ident| $decode:expr
+        $(, |$owned:ident| $dismantle:expr)? $(,)?
     ) => {
         // SAFETY: the description gives the type's true kind, and offsets only where they hold.
         unsafe impl<$($params)*> Reflect for $ty {
@@ -38,6 +40,12 @@ macro_rules! reflect {
             fn decode($input: &mut Reader<'_>) -> Result<Self, Error> {
                 $decode
             }
+
+            $(unsafe fn dismantle(value: *mut Self) {
+                // SAFETY: the caller passes a value that is not used again.
+                let $owned = unsafe { &mut *value };
+                $dismantle
+            })?
         }
 
         impl<$($params)*> Component for $ty {}
@@ -128,6 +136,8 @@ reflect! {
         value.iter().for_each(|inner| inner.encode(out));
     },
     |input| bool::decode(input)?.then(|| T::decode(input)).transpose(),
+    // SAFETY: an option owns nothing but its value, which is not used again.
+    |owned| owned.iter_mut().for_each(|inner| unsafe { T::dismantle(inner) }),
 }
 
 reflect! {
@@ -135,6 +145,12 @@ reflect! {
     |schema| Described::new(Kind::Box(schema.node::<T>())),
     |value, out| out.nested(|out| T::encode(value, out)),
     |input| input.nested(T::decode).map(Box::new),
+    // SAFETY: the box is not used again, and is freed as one whose value needs no dropping.
+    |owned| unsafe {
+        let inner = Box::into_raw(std::ptr::read(owned));
+        T::dismantle(inner);
+        drop(Box::from_raw(inner.cast::<std::mem::ManuallyDrop<T>>()));
+    },
 }
 
 reflect! {
@@ -149,6 +165,20 @@ reflect! {
         let items = [(); N].map(|()| T::decode(input).map_err(|e| error = Some(e)).ok());
         error.map_or_else(|| Ok(items.map(|item| item.expect("none failed"))), Err)
     },
+    // SAFETY: an array owns nothing but its items, which are not used again.
+    |owned| owned.iter_mut().for_each(|item| unsafe { T::dismantle(item) }),
+}
+
+/// Dismantles the items of a collection, and frees it.
+///
+/// # Safety
+/// The collection must not be used again.
+unsafe fn dismantle_all<C: IntoIterator<Item: Reflect>>(collection: &mut C) {
+    // SAFETY: the caller's promise.
+    let collection = unsafe { std::ptr::read(collection) };
+    if std::mem::needs_drop::<C::Item>() {
+        collection.into_iter().for_each(dismantle);
+    }
 }
 
 fn decode_all<T: Reflect, C: FromIterator<T>>(input: &mut Reader<'_>) -> Result<C, Error> {
@@ -176,6 +206,8 @@ macro_rules! lists {
                 bytes.extend_from_slice(input.nested(|it| it.count().and_then(|n| it.raw(n)))?);
                 Ok(list)
             },
+            // SAFETY: a value that is being dismantled is not used again.
+            |owned| unsafe { dismantle_all(owned) },
         }
     )*};
 }
@@ -205,6 +237,8 @@ reflect! {
     |schema| Described::new(Kind::Set(schema.node::<T>())).hiding(foreign_hasher::<S>()),
     |value, out| encode_sorted(value.iter(), out, T::encode),
     |input| decode_all::<T, _>(input),
+    // SAFETY: a value that is being dismantled is not used again.
+    |owned| unsafe { dismantle_all(owned) },
 }
 
 reflect! {
@@ -212,6 +246,8 @@ reflect! {
     |schema| Described::new(Kind::Set(schema.node::<T>())),
     |value, out| encode_sorted(value.iter(), out, T::encode),
     |input| decode_all::<T, _>(input),
+    // SAFETY: a value that is being dismantled is not used again.
+    |owned| unsafe { dismantle_all(owned) },
 }
 
 reflect! {
@@ -223,6 +259,8 @@ reflect! {
     },
     |value, out| encode_sorted(value.iter(), out, encode_entry),
     |input| decode_all::<(K, V), _>(input),
+    // SAFETY: a value that is being dismantled is not used again.
+    |owned| unsafe { dismantle_all(owned) },
 }
 
 reflect! {
@@ -231,6 +269,8 @@ reflect! {
     |schema| Described::new(Kind::Map(schema.node::<K>(), schema.node::<V>())),
     |value, out| encode_sorted(value.iter(), out, encode_entry),
     |input| decode_all::<(K, V), _>(input),
+    // SAFETY: a value that is being dismantled is not used again.
+    |owned| unsafe { dismantle_all(owned) },
 }
 
 // SAFETY: it has no fields.
@@ -279,6 +319,11 @@ macro_rules! tuple {
 
             fn swap_hidden(&mut self, other: &mut Self) {
                 $(self.$index.swap_hidden(&mut other.$index);)+
+            }
+
+            unsafe fn dismantle(value: *mut Self) {
+                // SAFETY: a tuple owns nothing but its parts, which are not used again.
+                unsafe { $($part::dismantle(&raw mut (*value).$index);)+ }
             }
         }
     };

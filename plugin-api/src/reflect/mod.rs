@@ -28,7 +28,7 @@ use packed::{Reader, Writer};
 /// | `name = "…"` | a type | Its identity, in place of `crate_name::TypeName` |
 /// | `was = "…"` | a type, field or variant | A former name. It may be repeated |
 /// | `default` | a generic type | New fields take their values from its `Default` |
-/// | `migrate = path` | a type | A `fn(&Value) -> Option<Self>` that gets each old value when the type's shape has changed. `None` leaves the value to the usual rules |
+/// | `migrate = path` | a type | A `fn(&Value) -> Option<Self>` that gets each old value once: at the first change of the type's shape under that hook's name. `None` leaves the value to the usual rules |
 /// | `skip` | a field | Dropped at a reload, then `Default` |
 /// | `serde` | a field | Carried through its serde implementation |
 /// | `crate = path` | a type | Where `rekindle_api` is, if it goes by another name |
@@ -50,6 +50,9 @@ use packed::{Reader, Writer};
 ///     Some(Vitals { share: percent / 100.0, label: "" })
 /// }
 /// ```
+///
+/// A type's own `Drop` runs when the game is rid of a value, and not when a reload moves the value
+/// to new code. A type with skipped fields is the exception, since those do end there.
 ///
 /// Snapshots, tools and other modules can give each field any value of its type, even a private
 /// field. So `unsafe` code must not rely on what the fields hold, unless they are skipped.
@@ -84,6 +87,23 @@ pub unsafe trait Reflect: Sized + 'static {
     /// Swaps the skipped fields, so that an edit from outside leaves them as they were.
     #[doc(hidden)]
     fn swap_hidden(&mut self, _other: &mut Self) {}
+
+    /// Frees a value that lives on in a copy, without the `Drop` of any derived type in it.
+    ///
+    /// # Safety
+    /// As for [`std::ptr::drop_in_place`].
+    #[doc(hidden)]
+    unsafe fn dismantle(value: *mut Self) {
+        // SAFETY: the caller passes a value that is not used again.
+        unsafe { value.drop_in_place() }
+    }
+}
+
+/// [`Reflect::dismantle`], for a value that is owned.
+pub(crate) fn dismantle<T: Reflect>(value: T) {
+    let mut value = std::mem::ManuallyDrop::new(value);
+    // SAFETY: the value is whole, and nothing else drops it.
+    unsafe { T::dismantle(&raw mut *value) }
 }
 
 /// A [`Reflect`] type that is not a tuple. Where a [`Bundle`](crate::Bundle) is expected, a tuple

@@ -7,6 +7,9 @@ use crate::{Error, Reflect};
 /// How deeply types may nest without a box or a collection between them.
 const MAX_INLINE_DEPTH: u32 = 32;
 
+/// Begins the entry of [`Node::was`] that names a hook. No type's name can begin so.
+pub(super) const HOOK_MARK: &str = "migrate = ";
+
 /// A type and all the types in it. Node 0 is the type itself, and nodes refer to each other by
 /// index, so a type can be recursive.
 #[derive(Reflect, Clone, Debug, PartialEq)]
@@ -22,7 +25,8 @@ pub struct Schema {
 pub struct Node {
     /// Its identity.
     pub name: String,
-    /// Its former identities, without generic arguments.
+    /// Its former identities, without generic arguments. A last entry `migrate = NAME` names its
+    /// hook.
     pub was: Vec<String>,
     /// What it is made of.
     pub kind: Kind,
@@ -214,6 +218,18 @@ pub(super) fn read_tag(variants: &[Variant], input: &mut Reader<'_>) -> Result<u
 }
 
 impl Node {
+    /// The name of its `migrate` hook, where that is known.
+    #[doc(hidden)]
+    pub fn hook_name(&self) -> Option<&str> {
+        self.was.last()?.strip_prefix(HOOK_MARK)
+    }
+
+    /// Its former identities.
+    #[doc(hidden)]
+    pub fn former_names(&self) -> &[String] {
+        &self.was[..self.was.len() - usize::from(self.hook_name().is_some())]
+    }
+
     /// Its identity without the names of crates, such as `Vec<Spin>`.
     pub fn short_name(&self) -> String {
         let words = self.name.split_inclusive(|c: char| "<>()[],; ".contains(c));

@@ -47,7 +47,9 @@ pub struct Arrivals {
     known: RefCell<BTreeMap<u64, Vec<Known>>>,
     /// Whether what is there may differ from what is known.
     pub(super) stirred: Cell<bool>,
-    /// Whether a file has been found to have other content than before.
+    /// Whether modules may see a version of an asset that they have not been told of.
+    pub(super) unannounced: Cell<bool>,
+    /// Whether an asset has been found to have another value than before.
     edited: Cell<bool>,
 }
 
@@ -62,8 +64,15 @@ impl Arrivals {
         known.get(&id)?.iter().find(|known| known.ty == ty)?.info.clone()
     }
 
+    /// What modules are told of an asset.
+    pub(super) fn shown(&self, ty: &str, id: u64, asset: &Asset) -> AssetInfo {
+        let imposed = (self.mode.get() == Mode::Imposed).then(|| self.imposed(ty, id));
+        imposed.flatten().unwrap_or_else(|| asset.info())
+    }
+
     /// Says whether that is news.
     fn learn(&self, ty: &str, info: &AssetInfo) -> bool {
+        self.unannounced.set(true);
         let mut known = self.known.borrow_mut();
         let all = known.entry(id_of(&info.path)).or_default();
         let former = all.iter().position(|known| known.ty == ty).map(|at| all.remove(at));
@@ -106,6 +115,7 @@ impl Game {
         if !arrivals.stirred.take() && was_noted {
             return Vec::new();
         }
+        self.schedule.ask_for_chores();
         let (state, mut news) = (self.own_state(), Vec::new());
         for (ty, entry) in state.types.iter() {
             for info in state.world.assets(ty).values().map(Asset::info) {
@@ -139,6 +149,9 @@ impl Game {
         standings.iter().for_each(|it| _ = arrivals.learn(&it.ty, &it.info));
         self.take_in_assets();
         self.await_imposed_assets();
+        if arrivals.unannounced.get() {
+            self.schedule.ask_for_chores();
+        }
     }
 
     /// Whether an asset's file has been edited since this was last asked.
@@ -181,8 +194,6 @@ impl Game {
     /// What modules are told of an asset.
     pub fn asset_info(&self, ty: TypeIndex, id: u64) -> Result<Option<AssetInfo>, Error> {
         let (state, arrivals) = (self.state()?, &self.assets.arrivals);
-        let imposed = (arrivals.mode.get() == Mode::Imposed)
-            .then(|| arrivals.imposed(&state.types[ty].name, id));
-        Ok(state.world.assets(ty).get(&id).map(|it| imposed.flatten().unwrap_or_else(|| it.info())))
+        Ok(state.world.assets(ty).get(&id).map(|it| arrivals.shown(&state.types[ty].name, id, it)))
     }
 }

@@ -1,6 +1,7 @@
 //! The asset server. The assets themselves are in the world, so they migrate like any other value.
 
 mod arrivals;
+mod changes;
 mod folder;
 mod mods;
 mod thread;
@@ -156,7 +157,15 @@ impl State {
                 let place = request(&mut self.world, ty, asset.path.clone());
                 if stays {
                     asset.value.iter_mut().for_each(|value| value.relabel(&repr));
-                    *place = asset;
+                    let (stored, digest) = (std::mem::replace(place, asset), place.digest);
+                    // The restored game counts on from the version that it has seen.
+                    if stored.version > 0 {
+                        (place.version, place.digest) = (stored.version, stored.digest);
+                        place.announced = stored.announced;
+                        if place.value.is_some() {
+                            place.follow_digest(digest);
+                        }
+                    }
                 }
             }
         }
@@ -224,6 +233,8 @@ impl Game {
 
     /// Loads the assets whose loaders or mods have changed.
     pub fn refresh_assets(&self) {
+        self.assets.arrivals.unannounced.set(true);
+        self.assets.arrivals.stirred.set(true);
         let stale = self.assets.mods.borrow_mut().take_stale();
         self.reload_assets(stale);
     }
@@ -327,6 +338,7 @@ impl Game {
             };
             assets.received.update(|received| received + 1);
             assets.arrivals.stirred.set(true);
+            self.schedule.ask_for_chores();
             self.own_state().finish_load(done, &assets.arrivals);
         }
     }
@@ -340,14 +352,14 @@ impl State {
         let Some(asset) = asset.filter(|asset| asset.ticket == Some(job.ticket)) else { return };
         asset.ticket = None;
         match (reading, repr) {
-            (Reading::Loaded(value, hash), Some(repr)) => {
-                if asset.hash.is_some() {
+            (Reading::Loaded { value, file_hash, digest }, Some(repr)) => {
+                if asset.follow_digest(digest) && asset.value.is_some() {
                     arrivals.note_edit(&job.ty, &job.path);
                 }
                 let mut value = value.into_column();
                 value.relabel(&repr);
-                (asset.value, asset.error, asset.hash) = (Some(value), None, Some(hash));
-                asset.version += 1;
+                (asset.value, asset.error, asset.hash) = (Some(value), None, Some(file_hash));
+                arrivals.unannounced.set(true);
             }
             (Reading::Failed(module, cause, hash), _) => {
                 let error = format!("the asset `{}` did not load: {cause}", job.path);

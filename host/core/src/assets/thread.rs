@@ -8,6 +8,7 @@ use std::time::Duration;
 use crossbeam_channel::{Receiver, Sender, bounded, select_biased, unbounded};
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::changes::digest_of;
 use crate::activity::{Activity, Doing, Stage};
 use crate::boundary::{Loaded, Loader, failure};
 
@@ -30,8 +31,11 @@ pub struct Done {
 }
 
 pub enum Reading {
-    /// The value, and the hash of the file.
-    Loaded(Loaded, u64),
+    Loaded {
+        value: Loaded,
+        file_hash: u64,
+        digest: u64,
+    },
     /// The loader's module, the cause, and the hash of the file if it could be read.
     Failed(String, String, Option<u64>),
     /// The file is as it was, or the loader has gone.
@@ -115,8 +119,9 @@ fn run(job: &Job, activity: &Activity) -> Reading {
         return Reading::Needless;
     }
     let doing = Doing::intern(&module, "loader", Stage::Running, loader.origin.path());
-    match activity.0.assets.during(doing, || loader.load(&file)) {
-        Ok(value) => Reading::Loaded(value, hash),
+    let load = || loader.load(&file).map(|value| (digest_of(value.column(), hash), value));
+    match activity.0.assets.during(doing, load) {
+        Ok((digest, value)) => Reading::Loaded { value, file_hash: hash, digest },
         Err(failure) => Reading::Failed(module, failure.to_string(), Some(hash)),
     }
 }

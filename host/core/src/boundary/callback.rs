@@ -106,6 +106,10 @@ pub struct Loaded(Column);
 unsafe impl Send for Loaded {}
 
 impl Loaded {
+    pub fn column(&self) -> &Column {
+        &self.0
+    }
+
     pub fn into_column(self) -> Column {
         self.0
     }

@@ -18,6 +18,7 @@ const REBUILD: &str = "build it again with this host's `rekindle-api`";
 pub struct Library {
     image: Image,
     id: u64,
+    hash: u64,
     crate_name: String,
 }
 
@@ -28,9 +29,10 @@ impl Library {
 
         let version = version_of(file.entry_bytes())?;
         let crate_name = file.entry_name().replacen(ENTRY_PREFIX, "", 1);
+        let hash = file.hash() as u64;
         // SAFETY: plugins are trusted native code, and whatever points into one holds this value.
         let image = unsafe { file.open() }.map_err(|error| error.to_string())?;
-        let library = Self { image, id: NEXT.fetch_add(1, Ordering::Relaxed), crate_name };
+        let library = Self { image, id: NEXT.fetch_add(1, Ordering::Relaxed), hash, crate_name };
         // SAFETY: the list is a constant of the open image.
         for need in unsafe { library.entry().needs.get() } {
             check_need(need, version)?;
@@ -55,6 +57,11 @@ impl Library {
 
     pub fn id(&self) -> u64 {
         self.id
+    }
+
+    /// A hash of its file.
+    pub fn hash(&self) -> u64 {
+        self.hash
     }
 
     pub fn crate_name(&self) -> &str {

@@ -35,6 +35,10 @@ impl Library {
         match *self {}
     }
 
+    fn hash(&self) -> u64 {
+        match *self {}
+    }
+
     fn source(&self) -> &Path {
         match *self {}
     }
@@ -56,6 +60,11 @@ impl Origin {
     /// Differs between any two images of this process.
     pub fn image(&self) -> u64 {
         self.library.as_ref().map_or(0, |library| library.id())
+    }
+
+    /// Equal for libraries with the same bytes, and 0 for a linked module.
+    pub fn code_hash(&self) -> u64 {
+        self.library.as_ref().map_or(0, |library| library.hash())
     }
 
     pub fn path(&self) -> Option<&Path> {

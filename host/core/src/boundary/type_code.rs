@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use rekindle_abi::{Bytes, Sink, TypeDesc};
+use corosensei::stack::DefaultStack;
+use rekindle_abi::{Bytes, Dismantle, Sink, Status, TypeDesc};
 use rekindle_api::__host::unpack;
 use rekindle_api::Error;
 use rekindle_api::schema::Schema;
@@ -10,8 +11,18 @@ use rekindle_api::schema::Schema;
 use super::Origin;
 use super::failure::{Failure, check};
 
+/// Code that makes a value with a larger part than this gets a stack of its own.
+const LARGE: u64 = 16 << 10;
+/// How many copies of that part the stack has room for. Unoptimised code makes dozens.
+const COPIES: usize = 64;
+/// What the stack has beside those.
+const USUAL_STACK: usize = 8 << 20;
+
 pub struct TypeCode {
     desc: TypeDesc,
+    dismantle: Option<Dismantle>,
+    /// The size of its largest part.
+    largest: u64,
     pub origin: Arc<Origin>,
 }
 
@@ -25,13 +36,27 @@ impl TypeCode {
     /// `desc` must be being handed over by a module of this origin.
     pub(super) unsafe fn new(
         desc: TypeDesc,
+        dismantle: Option<Dismantle>,
         origin: &Arc<Origin>,
     ) -> Result<(Self, Schema), Error> {
-        let code = Self { desc, origin: Arc::clone(origin) };
+        let mut code = Self { desc, dismantle, largest: 0, origin: Arc::clone(origin) };
         // SAFETY: the bytes are valid for the call that hands it over.
         let schema: Schema = unpack(unsafe { desc.schema.get() })?;
         schema.validate()?;
+        code.largest = schema.nodes.iter().map(|node| node.size).max().unwrap_or(0);
         Ok((code, schema))
+    }
+
+    /// Makes a call that builds values on the stack, and gives its answer.
+    fn with_room(&self, call: impl FnOnce() -> Status) -> Result<bool, Failure> {
+        if self.largest <= LARGE {
+            return check(call());
+        }
+        let size = (self.largest as usize).saturating_mul(COPIES).saturating_add(USUAL_STACK);
+        let stack = DefaultStack::new(size.min(isize::MAX as usize)).map_err(|error| {
+            Failure::new(format!("there is no room for a value of {} bytes: {error}", self.largest))
+        })?;
+        check(corosensei::on_stack(stack, call))
     }
 
     pub fn local_id(&self) -> u64 {
@@ -50,6 +75,20 @@ impl TypeCode {
         self.desc.drop.map_or(Ok(()), |run| check(unsafe { run(values, count) }).map(drop))
     }
 
+    /// As [`drop_values`](Self::drop_values), for values that live on in copies.
+    ///
+    /// # Safety
+    /// There must be `count` values of the type, which are not used again.
+    pub unsafe fn dismantle_values(&self, values: *mut u8, count: usize) -> Result<(), Failure> {
+        // SAFETY: the caller passes such values.
+        unsafe {
+            match self.dismantle {
+                Some(Dismantle { run }) => self.with_room(|| run(values, count)).map(drop),
+                None => self.drop_values(values, count),
+            }
+        }
+    }
+
     /// # Safety
     /// There must be `count` values of the type.
     pub unsafe fn encode(
@@ -66,7 +105,7 @@ impl TypeCode {
     /// There must be room for `count` values of the type.
     pub unsafe fn decode(&self, packed: &[u8], to: *mut u8, count: usize) -> Result<(), Failure> {
         // SAFETY: the caller's promise.
-        match check(unsafe { (self.desc.decode)(Bytes::new(packed), to, count) })? {
+        match self.with_room(|| unsafe { (self.desc.decode)(Bytes::new(packed), to, count) })? {
             true => Ok(()),
             false => Err(Failure::new("the type declined its values")),
         }
@@ -83,16 +122,16 @@ impl TypeCode {
     pub fn default_of(&self, node: u32) -> Result<Option<Vec<u8>>, Failure> {
         let mut out = Vec::new();
         // SAFETY: `data` is alive, and the sink outlives the call.
-        let made = unsafe { (self.desc.default_of)(self.desc.data, node, Sink::to(&mut out)) };
-        Ok(check(made)?.then_some(out))
+        let make = || unsafe { (self.desc.default_of)(self.desc.data, node, Sink::to(&mut out)) };
+        Ok(self.with_room(make)?.then_some(out))
     }
 
     /// What a node's hook makes of an old `Value`, both packed, unless it declines.
     pub fn migrate(&self, node: u32, old: &[u8]) -> Result<Option<Vec<u8>>, Failure> {
         let (mut out, TypeDesc { data, migrate, .. }) = (Vec::new(), self.desc);
         // SAFETY: `data` is alive, and the bytes and the sink outlive the call.
-        let made = unsafe { migrate(data, node, Bytes::new(old), Sink::to(&mut out)) };
-        Ok(check(made)?.then_some(out))
+        let make = || unsafe { migrate(data, node, Bytes::new(old), Sink::to(&mut out)) };
+        Ok(self.with_room(make)?.then_some(out))
     }
 }
 

@@ -5,7 +5,6 @@ use rekindle_api::Error;
 use rekindle_api::schema::Kind;
 
 use super::{Migration, split};
-use crate::boundary::TypeCode;
 
 /// Past this, an enum's first variant is taken to contain itself without end.
 const MAX_DEPTH: u32 = 64;
@@ -17,8 +16,9 @@ pub(super) struct Default {
 }
 
 impl Migration {
-    pub(super) fn code(&self) -> &TypeCode {
-        self.target.code().expect("a migration's target has code")
+    /// Whether a value is the default of its node.
+    pub(super) fn is_default(&self, node: u32, value: &[u8]) -> bool {
+        self.default_at(node, None).is_ok_and(|(default, proper)| proper && default == value)
     }
 
     /// The default of the whole type, if it has one.
@@ -53,9 +53,10 @@ impl Migration {
 
     fn make_default(&self, at: u32, depth: u32) -> Result<Default, Error> {
         let node = self.target.schema.node(at);
-        let own = self.code().default_of(at).map_err(|failure| {
-            Error::new(format!("the `Default` of `{}` panicked: {failure}", node.short_name()))
-        })?;
+        let own =
+            self.target.code().map_or(Ok(None), |code| code.default_of(at)).map_err(|failure| {
+                Error::new(format!("the `Default` of `{}` panicked: {failure}", node.short_name()))
+            })?;
         if let Some(bytes) = own {
             return Ok(Default { bytes, proper: true });
         }

@@ -97,7 +97,7 @@ impl Migration {
     /// the target's code, and the inner one says what does not fit.
     pub fn translate(&self, packed: &[u8]) -> Result<Result<Vec<u8>, String>, Error> {
         let mut out = Writer::default();
-        Ok(match self.convert(packed, None, &mut out)?.first() {
+        Ok(match self.convert(packed, &mut out)?.first() {
             None => Ok(out.bytes),
             Some(misfit) => {
                 let value = super::brief(&self.old, 0, packed);

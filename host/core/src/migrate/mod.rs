@@ -1,38 +1,64 @@
-//! Carries packed values from one version of a type to another.
+//! Carries packed values from one version of a type to another, and loses none of them.
 //!
-//! A [`Migration`] is planned once from the two schemas, and then run on each value. Reloads,
-//! parked data and snapshots all use it.
+//! A [`Migration`] is planned once from the two schemas (`plan`), and then run on each value
+//! (`run`). Reloads, parked types and snapshots all use it. A run does three things in one walk:
+//!
+//! - It converts the value.
+//! - Where `build` declares the value, it merges an edit to that declaration (`merge`).
+//! - What has no place in the result is cut off as a [`Piece`], and a piece that has a place again
+//!   is put back (`pieces`, `recall`).
+//!
+//! Say `Bag { items: Vec<Item> }` holds `[Item { name: "arrow", count: 64 }]`, and an edit removes
+//! `count`. The run gives `[Item { name: "arrow" }]` and the piece "64, the field `count` of the
+//! item that looks like an arrow, in `items`". The caller keeps that beside the value, and hands it
+//! to each later run, which keeps its path up to date. The run that finds `count` back uses it up.
 
+mod align;
+mod collections;
 mod defaults;
 mod growth;
+mod hooks;
+mod likeness;
+mod marks;
 mod merge;
 mod moves;
+mod notes;
+mod pieces;
 mod plan;
+mod recall;
 mod run;
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
 use std::sync::Arc;
 
 use rekindle_api::__host::Reader;
 use rekindle_api::Error;
 use rekindle_api::schema::{Field, Schema};
+use rustc_hash::FxHashMap;
 
+pub use align::{Alignment, shared_marks};
 pub use growth::beyond_additions;
-pub use merge::{Edit, merge};
+pub use likeness::{likeness, same_members};
+pub use marks::{Mark, content_marks, mark_of, unordered_digest};
+pub use merge::{Initials, Precedence};
+pub use notes::count_of_values;
+pub use pieces::{Piece, Whereabouts};
+pub use run::{Carried, Remark};
 
-use crate::notice::Change;
 use crate::store::Repr;
 
 pub struct Migration {
     old: Arc<Schema>,
-    /// It has code, for defaults and hooks.
+    /// Without code, it has no hooks, and its defaults are zeros.
     target: Arc<Repr>,
     /// The first is for the whole value.
     steps: Vec<Step>,
     /// By node of the target.
     defaults: Vec<OnceCell<defaults::Default>>,
-    /// What changes below the top level, and what is renamed or converted there.
-    pub notes: Vec<Change>,
+    notes: Vec<notes::Note>,
+    /// The ways from other schemas' nodes to the target's, by the address of such a schema.
+    side_ways: RefCell<FxHashMap<(usize, u32, u32), Rc<Migration>>>,
 }
 
 /// How one node of the old schema becomes one of the new.
@@ -52,9 +78,9 @@ enum How {
     Number,
     /// Kept if the new type can still read it.
     Serde,
-    Struct(Vec<Source>),
+    Struct(FieldMap),
     /// For each old variant, the new one and its fields.
-    Enum(Vec<Option<(usize, Vec<Source>)>>),
+    Enum(Vec<Option<(usize, FieldMap)>>),
     /// A box on either side or both, which the packed form does not show.
     Boxed(usize),
     Items(Count, Count, usize),
@@ -63,8 +89,15 @@ enum How {
     Misfit,
 }
 
-/// For a new field: the position of the old field that it continues, and the step between them.
-type Source = Option<(usize, usize)>;
+/// How the fields of a struct or a variant become the new ones.
+struct FieldMap {
+    /// For each new field: the position of the old field that it continues, and the step between them.
+    sources: Vec<Option<(usize, usize)>>,
+    /// The note on the first new field. Those on the others follow it.
+    first_note: usize,
+    /// The position of each old field that none continues, and the note on it.
+    gone: Vec<(usize, usize)>,
+}
 
 /// How many items something holds.
 #[derive(Clone, Copy, PartialEq)]
@@ -85,11 +118,9 @@ pub struct Misfit {
     pub reason: String,
 }
 
-impl Misfit {
-    /// Whether it is at or below `path`.
-    pub fn is_within(&self, path: &str) -> bool {
-        self.path.strip_prefix(path).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
-    }
+/// Whether a path of field names is `outer`, or lies below it.
+fn is_within(path: &str, outer: &str) -> bool {
+    path.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
 }
 
 impl Migration {
@@ -103,10 +134,12 @@ impl Migration {
         self.steps[0].verbatim
     }
 
-    /// Where both types are structs: for each new field, the old one that it continues.
-    pub fn top_fields(&self) -> Option<Vec<Option<usize>>> {
-        let How::Struct(sources) = &self.steps[0].how else { return None };
-        Some(sources.iter().map(|source| source.map(|(field, _)| field)).collect())
+    /// The way from a node of any schema to a node of the target.
+    fn way_from(&self, schema: &Arc<Schema>, from: u32, to: u32) -> Rc<Self> {
+        let mut known = self.side_ways.borrow_mut();
+        // The way holds the schema, so no other can come to that address.
+        let way = known.entry((Arc::as_ptr(schema).addr(), from, to));
+        Rc::clone(way.or_insert_with(|| Rc::new(Self::of_nodes(schema, from, &self.target, to))))
     }
 }
 

@@ -10,7 +10,7 @@ use super::{Count, How, Migration};
 use crate::store::{Column, Run};
 
 impl Migration {
-    /// Converts a column in memory, if that takes no more than moving its fields.
+    /// Converts a column in memory, if that takes no more than moving its fields and adding some.
     pub fn rearrange(&self, column: &Column) -> Result<Option<Column>, Error> {
         let (repr, mut moves) = (column.repr(), Vec::new());
         let plain = repr.is_plain() && self.target.is_plain() && *repr.schema == *self.old;
@@ -21,7 +21,7 @@ impl Migration {
         // The first row goes the usual way, and lends the new fields' values to the others.
         let (mut first, mut converted) = (Vec::new(), Writer::default());
         column.encode(0..1, &mut first)?;
-        if !self.convert(&first, None, &mut converted)?.is_empty() {
+        if !self.convert(&first, &mut converted)?.is_empty() {
             return Ok(None);
         }
         let template = Column::decode(&self.target, &converted.bytes, 1)?;
@@ -39,9 +39,9 @@ impl Migration {
                 Run { from, to, len: new.size as usize }.join(moves);
                 Some(())
             }
-            (How::Struct(sources), Kind::Struct(before), Kind::Struct(now)) => {
+            (How::Struct(map), Kind::Struct(before), Kind::Struct(now)) if map.gone.is_empty() => {
                 let kept =
-                    sources.iter().zip(now).filter_map(|(source, now)| Some(((*source)?, now)));
+                    map.sources.iter().zip(now).filter_map(|(source, now)| Some(((*source)?, now)));
                 kept.into_iter().try_for_each(|((at, step), now)| {
                     self.moves(
                         step,

@@ -1,38 +1,43 @@
-//! Matches two schemas, by names and never by guess.
+//! Works out the steps from one schema to another.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use rekindle_api::schema::{Field, Kind, Node, Schema, Variant};
 use rustc_hash::FxHashMap;
 
-use super::{Count, How, Migration, Source, Step, base_name};
+use super::hooks::is_spent;
+use super::likeness::{continues, pair_up};
+use super::notes::Note;
+use super::{Count, FieldMap, How, Migration, Step, base_name};
 use crate::notice::{Change, ChangeKind};
 use crate::store::Repr;
 
 impl Migration {
     /// Between two versions of a type, whatever they are called.
     pub fn new(old: &Arc<Schema>, target: &Arc<Repr>) -> Self {
-        Self::plan(old, target, (0, 0), true)
+        Self::of_nodes(old, 0, target, 0)
     }
 
     /// Between a node of one schema and a node of another.
-    pub fn of_nodes(old: &Arc<Schema>, from: u32, target: &Arc<Repr>, to: u32) -> Self {
-        Self::plan(old, target, (from, to), false)
-    }
-
-    fn plan(old: &Arc<Schema>, target: &Arc<Repr>, top: (u32, u32), whole: bool) -> Self {
+    pub(super) fn of_nodes(old: &Arc<Schema>, from: u32, target: &Arc<Repr>, to: u32) -> Self {
         let (pairs, known, notes) = Default::default();
-        let mut planner = Planner { old, new: &target.schema, whole, pairs, known, notes };
-        planner.step(top.0, top.1);
+        let mut planner = Planner { old, new: &target.schema, pairs, known, notes };
+        planner.step(from, to);
         let mut steps = Vec::new();
         while let Some(&(old, new)) = planner.pairs.get(steps.len()) {
             let (how, same) = planner.how(old, new);
             steps.push(Step { old, new, verbatim: same && !matches!(how, How::Serde), same, how });
         }
         settle(&mut steps);
-        let defaults = target.schema.nodes.iter().map(|_| Default::default()).collect();
-        let notes = planner.notes;
-        Self { old: Arc::clone(old), target: Arc::clone(target), steps, defaults, notes }
+        Self {
+            defaults: target.schema.nodes.iter().map(|_| Default::default()).collect(),
+            notes: planner.notes,
+            old: Arc::clone(old),
+            target: Arc::clone(target),
+            steps,
+            side_ways: Default::default(),
+        }
     }
 }
 
@@ -40,9 +45,9 @@ impl Migration {
 fn settle(steps: &mut [Step]) {
     let mut users = vec![Vec::new(); steps.len()];
     for (at, step) in steps.iter().enumerate() {
-        let of = |sources: &[Source]| sources.iter().flatten().map(|source| source.1).collect();
+        let of = |map: &FieldMap| map.sources.iter().flatten().map(|source| source.1).collect();
         let parts: Vec<usize> = match &step.how {
-            How::Struct(sources) => of(sources),
+            How::Struct(map) => of(map),
             How::Enum(variants) => variants.iter().flatten().flat_map(|(_, all)| of(all)).collect(),
             How::Boxed(part) | How::Items(.., part) => vec![*part],
             How::Map(key, value) => vec![*key, *value],
@@ -66,11 +71,9 @@ fn settle(steps: &mut [Step]) {
 struct Planner<'a> {
     old: &'a Schema,
     new: &'a Schema,
-    /// Whether the two roots are known to be one type.
-    whole: bool,
     pairs: Vec<(u32, u32)>,
     known: FxHashMap<(u32, u32), usize>,
-    notes: Vec<Change>,
+    notes: Vec<Note>,
 }
 
 impl Planner<'_> {
@@ -82,26 +85,24 @@ impl Planner<'_> {
     }
 
     fn note(&mut self, kind: ChangeKind, subject: String, detail: String) {
-        self.notes.push(Change::new(kind, subject, detail));
+        self.notes.push(Note::Always(Change::new(kind, subject, detail)));
     }
 
     /// The conversion, and whether it keeps the shape at this level.
     fn how(&mut self, from: u32, to: u32) -> (How, bool) {
         let (old, new) = (self.old.node(from), self.new.node(to));
-        let top = self.whole && (from, to) == (0, 0);
-        let number =
-            |kind: &Kind| matches!(kind, Kind::Int(_) | Kind::Uint(_) | Kind::F32 | Kind::F64);
+        // The caller knows the two roots to be one type.
+        let one_type = || (from, to) == (0, 0) || continues([self.old, self.new], old, new);
         match (&old.kind, &new.kind) {
             (Kind::Box(a), Kind::Box(b)) => (How::Boxed(self.step(*a, *b)), true),
             (Kind::Box(a), _) => (How::Boxed(self.step(*a, to)), false),
             (_, Kind::Box(b)) => (How::Boxed(self.step(from, *b)), false),
-            (Kind::Struct(a), Kind::Struct(b)) if top || continues(old, new) => {
-                let (sources, same) = self.fields(&new.short_name(), a, b, top);
-                (How::Struct(sources), same)
+            (Kind::Struct(a), Kind::Struct(b)) if one_type() => {
+                let (map, same) = self.fields(&new.short_name(), a, b);
+                self.note_spent_hook(old, new, &map);
+                (How::Struct(map), same)
             }
-            (Kind::Enum(a), Kind::Enum(b)) if top || continues(old, new) => {
-                self.variants(&new.short_name(), a, b)
-            }
+            (Kind::Enum(a), Kind::Enum(b)) if one_type() => self.variants(&new.short_name(), a, b),
             (Kind::Map(k, v), Kind::Map(l, w)) => {
                 (How::Map(self.step(*k, *l), self.step(*v, *w)), true)
             }
@@ -109,7 +110,7 @@ impl Planner<'_> {
             (a, b) if items(a).is_some() || items(b).is_some() => self.sequence(from, to),
             (Kind::Struct(_) | Kind::Enum(_) | Kind::Map(..), _) => (How::Misfit, false),
             (a, b) if a == b => (How::Copy, true),
-            (a, b) if number(a) && number(b) => (How::Number, false),
+            (a, b) if is_number(a) && is_number(b) => (How::Number, false),
             _ => (How::Misfit, false),
         }
     }
@@ -137,51 +138,84 @@ impl Planner<'_> {
         (How::Items(a.0, b.0, self.step(a.1, b.1)), a.0 == b.0)
     }
 
-    fn fields(
-        &mut self,
-        owner: &str,
-        old: &[Field],
-        new: &[Field],
-        top: bool,
-    ) -> (Vec<Source>, bool) {
-        let names = |field: &'_ Field| (field.name.clone(), field.was.clone());
-        let matched = pair_up(old.iter().map(names).collect(), new.iter().map(names).collect());
-        let mut sources = Vec::new();
+    /// A hook that has done its work is not asked about a field that is retyped, so say that.
+    fn note_spent_hook(&mut self, old: &Node, new: &Node, map: &FieldMap) {
+        let retyped = |&(_, step): &(usize, usize)| {
+            let (from, to) = self.pairs[step];
+            base_name(&self.old.node(from).name) != base_name(&self.new.node(to).name)
+        };
+        if new.has_hook && is_spent(old, new) && map.sources.iter().flatten().any(retyped) {
+            let hint = "its `migrate` hook has done its work, and is not asked about values that \
+                        convert by themselves; to run it on them, undo this edit, and make it again \
+                        with another name for the hook";
+            self.note(ChangeKind::Hint, new.short_name(), hint.into());
+        }
+    }
+
+    fn fields(&mut self, owner: &str, old: &[Field], new: &[Field]) -> (FieldMap, bool) {
+        fn names(all: &[Field]) -> Vec<(&String, &[String])> {
+            all.iter().map(|field| (&field.name, &*field.was)).collect()
+        }
+        let matched = pair_up(&names(old), &names(new));
+        let mut map =
+            FieldMap { sources: Vec::new(), first_note: self.notes.len(), gone: Vec::new() };
         for (field, at) in new.iter().zip(&matched) {
-            let (subject, now) = (format!("{owner}.{}", field.name), self.new.node(field.node));
-            sources.push(at.map(|at| (at, self.step(old[at].node, field.node))));
-            let Some(former) = at.map(|at| &old[at]) else {
-                if !top {
-                    self.note(ChangeKind::FieldAdded, subject, now.short_name());
-                }
-                continue;
-            };
-            if former.name != field.name {
-                self.note(
-                    ChangeKind::FieldRenamed,
-                    subject.clone(),
-                    format!("was {}", former.name),
-                );
-            }
-            let before = self.old.node(former.node);
-            if before.name != now.name {
-                let detail = format!("from {} to {}", before.short_name(), now.short_name());
-                self.note(ChangeKind::FieldConverted, subject, detail);
+            map.sources.push(at.map(|at| (at, self.step(old[at].node, field.node))));
+            self.notes.push(Note::Present {
+                subject: format!("{owner}.{}", field.name),
+                added: at.is_none().then(|| self.new.node(field.node).short_name()),
+                restored: Cell::new(0),
+            });
+        }
+        let mut added = Vec::new();
+        for (field, at) in new.iter().zip(&matched) {
+            match at {
+                Some(at) => self.note_kept_field(owner, &old[*at], field),
+                None => added.push(field),
             }
         }
-        for (_, field) in
-            old.iter().enumerate().filter(|(at, _)| !top && !matched.contains(&Some(*at)))
-        {
-            self.note(ChangeKind::FieldDropped, format!("{owner}.{}", field.name), String::new());
+        for (at, field) in old.iter().enumerate().filter(|(at, _)| !matched.contains(&Some(*at))) {
+            let (subject, hint) =
+                (format!("{owner}.{}", field.name), self.guess(owner, field, &mut added));
+            map.gone.push((at, self.notes.len()));
+            self.notes.push(Note::Gone { subject, hint, parked: Cell::new(0) });
         }
         let kept =
             |(at, field): (usize, &Field)| matched[at] == Some(at) && old[at].name == field.name;
-        (sources, old.len() == new.len() && new.iter().enumerate().all(kept))
+        (map, old.len() == new.len() && new.iter().enumerate().all(kept))
+    }
+
+    fn note_kept_field(&mut self, owner: &str, former: &Field, field: &Field) {
+        let subject = || format!("{owner}.{}", field.name);
+        if former.name != field.name {
+            self.note(ChangeKind::FieldRenamed, subject(), format!("was {}", former.name));
+        }
+        let (before, now) = (self.old.node(former.node), self.new.node(field.node));
+        if before.name != now.name {
+            let detail = format!("from {} to {}", before.short_name(), now.short_name());
+            self.note(ChangeKind::FieldConverted, subject(), detail);
+        }
+    }
+
+    /// The hint for a field that has gone, if one of those that were `added` could hold its values.
+    fn guess(&self, owner: &str, gone: &Field, added: &mut Vec<&Field>) -> Option<Change> {
+        let before = self.old.node(gone.node);
+        let same_type =
+            |field: &&Field| self.new.node(field.node).short_name() == before.short_name();
+        let both_numbers =
+            |field: &&Field| is_number(&before.kind) && is_number(&self.new.node(field.node).kind);
+        let heir =
+            added.iter().position(same_type).or_else(|| added.iter().position(both_numbers))?;
+        let hint =
+            format!("if this is `{0}` renamed, give it #[reflect(was = \"{0}\")]", gone.name);
+        Some(Change::new(ChangeKind::Hint, format!("{owner}.{}", added.remove(heir).name), hint))
     }
 
     fn variants(&mut self, owner: &str, old: &[Variant], new: &[Variant]) -> (How, bool) {
-        let names = |variant: &'_ Variant| (variant.name.clone(), variant.was.clone());
-        let matched = pair_up(old.iter().map(names).collect(), new.iter().map(names).collect());
+        fn names(all: &[Variant]) -> Vec<(&String, &[String])> {
+            all.iter().map(|variant| (&variant.name, &*variant.was)).collect()
+        }
+        let matched = pair_up(&names(old), &names(new));
         let mut same = old.len() == new.len();
         let mut targets: Vec<_> = old.iter().map(|_| None).collect();
         for (tag, (variant, at)) in new.iter().zip(matched).enumerate() {
@@ -191,13 +225,12 @@ impl Planner<'_> {
                 same = false;
                 continue;
             };
-            let (sources, same_fields) =
-                self.fields(&subject, &old[at].fields, &variant.fields, false);
+            let (map, same_fields) = self.fields(&subject, &old[at].fields, &variant.fields);
             if old[at].name != variant.name {
                 self.note(ChangeKind::VariantRenamed, subject, format!("was {}", old[at].name));
             }
             same &= same_fields && at == tag && old[at].name == variant.name;
-            targets[at] = Some((tag, sources));
+            targets[at] = Some((tag, map));
         }
         for (variant, _) in old.iter().zip(&targets).filter(|(_, target)| target.is_none()) {
             self.note(
@@ -210,32 +243,8 @@ impl Planner<'_> {
     }
 }
 
-/// For each new name with its former names, the old one that it continues.
-///
-/// A former name that is newly given comes first, so that names can be swapped or used again. One
-/// that the old version already gave has done its work.
-fn pair_up(old: Vec<(String, Vec<String>)>, new: Vec<(String, Vec<String>)>) -> Vec<Option<usize>> {
-    let positions: FxHashMap<_, _> = old.iter().enumerate().map(|(at, old)| (&old.0, at)).collect();
-    let mut taken = vec![false; old.len()];
-    let mut take = |name: &String| {
-        positions.get(name).copied().filter(|&at| !std::mem::replace(&mut taken[at], true))
-    };
-    let mut matched = Vec::new();
-    for (name, was) in &new {
-        let spent = positions.get(name).map_or(&[][..], |&at| &old[at].1);
-        matched.push(was.iter().filter(|former| !spent.contains(former)).find_map(&mut take));
-    }
-    for ((name, _), found) in new.iter().zip(&mut matched) {
-        *found = found.or_else(|| take(name));
-    }
-    matched
-}
-
-/// Whether `new` is a version of the same struct or enum as `old`.
-fn continues(old: &Node, new: &Node) -> bool {
-    let name = base_name(&old.name);
-    let tuples = old.name.starts_with('(') && new.name.starts_with('(');
-    tuples || name == base_name(&new.name) || new.was.iter().any(|was| was == name)
+fn is_number(kind: &Kind) -> bool {
+    matches!(kind, Kind::Int(_) | Kind::Uint(_) | Kind::F32 | Kind::F64)
 }
 
 pub(super) fn items(kind: &Kind) -> Option<(Count, u32)> {

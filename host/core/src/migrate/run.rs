@@ -1,153 +1,250 @@
-//! Runs a plan on one value.
+//! Runs a plan on one value: the walk itself, numbers, structs and enums.
+//!
+//! The functions that recurse are kept small, for the stack of an unoptimised build.
 
-use rekindle_api::__host::{Reader, Writer, pack_value};
+use rekindle_api::__host::{Reader, Writer};
+use rekindle_api::Error;
 use rekindle_api::schema::{Field, Kind, Schema};
-use rekindle_api::{Error, Reflect};
 
-use super::{Count, How, Migration, Misfit, Source, Step, base_name, brief, split};
+use super::marks::serde_covers;
+use super::pieces::{Cause, Hop, Pieces, Role};
+use super::{
+    Count, FieldMap, How, Initials, Migration, Misfit, Piece, Precedence, Step, base_name, brief,
+    split,
+};
+use crate::notice::ChangeKind;
+
+/// What a run made of a live value, beside its bytes.
+#[derive(Default)]
+pub struct Carried {
+    /// All that waits from now on.
+    pub pieces: Vec<Piece>,
+    /// The parts that were reset. Their former values are among the pieces.
+    pub misfits: Vec<Misfit>,
+    pub remarks: Vec<Remark>,
+}
+
+/// Something that happened to a part of a value, for the report.
+pub struct Remark {
+    pub kind: ChangeKind,
+    /// As a [`Misfit`]'s.
+    pub path: String,
+    pub detail: String,
+}
 
 impl Migration {
-    /// Appends a live value to `out`, converted. New fields come from `declared` where that is
-    /// given. Parts that fit nowhere are reset, and returned.
-    pub fn convert(
+    /// Appends a live value to `out`, converted, and merged with any edit to its initial value.
+    pub fn carry(
         &self,
         value: &[u8],
-        declared: Option<&[u8]>,
+        initials: Option<Initials<'_>>,
+        pieces: Vec<Piece>,
         out: &mut Writer,
-    ) -> Result<Vec<Misfit>, Error> {
-        let mut run = Run { plan: self, out, misfits: Vec::new(), initial: false };
-        run.value(0, value, declared, None).map(|()| run.misfits)
+    ) -> Result<Carried, Error> {
+        let (mut run, mut pieces) = (Run::new(self, Subject::Live, out), Pieces(pieces));
+        let mut part = Part::of(value, None);
+        if let Some(Initials { base, declared, precedence }) = initials {
+            (run.precedence, run.declared) = (precedence, Some(declared));
+            (part.template, part.base) = (Some(declared), base);
+        }
+        run.value(&self.steps[0], part, &mut pieces)?;
+        Ok(Carried { pieces: pieces.0, misfits: run.misfits, remarks: run.remarks })
+    }
+
+    /// Appends a value that is no state to `out`, converted, and returns the parts that were reset.
+    pub fn convert(&self, value: &[u8], out: &mut Writer) -> Result<Vec<Misfit>, Error> {
+        let mut run = Run::new(self, Subject::Message, out);
+        run.value(&self.steps[0], Part::of(value, None), &mut Pieces::default())?;
+        Ok(run.misfits)
     }
 
     /// Converts an initial value, so that it differs from `declared` only where the source did.
-    pub fn convert_initial(
-        &self,
-        value: &[u8],
-        declared: &[u8],
-    ) -> Result<(Vec<u8>, Vec<Misfit>), Error> {
-        let mut out = Writer::default();
-        let mut run = Run { plan: self, out: &mut out, misfits: Vec::new(), initial: true };
-        run.value(0, value, Some(declared), None)?;
-        let misfits = run.misfits;
-        Ok((out.bytes, misfits))
+    /// Parts that do not convert are taken from `declared`.
+    pub fn convert_initial(&self, base: &[u8], declared: &[u8]) -> Result<Vec<u8>, Error> {
+        let mut unused = Writer::default();
+        let mut run = Run::new(self, Subject::Initial, &mut unused);
+        run.declared = Some(declared);
+        let part = Part::of(base, Some(declared));
+        Ok(run.aside(self, &self.steps[0], Subject::Initial, part, Pieces::default())?.0)
     }
 }
 
-struct Run<'a> {
-    plan: &'a Migration,
-    out: &'a mut Writer,
-    misfits: Vec<Misfit>,
-    /// Whether items are paired with the template's by position too.
-    initial: bool,
+/// What a run is carrying.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Subject {
+    /// State, of which nothing may be lost.
+    Live,
+    /// State that is still equal to its initial value, so that it is to come out as that does.
+    Untouched,
+    /// An initial value. Its items are paired with those of the template by position.
+    Initial,
+    /// Anything else.
+    Message,
 }
 
-/// The struct that a value is a field of, and its position there.
-type Place = Option<(u32, usize)>;
+impl Subject {
+    pub fn follows_template(self) -> bool {
+        matches!(self, Self::Untouched | Self::Initial)
+    }
+
+    pub fn has_pieces(self) -> bool {
+        matches!(self, Self::Live | Self::Untouched)
+    }
+}
+
+/// A part of the value that is being carried.
+#[derive(Clone, Copy)]
+pub(super) struct Part<'v> {
+    pub value: &'v [u8],
+    /// The same part of the new initial value. What is new or reset is filled from it.
+    pub template: Option<&'v [u8]>,
+    /// The same part of the former initial value, in the old version of the type.
+    pub base: Option<&'v [u8]>,
+    /// The struct that it is a field of, and its position there.
+    pub place: Option<(u32, usize)>,
+}
+
+impl<'v> Part<'v> {
+    pub fn of(value: &'v [u8], template: Option<&'v [u8]>) -> Self {
+        Self { value, template, base: None, place: None }
+    }
+}
+
+pub(super) struct Run<'a> {
+    pub plan: &'a Migration,
+    pub subject: Subject,
+    pub out: &'a mut Writer,
+    pub misfits: Vec<Misfit>,
+    pub remarks: Vec<Remark>,
+    pub precedence: Precedence,
+    /// The whole of the new initial value.
+    pub declared: Option<&'a [u8]>,
+}
 
 /// `Err` is a failure of the module's code, and `Ok` says whether the value fits.
-type Fit = Result<bool, Error>;
+pub(super) type Fit = Result<bool, Error>;
 
 /// The fields of one struct or variant, on their way.
 struct Fields<'a> {
-    sources: &'a [Source],
+    map: &'a FieldMap,
+    before: &'a [Field],
     now: &'a [Field],
-    /// By old field.
-    parts: Vec<&'a [u8]>,
+    /// By old field. There are bases only where the fields are merged one by one.
+    values: Vec<&'a [u8]>,
+    bases: Vec<&'a [u8]>,
     /// By new field, if there are any.
     templates: Vec<&'a [u8]>,
-    owner: Option<u32>,
+    /// The new struct, or else the names of the variant before and now.
+    owner: Result<u32, [&'a String; 2]>,
 }
 
 impl<'a> Run<'a> {
-    fn schemas(&self) -> (&'a Schema, &'a Schema) {
+    pub fn new(plan: &'a Migration, subject: Subject, out: &'a mut Writer) -> Self {
+        let (misfits, remarks) = (Vec::new(), Vec::new());
+        Self { plan, subject, out, misfits, remarks, precedence: Precedence::Edit, declared: None }
+    }
+
+    pub fn schemas(&self) -> (&'a Schema, &'a Schema) {
         (&self.plan.old, &self.plan.target.schema)
     }
 
-    fn value(
-        &mut self,
-        step: usize,
-        value: &[u8],
-        template: Option<&[u8]>,
-        place: Place,
-    ) -> Result<(), Error> {
-        let step = &self.plan.steps[step];
-        if step.verbatim {
-            self.out.raw(value);
-            return Ok(());
-        }
-        let hooked = self.schemas().1.node(step.new).has_hook;
-        if hooked && (!step.same || matches!(step.how, How::Serde)) && self.hook(step, value)? {
-            return Ok(());
-        }
-        let (start, earlier) = (self.out.bytes.len(), self.misfits.len());
-        if self.apply(step, value, template, place)? {
-            return Ok(());
-        }
-        self.out.bytes.truncate(start);
-        self.misfits.truncate(earlier);
-        self.reset(step, value, template, place)
+    /// Carries a part in a run of its own, by any plan with the same target.
+    pub fn aside(
+        &self,
+        plan: &Migration,
+        step: &Step,
+        subject: Subject,
+        part: Part<'_>,
+        mut pieces: Pieces,
+    ) -> Result<(Vec<u8>, Carried), Error> {
+        let mut out = Writer::default();
+        let mut run = Run::new(plan, subject, &mut out);
+        (run.precedence, run.declared) = (self.precedence, self.declared);
+        run.value(step, part, &mut pieces)?;
+        let carried = Carried { pieces: pieces.0, misfits: run.misfits, remarks: run.remarks };
+        Ok((out.bytes, carried))
     }
 
-    fn reset(
+    pub fn value(&mut self, step: &Step, part: Part<'_>, pieces: &mut Pieces) -> Result<(), Error> {
+        let unedited = part.base.is_none() || part.base == part.template;
+        if step.verbatim && unedited && pieces.is_empty() {
+            self.out.raw(part.value);
+            return Ok(());
+        }
+        if let How::Boxed(inner) = step.how {
+            return self.value(&self.plan.steps[inner], part, pieces);
+        }
+        if part.base.is_some() && !self.merges_by_fields(step) {
+            return self.merge_whole(step, part, pieces);
+        }
+        if !pieces.is_empty() && self.recall_former(step, part, None, pieces)? {
+            return Ok(());
+        }
+        self.convert(step, part, pieces)
+    }
+
+    /// Converts a part by its hook or by the usual rules, or else resets it.
+    pub fn convert(
         &mut self,
         step: &Step,
-        value: &[u8],
-        template: Option<&[u8]>,
-        place: Place,
+        part: Part<'_>,
+        pieces: &mut Pieces,
     ) -> Result<(), Error> {
-        self.misfits.push(Misfit { path: String::new(), reason: self.reason(step, value)? });
-        self.fill(step.new, template, place).map(drop)
+        if self.hook(step, part, pieces)? || self.by_the_rules(step, part, pieces)? {
+            return Ok(());
+        }
+        self.reset(step, part, pieces)
     }
 
-    fn hook(&mut self, step: &Step, value: &[u8]) -> Result<bool, Error> {
-        let (old, new) = self.schemas();
-        let value = old.read(step.old, &mut Reader::new(value)).and_then(|old| pack_value(&old));
-        let value = value.map_err(|error| {
-            let name = new.node(step.new).short_name();
-            Error::new(format!("the `migrate` hook of `{name}` cannot be given its value: {error}"))
-        })?;
-        let made = self.plan.code().migrate(step.new, &value).map_err(|failure| {
-            let node = new.node(step.new);
-            let code = if node.kind == Kind::Serde { "serde code" } else { "`migrate` hook" };
-            Error::new(format!("the {code} of `{}` panicked: {failure}", node.short_name()))
-        })?;
-        Ok(made.map(|made| self.out.raw(&made)).is_some())
+    /// It leaves no trace if the value does not fit.
+    pub fn by_the_rules(&mut self, step: &Step, part: Part<'_>, pieces: &mut Pieces) -> Fit {
+        match step.how {
+            How::Copy => {
+                self.out.raw(part.value);
+                Ok(true)
+            }
+            How::Number => self.number(step, part, pieces),
+            How::Serde => self.serde(step, part, pieces),
+            How::Struct(_) | How::Enum(_) => match self.begin_fields(step, part)? {
+                Some(fields) => self.fields(&fields, pieces).map(|()| true),
+                None => Ok(false),
+            },
+            How::Items(_, Count::Set, item) => self.entries(&[item], part, pieces),
+            How::Items(..) => self.items(step, part, pieces),
+            How::Map(key, item) => self.entries(&[key, item], part, pieces),
+            How::Boxed(_) | How::Misfit => Ok(false),
+        }
+    }
+
+    fn reset(&mut self, step: &Step, part: Part<'_>, pieces: &mut Pieces) -> Result<(), Error> {
+        if self.recall_for_misfit(step, part, pieces)? {
+            return Ok(());
+        }
+        let start = self.out.bytes.len();
+        self.misfits.push(Misfit { path: String::new(), reason: self.reason(step, part.value)? });
+        self.fill(step.new, part)?;
+        self.park_former(Cause::Unfit, step, part, start, pieces);
+        Ok(())
     }
 
     /// Writes the value that something new or reset takes, and says whether there is a proper one.
-    fn fill(&mut self, node: u32, template: Option<&[u8]>, place: Place) -> Result<bool, Error> {
-        let (bytes, proper) = match template {
+    fn fill(&mut self, node: u32, part: Part<'_>) -> Result<bool, Error> {
+        let (bytes, proper) = match part.template {
             Some(template) => (template, true),
-            None => self.plan.default_at(node, place)?,
+            None => self.plan.default_at(node, part.place)?,
         };
         self.out.raw(bytes);
         Ok(proper)
     }
 
-    /// Converts a value, and says whether it fits. This recurses, so it is kept small.
-    fn apply(
-        &mut self,
-        step: &'a Step,
-        value: &[u8],
-        template: Option<&[u8]>,
-        place: Place,
-    ) -> Fit {
-        match step.how {
-            How::Copy => {
-                self.out.raw(value);
-                Ok(true)
-            }
-            How::Number => self.number(step, value, template),
-            How::Boxed(inner) => self.value(inner, value, template, place).map(|()| true),
-            How::Struct(_) | How::Enum(_) => match self.begin_fields(step, value, template)? {
-                Some(fields) => self.fields(&fields).map(|()| true),
-                None => Ok(false),
-            },
-            How::Items(_, Count::Set, item) => self.entries(&[item], value, template),
-            How::Items(before, now, item) => self.items(before, now, item, value, template, place),
-            How::Map(key, item) => self.entries(&[key, item], value, template),
-            How::Serde | How::Misfit => Ok(false),
+    /// Writes a field or an item that the old value lacks.
+    pub fn fill_new(&mut self, node: u32, part: Part<'_>) -> Result<(), Error> {
+        if !self.fill(node, part)? {
+            let name = self.schemas().1.node(node).short_name();
+            let reason = format!("it is new, and `{name}` has no `Default` to fill it with");
+            self.misfits.push(Misfit { path: String::new(), reason });
         }
+        Ok(())
     }
 
     /// Why a value does not fit.
@@ -183,172 +280,213 @@ impl<'a> Run<'a> {
         })
     }
 
-    fn number(
-        &mut self,
-        step: &Step,
-        value: &[u8],
-        template: Option<&[u8]>,
-    ) -> Result<bool, Error> {
-        let (old, new) = self.schemas();
+    fn number(&mut self, step: &Step, part: Part<'_>, pieces: &mut Pieces) -> Fit {
+        let ((old, new), start) = (self.schemas(), self.out.bytes.len());
+        let gives_the_old = |number: &[u8]| {
+            let mut back = Writer::default();
+            let number = new.read(step.new, &mut Reader::new(number))?;
+            Ok(old.write(step.old, &number, &mut back).is_ok() && back.bytes == part.value)
+        };
         // The literal `0.1` is no edit when its type changes, though the two floats differ.
-        if let Some(template) =
-            template.filter(|_| self.initial && old.node(step.old).kind == Kind::F32)
+        if let Some(template) = part.template
+            && self.subject.follows_template()
+            && old.node(step.old).kind == Kind::F32
+            && gives_the_old(template)?
         {
-            let (declared, mut back) =
-                (new.read(step.new, &mut Reader::new(template))?, Writer::default());
-            if old.write(step.old, &declared, &mut back).is_ok() && back.bytes == value {
-                self.out.raw(template);
-                return Ok(true);
-            }
+            self.out.raw(template);
+            return Ok(true);
         }
-        Ok(new.write(step.new, &old.read(step.old, &mut Reader::new(value))?, self.out).is_ok())
+        let number = old.read(step.old, &mut Reader::new(part.value))?;
+        if new.write(step.new, &number, self.out).is_err() {
+            return Ok(false);
+        }
+        let exact: Fit = gives_the_old(&self.out.bytes[start..]);
+        if !exact? {
+            self.park_former(Cause::Unfit, step, part, start, pieces);
+        }
+        Ok(true)
+    }
+
+    fn serde(&mut self, step: &Step, part: Part<'_>, pieces: &mut Pieces) -> Fit {
+        let Some(read) = self.run_hook(step, part.value)? else { return Ok(false) };
+        let start = self.out.bytes.len();
+        match part.template.filter(|_| self.subject.follows_template()) {
+            Some(template) if self.same_serde(step.new, &read, template) => self.out.raw(template),
+            _ => self.out.raw(&read),
+        }
+        if self.subject == Subject::Live && !serde_covers(&read, part.value) {
+            self.park_former(Cause::Unfit, step, part, start, pieces);
+        }
+        Ok(true)
     }
 
     /// Writes what comes before the fields of a struct or a variant, unless the variant is gone.
     fn begin_fields<'v>(
         &mut self,
-        step: &'a Step,
-        value: &'v [u8],
-        template: Option<&'v [u8]>,
+        step: &'v Step,
+        part: Part<'v>,
     ) -> Result<Option<Fields<'v>>, Error>
     where
         'a: 'v,
     {
         let (old, new) = self.schemas();
         let kinds = (&step.how, &old.node(step.old).kind, &new.node(step.new).kind);
-        let (sources, before, now, value, template, owner) = match kinds {
-            (How::Struct(sources), Kind::Struct(before), Kind::Struct(now)) => {
+        let (map, before, now, value, template, owner) = match kinds {
+            (How::Struct(map), Kind::Struct(before), Kind::Struct(now)) => {
                 if now.is_empty() {
                     self.out.nothing();
                 }
-                (sources, before, now, value, template, Some(step.new))
+                (map, before, now, part.value, part.template, Ok(step.new))
             }
             (How::Enum(targets), Kind::Enum(before), Kind::Enum(now)) => {
-                let (tag, payload) = untag(value)?;
-                let Some((target, sources)) = &targets[tag] else { return Ok(None) };
-                let template = template.map(untag).transpose()?.filter(|(tag, _)| tag == target);
+                let (tag, payload) = untag(part.value)?;
+                let Some((target, map)) = &targets[tag] else { return Ok(None) };
+                let template = part.template.map(untag).transpose()?.filter(|it| it.0 == *target);
                 self.out.number(*target);
-                let (before, now) = (&before[tag].fields, &now[*target].fields);
-                (sources, before, now, payload, template.map(|(_, payload)| payload), None)
+                let (before, now) = (&before[tag], &now[*target]);
+                let (template, names) = (template.map(|it| it.1), [&before.name, &now.name]);
+                (map, &before.fields, &now.fields, payload, template, Err(names))
             }
             _ => return Ok(None),
         };
-        let templates = template.map_or(Ok(Vec::new()), |template| split(new, now, template))?;
-        Ok(Some(Fields { sources, now, parts: split(old, before, value)?, templates, owner }))
+        let parts = |schema, fields, whole: Option<_>| {
+            whole.map_or(Ok(Vec::new()), |whole| split(schema, fields, whole))
+        };
+        let bases = parts(old, before, part.base.filter(|_| self.merges_by_fields(step)))?;
+        let (values, templates) = (split(old, before, value)?, parts(new, now, template)?);
+        Ok(Some(Fields { map, before, now, values, bases, templates, owner }))
     }
 
-    fn fields(&mut self, fields: &Fields<'_>) -> Result<(), Error> {
-        for (at, field) in fields.now.iter().enumerate() {
-            let template = fields.templates.get(at).copied();
-            let (place, earlier) = (fields.owner.map(|owner| (owner, at)), self.misfits.len());
-            match fields.sources[at] {
-                Some((part, step)) => self.value(step, fields.parts[part], template, place),
-                None => self.new_field(field, template, place),
-            }?;
-            self.misfits[earlier..].iter_mut().for_each(|misfit| {
-                misfit.path.insert_str(0, &format!(".{}", field.name));
-            });
+    fn fields(&mut self, fields: &Fields<'_>, all: &mut Pieces) -> Result<(), Error> {
+        let (mut own, mut within) = sort_by_field(fields, all);
+        for at in 0..fields.now.len() {
+            let earlier = (self.misfits.len(), self.remarks.len());
+            let (part, step, mut pieces) = self.field_at(fields, at, &mut within);
+            if own.is_empty() || !self.recall_field(fields, at, part, &mut own, &mut pieces)? {
+                match step {
+                    Some(step) => self.value(&self.plan.steps[step], part, &mut pieces)?,
+                    None => self.fill_new(fields.now[at].node, part)?,
+                }
+            }
+            self.end_field(&fields.now[at].name, earlier, pieces, &mut own);
         }
+        self.end_fields(fields, own, within, all);
         Ok(())
     }
 
-    fn new_field(
-        &mut self,
-        field: &Field,
-        template: Option<&[u8]>,
-        place: Place,
-    ) -> Result<(), Error> {
-        if !self.fill(field.node, template, place)? {
-            let name = self.schemas().1.node(field.node).short_name();
-            let reason = format!("the field is new, and `{name}` has no `Default` to fill it with");
-            self.misfits.push(Misfit { path: String::new(), reason });
-        }
-        Ok(())
+    /// The old value of a new field with the step to it, if it has one, and its pieces.
+    fn field_at<'v>(
+        &self,
+        fields: &Fields<'v>,
+        at: usize,
+        within: &mut [Pieces],
+    ) -> (Part<'v>, Option<usize>, Pieces) {
+        let (from, step) = fields.map.sources[at].unzip();
+        let part = Part {
+            value: from.map_or(&[], |from| fields.values[from]),
+            template: fields.templates.get(at).copied(),
+            base: from.and_then(|from| fields.bases.get(from).copied()),
+            place: fields.owner.ok().map(|owner| (owner, at)),
+        };
+        let pieces = from.and_then(|from| within.get_mut(from)).map(std::mem::take);
+        (part, step, pieces.unwrap_or_default())
     }
 
-    fn items(
+    /// Fills a field from a parked one, if it is new or newly gives that one's name as a former one.
+    fn recall_field(
         &mut self,
-        before: Count,
-        now: Count,
-        item: usize,
-        value: &[u8],
-        template: Option<&[u8]>,
-        place: Place,
-    ) -> Fit {
-        let ((old, new), step) = (self.schemas(), &self.plan.steps[item]);
-        let items = unlist(old, before, &[step.old], value)?;
-        if !self.begin_items(now, items.len()) {
+        fields: &Fields<'_>,
+        at: usize,
+        part: Part<'_>,
+        own: &mut Pieces,
+        within: &mut Pieces,
+    ) -> Result<bool, Error> {
+        let before = fields.map.sources[at].map(|(from, _)| &fields.before[from]);
+        let field = &fields.now[at];
+        let Some(parked) = names_to_recall(field, before).find_map(|name| own.member(name)) else {
             return Ok(false);
-        }
-        let template = template.filter(|_| self.initial || now != Count::List);
-        let templates =
-            template.map_or(Ok(Vec::new()), |all| unlist(new, now, &[step.new], all))?;
-        let place = place.filter(|_| now == Count::One);
-        for (at, value) in items.iter().enumerate() {
-            self.value(item, value, templates.get(at).copied(), place)?;
+        };
+        let (piece, inner) = own.unpark(parked);
+        if self.recall_member(&piece, inner, field.node, part, within)? {
+            self.plan.count(fields.map.first_note + at);
         }
         Ok(true)
     }
 
-    /// Writes what comes before so many items, and says whether there is room for them.
-    fn begin_items(&mut self, room: Count, len: usize) -> bool {
-        match (room, len) {
-            (Count::One, 1) => {}
-            (Count::Option, ..=1) => (len == 1).encode(self.out),
-            (Count::Fixed(0), 0) => self.out.nothing(),
-            (Count::Fixed(wanted), _) if wanted == len as u64 => {}
-            (Count::List, _) => self.out.number(len),
-            _ => return false,
-        }
-        true
+    fn end_field(&mut self, name: &str, earlier: (usize, usize), pieces: Pieces, own: &mut Pieces) {
+        let misfits = self.misfits[earlier.0..].iter_mut().map(|misfit| &mut misfit.path);
+        let remarks = self.remarks[earlier.1..].iter_mut().map(|remark| &mut remark.path);
+        misfits.chain(remarks).for_each(|path| path.insert_str(0, &format!(".{name}")));
+        own.put_within(pieces, || Hop::Field(name.into()));
     }
 
-    /// Converts a set or a map, whose entries have a part for each step. It fails if keys collide.
-    fn entries(
-        &mut self,
-        steps: &[usize],
-        value: &[u8],
-        template: Option<&[u8]>,
-    ) -> Result<bool, Error> {
-        let (old, new) = self.schemas();
-        let (before, now): (Vec<_>, Vec<_>) = steps
-            .iter()
-            .map(|&step| (self.plan.steps[step].old, self.plan.steps[step].new))
-            .unzip();
-        let template = template.filter(|_| self.initial);
-        let templates = template.map(|all| unlist(new, Count::List, &now, all)).transpose()?;
-        let mut parts = Vec::new();
-        for (at, part) in unlist(old, Count::List, &before, value)?.into_iter().enumerate() {
-            let (start, template) =
-                (self.out.bytes.len(), templates.as_ref().and_then(|all| all.get(at)));
-            self.value(steps[at % steps.len()], part, template.copied(), None)?;
-            parts.push(self.out.bytes.split_off(start));
+    /// Parks the fields that are gone, and gives the pieces back to the struct or the enum.
+    fn end_fields(
+        &self,
+        fields: &Fields<'_>,
+        mut own: Pieces,
+        mut within: Vec<Pieces>,
+        all: &mut Pieces,
+    ) {
+        for &(at, note) in fields.map.gone.iter().filter(|_| self.subject.has_pieces()) {
+            let Field { name, node, .. } = &fields.before[at];
+            let piece =
+                Piece::new(Role::Member(name.clone()), &self.plan.old, *node, fields.values[at]);
+            own.park(piece, within.get_mut(at).map(std::mem::take).unwrap_or_default());
+            self.plan.count(note);
         }
-        let mut keys: Vec<_> = parts.iter().step_by(steps.len()).collect();
-        keys.sort_unstable();
-        self.out.sorted(parts.chunks(steps.len()).map(<[_]>::concat).collect());
-        Ok(keys.windows(2).all(|pair| pair[0] != pair[1]))
+        match fields.owner {
+            Ok(_) => *all = own,
+            Err([_, now]) => all.put_within(own, || Hop::Variant(now.clone())),
+        }
+    }
+}
+
+/// Takes out the pieces of a struct or a variant: its own, and those within each old field. The
+/// pieces of a variant that play has left go for good.
+fn sort_by_field(fields: &Fields<'_>, all: &mut Pieces) -> (Pieces, Vec<Pieces>) {
+    if all.is_empty() {
+        return Default::default();
+    }
+    let mut own = match fields.owner {
+        Ok(_) => std::mem::take(all),
+        Err([before, _]) => {
+            let own = all.take_within(|hop| matches!(hop, Hop::Variant(name) if name == before));
+            drop(all.take_present());
+            own
+        }
+    };
+    let within =
+        |field: &Field| own.take_within(|hop| matches!(hop, Hop::Field(it) if *it == field.name));
+    let within = fields.before.iter().map(within).collect();
+    (own, within)
+}
+
+/// The names of the parked fields that a field takes up. `before` is the one that it continues.
+fn names_to_recall<'a>(
+    field: &'a Field,
+    before: Option<&'a Field>,
+) -> impl Iterator<Item = &'a String> {
+    let is_news = move |name: &&String| {
+        before.is_none_or(|it| ![&it.name, &field.name].contains(name) && !it.was.contains(name))
+    };
+    field.was.iter().chain([&field.name]).filter(is_news)
+}
+
+impl Migration {
+    /// Whether a run leaves a parked field of the value itself alone, so that it need not be given it.
+    pub fn passes_over(&self, parked: &str) -> bool {
+        let (How::Struct(map), before) = (&self.steps[0].how, self.old.fields()) else {
+            return false;
+        };
+        let mut fields = self.target.schema.fields().iter().zip(&map.sources);
+        !fields.any(|(field, source)| {
+            names_to_recall(field, source.map(|(from, _)| &before[from])).any(|name| name == parked)
+        })
     }
 }
 
 fn untag(value: &[u8]) -> Result<(usize, &[u8]), Error> {
     let mut input = Reader::new(value);
     Ok((input.number()?, input.rest()))
-}
-
-/// The parts of each item, one after the other.
-fn unlist<'a>(
-    schema: &Schema,
-    count: Count,
-    nodes: &[u32],
-    value: &'a [u8],
-) -> Result<Vec<&'a [u8]>, Error> {
-    let mut input = Reader::new(value);
-    let len = match count {
-        Count::One => return Ok(vec![value]),
-        Count::Option => usize::from(bool::decode(&mut input)?),
-        Count::Fixed(len) => len as usize,
-        Count::List | Count::Set => input.count()?,
-    };
-    (0..len).flat_map(|_| nodes).map(|&node| schema.skip(node, &mut input)).collect()
 }

@@ -22,6 +22,8 @@ pub struct Ledger {
     /// In the order of adding, and by name.
     systems: Vec<Rc<System>>,
     by_name: FxHashMap<Rc<str>, Rc<System>>,
+    /// The unnamed ones that are made from functions, by those functions' names and paths.
+    by_function: FxHashMap<Rc<str>, Vec<Rc<System>>>,
     /// How many systems it has added without a name.
     pub unnamed: u32,
     /// Other modules' systems that it has removed or replaced.
@@ -43,12 +45,23 @@ impl Ledger {
         self.by_name.get(name)
     }
 
+    pub fn made_from(&self, function: &str) -> &[Rc<System>] {
+        self.by_function.get(function).map_or(&[], Vec::as_slice)
+    }
+
     pub fn add_system(&mut self, system: &Rc<System>) {
+        for name in system.function_names() {
+            self.by_function.entry(Rc::clone(name)).or_default().push(Rc::clone(system));
+        }
         self.by_name.insert(Rc::clone(&system.name), Rc::clone(system));
         self.systems.push(Rc::clone(system));
     }
 
     pub fn remove_system(&mut self, system: &Rc<System>) {
+        for name in system.function_names() {
+            let all = self.by_function.entry(Rc::clone(name)).or_default();
+            all.retain(|other| !Rc::ptr_eq(other, system));
+        }
         self.by_name.remove(&system.name);
         self.systems.retain(|other| !Rc::ptr_eq(other, system));
     }

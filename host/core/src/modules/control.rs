@@ -9,6 +9,7 @@ use super::{Build, Deferred, Rank};
 use crate::boundary::Instance;
 use crate::game::Game;
 use crate::logging::say;
+use crate::migrate::Precedence;
 use crate::nearest;
 use crate::reload::{Arrival, Occasion, Request};
 use crate::schedule::Clock;
@@ -107,6 +108,15 @@ impl Game {
         Ok(true)
     }
 
+    /// Keeps a module that has been renamed disabled, if it was.
+    pub fn follow_renaming(&self, former: &str, build: &Build) {
+        let mut disabled = self.modules.disabled.borrow_mut();
+        if disabled.remove(former) {
+            disabled.insert(build.name().into());
+            build.enabled.set(false);
+        }
+    }
+
     pub fn pause(&self, build: &Build, message: String) {
         build.fault.replace(Some(message));
         self.schedule.invalidate();
@@ -141,17 +151,32 @@ impl Game {
     }
 
     /// Whether a call comes from the embedder between frames, so that no module is on the stack.
-    fn is_at_rest(&self) -> bool {
+    pub fn is_at_rest(&self) -> bool {
         self.depth.get() == 1
     }
 
-    fn defer(&self, work: Deferred) {
+    pub fn defer(&self, work: Deferred) {
         self.modules.deferred.borrow_mut().push_back(work);
         self.schedule.ask_for_chores();
     }
 
     pub fn has_deferred(&self) -> bool {
         !self.modules.deferred.borrow().is_empty()
+    }
+
+    pub fn has_deferred_save(&self) -> bool {
+        self.modules.deferred.borrow().iter().any(|work| matches!(work, Deferred::Save(_)))
+    }
+
+    /// Writes the saves that were asked for, now that the game ends and its modules are suspended.
+    pub(super) fn finish_saves(&self) {
+        for work in self.modules.deferred.take() {
+            if let Deferred::Save(path) = work
+                && let Err(error) = self.save_now(&path)
+            {
+                say!(error, target: "rekindle", "the game could not be saved: {error}");
+            }
+        }
     }
 
     pub fn request_reset(&self, name: Option<String>) -> Result<bool, Error> {
@@ -167,7 +192,7 @@ impl Game {
 
     pub fn request_restore(&self, bytes: &[u8]) -> Result<(), Error> {
         if self.is_at_rest() {
-            return self.restore(bytes);
+            return self.restore(bytes, Precedence::Play);
         }
         snapshot::check(bytes).map(|()| self.defer(Deferred::Restore(bytes.into())))
     }
@@ -177,7 +202,9 @@ impl Game {
         for work in self.modules.deferred.take() {
             let (what, outcome) = match work {
                 Deferred::Reset(name) => ("reset", self.reset(name.as_deref())),
-                Deferred::Restore(bytes) => ("restored", self.restore(&bytes)),
+                Deferred::Restore(bytes) => ("restored", self.restore(&bytes, Precedence::Play)),
+                Deferred::Save(path) => ("saved", self.save_whole(&path)),
+                Deferred::Load(path) => ("restored", self.load_now(&path)),
             };
             if let Err(error) = outcome {
                 say!(error, target: "rekindle", "the game could not be {what}: {error}");

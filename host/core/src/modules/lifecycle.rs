@@ -58,6 +58,7 @@ impl Game {
                 .during(build.doing(name, Running), || build.instance.invoke(stage));
             outcome.map_err(|failure| {
                 build.awake.set(false);
+                self.give_back_resources(build.doing(name, Running));
                 self.pause(build, failure.message.clone());
                 self.take_back(build, mark);
                 fault_of(build, name, failure)
@@ -116,7 +117,7 @@ impl Game {
         let State { world, records, .. } = &mut *self.own_state();
         if !records[build.id].started {
             let declared: HashSet<_> =
-                records[build.id].base.entities.iter().map(|e| e.id).collect();
+                records[build.id].base.declared.entities.iter().map(|e| e.id).collect();
             let mut spawned = world.owned(|owner| owner == build.id);
             spawned.retain(|entity| !declared.contains(entity));
             spawned.into_iter().for_each(|entity| world.despawn_alone(entity));
@@ -163,6 +164,7 @@ impl Game {
             self.modules.transacting.set(true);
             let all = self.modules.all();
             self.suspend(&all);
+            self.finish_saves();
             self.unregister_systems(&all);
             self.assets.stop();
             drop(self.modules.held.take());

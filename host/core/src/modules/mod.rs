@@ -7,11 +7,12 @@ mod records;
 
 use std::cell::{Cell, Ref, RefCell};
 use std::collections::{HashMap, HashSet, VecDeque};
+use std::path::PathBuf;
 use std::rc::{Rc, Weak};
 
 pub use build::{Build, Rank};
 pub use lifecycle::{fault_of, log_fault};
-pub use records::{Declared, DeclaredEntity, Records};
+pub use records::{Declared, DeclaredEntity, Overruled, Record, Records, SceneBase};
 
 use crate::dependencies::Held;
 use crate::game::Game;
@@ -45,9 +46,11 @@ pub struct Modules {
 }
 
 /// What must wait until no frame is running.
-enum Deferred {
+pub enum Deferred {
     Reset(Option<String>),
     Restore(Vec<u8>),
+    Save(PathBuf),
+    Load(PathBuf),
 }
 
 impl Modules {
@@ -60,13 +63,12 @@ impl Modules {
         self.builds().clone()
     }
 
-    /// The builds that have removed or replaced other modules' systems, which few do.
-    pub fn editors(&self) -> Vec<Rc<Build>> {
-        let edits = |build: &&Rc<Build>| {
+    /// Whether a build has removed or replaced other modules' systems, which few do.
+    pub fn has_editors(&self) -> bool {
+        self.builds().iter().any(|build| {
             let ledger = build.ledger.borrow();
             !ledger.removed.is_empty() || !ledger.replaced.is_empty()
-        };
-        self.builds().iter().filter(edits).cloned().collect()
+        })
     }
 
     pub fn root(&self) -> Rc<Build> {

@@ -2,17 +2,18 @@
 //!
 //! It may happen while the caller borrows other state, so it moves nothing but that type's values.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rekindle_abi::{Registration, TypeIndex};
 use rekindle_api::Error;
 
 use super::agreement::agree;
-use super::retype::{Fate, TypeChange};
 use crate::game::Game;
 use crate::logging::say;
 use crate::modules::{Build, ROOT};
 use crate::notice::ChangeKind;
+use crate::reconcile::{Fate, Misfits, TypeChange, TypePlan, find_renames};
 use crate::store::Repr;
 use crate::types::{User, can_coexist, is_version, version_name};
 
@@ -97,29 +98,31 @@ impl Game {
             )));
         }
 
-        let mut formers = state.formers(&repr);
         // A build that is leaving renames nothing: an arriving one may have the former name.
-        let renames = before.is_empty() && !self.modules.transacting.get();
-        formers.retain(|&from| renames && state.types[from].users.is_empty());
+        let may_rename = before.is_empty() && !self.modules.transacting.get();
+        let is_vacated =
+            |from, _: &User| Ok::<_, Error>(may_rename && state.types[from].users.is_empty());
+        let renames = find_renames(state, &BTreeMap::from([(ty, users.clone())]), is_vacated)?;
+        let misfits = if build.forced.get() { Misfits::Reset } else { Misfits::Refuse };
+        let mut plan = TypePlan { changes: BTreeMap::new(), renames, misfits };
         // Values that are in use stay where they are, since the caller may be borrowing them.
-        let in_use = live.is_some_and(|live| live.code().is_some() && live.shares_with(&repr));
-        let (lanes, changes) = match in_use {
-            true => Default::default(),
-            false => state.carry(ty, &formers, &repr, false, &|_| false, build.forced.get())?,
-        };
-        let lost = changes.iter().find(|change| change.kind == ChangeKind::FieldDropped);
-        if let Some(lost) = lost.filter(|_| !strong && !state.types[ty].homes.contains(&ROOT)) {
-            return Err(Error::new(format!(
-                "reading the parked `{}` as this version would lose `{}`; read it with `get_value`",
-                repr.name(),
-                lost.subject
-            )));
+        if live.is_some_and(|live| live.code().is_some() && live.shares_with(&repr)) {
+            plan.renames.clear();
+            let fate = Fate::Carried(Vec::new());
+            plan.changes.insert(ty, TypeChange { ty, users: users.clone(), fate });
+        } else {
+            plan.carry(state, ty, users.clone());
+        }
+        let mut changes = Vec::new();
+        for change in plan.changes.values_mut() {
+            change.lanes_mut().iter_mut().try_for_each(|lane| lane.convert(&state.world, false))?;
+            changes = change.changes(state);
         }
         let evicted: Vec<_> = before
             .iter()
             .filter(|old| users.iter().all(|user| user.module != old.module))
             .collect();
-        let old = state.change_type(TypeChange { ty, users, fate: Fate::Carried(lanes) });
+        let old = state.change_types(plan).old;
         // The embedder's reads pin nothing, and what it stores shows by itself.
         state.types[ty].exact |= exact && strong;
         state.join_versions(|other| other == ty && !was_in_use);

@@ -2,7 +2,8 @@
 //!
 //! Loading, reloading, removing, resetting and restoring are all [`Game::transact`]:
 //!
-//! 1. Each new build runs against a staging area (`staging`).
+//! 1. Each new build runs against a staging area (`staging`), and once more if it turns out to be
+//!    another module, or to spawn other entities, than it was taken for (`identities`).
 //! 2. A plan works out the whole of the next state beside the live one (`plan`). A build that
 //!    stands in its way is refused, and the plan is made again without it.
 //! 3. The builds that leave are suspended.
@@ -11,14 +12,15 @@
 
 mod agreement;
 mod commit;
-mod initial;
-mod lane;
+mod hints;
+mod identities;
 mod late;
 mod overrides;
 mod plan;
 mod report;
-mod retype;
 mod staging;
+mod upgrade;
+mod users;
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::rc::Rc;
@@ -34,6 +36,7 @@ use crate::logging::say;
 use crate::modules::{Build, ModuleId, Rank, log_fault};
 use crate::notice::Notice;
 use crate::schedule::Clock;
+use identities::Identities;
 use plan::Plan;
 use staging::Candidate;
 
@@ -136,6 +139,7 @@ struct Transaction<'a> {
     game: &'a Game,
     request: Request,
     candidates: Vec<Candidate>,
+    identities: Identities,
     outcome: Outcome,
 }
 
@@ -145,7 +149,13 @@ impl Game {
         let since = request.since.unwrap_or_else(Instant::now);
         let arrivals = std::mem::take(&mut request.arrivals);
         let outcome = Outcome { refusals: vec![None; arrivals.len()], error: None };
-        let mut transaction = Transaction { game: self, request, candidates: Vec::new(), outcome };
+        let mut transaction = Transaction {
+            game: self,
+            request,
+            candidates: Vec::new(),
+            identities: Identities::default(),
+            outcome,
+        };
 
         let transacting = Setting::to(&self.modules.transacting, true);
         let run = catch_unwind(AssertUnwindSafe(|| transaction.run(arrivals)));
@@ -154,7 +164,11 @@ impl Game {
             self.modules.all().iter().for_each(|build| self.forget_types(build));
             resume_unwind(payload)
         });
-        let Transaction { request, mut outcome, .. } = transaction;
+        let Transaction { mut request, mut outcome, .. } = transaction;
+        if let Occasion::Restore(refused, _) = &mut request.occasion {
+            refused.world.mark_as_copied();
+        }
+        self.taken.forget();
         drop(request);
         self.own_state().sweep_types();
         drop(transacting);
@@ -185,7 +199,7 @@ impl Game {
 impl Transaction<'_> {
     fn run(&mut self, arrivals: Vec<Arrival>) -> Vec<Notice> {
         self.swap_states();
-        self.build_all(arrivals);
+        self.build_all((0..).zip(arrivals).collect());
         let plan = self.plan_what_fits();
         self.swap_states();
         let Some(plan) = plan else { return Vec::new() };
@@ -228,6 +242,7 @@ impl Transaction<'_> {
 
     fn plan_what_fits(&mut self) -> Option<Plan> {
         loop {
+            self.follow_identities();
             let refused = self.outcome.refusals.iter().flatten().next().cloned();
             if let Some(refusal) =
                 refused.filter(|_| self.candidates.is_empty() || !self.is_change())
@@ -258,6 +273,7 @@ impl Transaction<'_> {
         self.outcome.refusals[arrival] = Some(refusal);
         let refused: Vec<_> = self.candidates.extract_if(.., |c| c.arrival == arrival).collect();
         refused.into_iter().rev().for_each(|candidate| candidate.withdraw(self.game));
+        self.identities.renamed.retain(|renaming| renaming.arrival != arrival);
     }
 
     fn refuse_all<T>(&mut self, refusal: &Refusal) -> Option<T> {

@@ -1,27 +1,33 @@
 //! Works out the next state beside the live one. All that can fail, fails here.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
+use std::sync::Arc;
 
-use rekindle_api::Value;
+use rekindle_abi::Entity;
+use rekindle_api::Error;
+use rustc_hash::FxHashSet;
 
-use super::initial::Edits;
 use super::report::Report;
-use super::retype::TypeChange;
 use super::staging::Candidate;
 use super::{Refusal, Transaction, Verdict};
 use crate::activity::{Current, Stage};
 use crate::dependencies::{check_all, sort_builds};
 use crate::game::State;
-use crate::modules::{Build, ModuleId};
+use crate::logging::say;
+use crate::modules::{Build, Declared, ModuleId, SceneBase};
 use crate::notice::{Change, ChangeKind};
-use crate::schedule::{ProblemKind, name_taken, resolve};
+use crate::reconcile::{
+    Edits, Overrides, Reconciled, Sources, effective, merge_resources, merge_scene,
+};
+use crate::schedule::{ProblemKind, find_system, name_taken, resolve};
 use crate::services::check_providers;
+use crate::store::{Column, NONE};
 
 pub(super) struct Plan {
     /// The builds that will be running, in module order.
     pub builds: Vec<Rc<Build>>,
-    pub types: Vec<TypeChange>,
-    pub edits: Edits,
+    pub reconciled: Reconciled,
     pub report: Report,
 }
 
@@ -32,13 +38,13 @@ pub(super) struct Scope<'a> {
     pub leaving: &'a [Rc<Build>],
     pub next: &'a [Rc<Build>],
     pub forget: &'a [ModuleId],
-    pub overrides: &'a [(String, Value)],
+    pub overrides: &'a Overrides,
     pub force: bool,
     /// Whether the candidates start afresh.
     pub fresh: bool,
     /// Whether the state comes from a snapshot, so that every build must be reconciled with it.
     pub restoring: bool,
-    activity: &'a Current,
+    pub activity: &'a Current,
 }
 
 impl Scope<'_> {
@@ -50,10 +56,9 @@ impl Scope<'_> {
         self.leaving.iter().any(|build| build.id == module)
     }
 
-    /// The builds whose declarations are merged with the state.
-    pub fn merging(&self) -> impl Iterator<Item = &Rc<Build>> {
-        let merges = |build: &&Rc<Build>| self.restoring || self.candidate(build.id).is_some();
-        self.next.iter().filter(|build| !build.is_root()).filter(merges)
+    /// Whether a module's declaration is merged with the state.
+    pub fn merges(&self, module: ModuleId) -> bool {
+        self.restoring || self.candidate(module).is_some()
     }
 
     /// Whether there is nothing that could be refused, as when a module only leaves.
@@ -105,10 +110,147 @@ impl Transaction<'_> {
         };
         let mut report = Report::default();
         scope.check_schedule(self.is_change())?;
-        scope.report_systems(&mut report);
-        let types = scope.plan_types(&mut report)?;
-        let edits = scope.plan_edits(&types, &mut report)?;
-        Ok(Plan { builds, types, edits, report })
+        let scenes = builds.iter().filter(|build| scope.merges(build.id));
+        let scenes = scenes.filter_map(|build| Some((build.id, &build.declaration.get()?.scene)));
+        let reconciled = scope.reconcile(&scenes.collect::<Vec<_>>(), &mut report)?;
+        Ok(Plan { builds, reconciled, report })
+    }
+}
+
+impl Sources for Scope<'_> {
+    fn is_staged(&self, module: ModuleId) -> bool {
+        self.candidate(module).is_some()
+    }
+
+    fn is_reset(&self, module: ModuleId) -> bool {
+        self.fresh && self.is_staged(module)
+    }
+
+    fn is_forgotten(&self, module: ModuleId) -> bool {
+        self.forget.contains(&module)
+    }
+
+    fn is_missing(&self, module: ModuleId) -> bool {
+        let runs = self.next.iter().any(|build| build.id == module);
+        self.state.records[module].joined && !runs && !self.is_forgotten(module)
+    }
+
+    fn run(
+        &self,
+        module: ModuleId,
+        work: &mut dyn FnMut() -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        match self.migrating(module, work) {
+            Err(error) if self.is_inevitable() => {
+                say!(error, target: "rekindle", "{error}");
+                Ok(())
+            }
+            outcome => outcome,
+        }
+    }
+}
+
+impl Scope<'_> {
+    /// Works out all that is to change in the state, given the scenes that modules now declare.
+    pub fn reconcile(
+        &self,
+        scenes: &[(ModuleId, &Declared)],
+        report: &mut Report,
+    ) -> Result<Reconciled, Refusal> {
+        let state = self.state;
+        let rejected =
+            |(module, error): (ModuleId, Error)| Refusal::of(module, Verdict::Rejected, error);
+        let mut types = self.plan_types(report)?;
+        self.hint_at_renamed_types(&types, report);
+
+        let (initials, _) =
+            effective(self.next, self.overrides, |_, ty| Arc::clone(types.target(state, ty)));
+        let mut resources =
+            merge_resources(state, &mut types, &initials, self).map_err(rejected)?;
+        resources.changes.drain(..).for_each(|(module, change)| report.add(module, change));
+
+        let mut reconciled = Reconciled { types, edits: Edits { resources, ..Edits::default() } };
+        self.hand_over_entities(scenes, &mut reconciled.edits, report);
+        for &(module, declared) in scenes {
+            let merged =
+                self.migrating(module, || self.scene(module, declared, &mut reconciled, report));
+            merged.map_err(|error| rejected((module, error)))?;
+        }
+        self.convert(&mut reconciled.types, report)?;
+        Ok(reconciled)
+    }
+
+    /// Moves the bases of the entities that one module declares and another has declared before.
+    fn hand_over_entities(
+        &self,
+        scenes: &[(ModuleId, &Declared)],
+        into: &mut Edits,
+        report: &mut Report,
+    ) {
+        let records = &self.state.records;
+        for &(module, declared) in scenes {
+            if self.fresh || declared.entities == records[module].base.declared.entities {
+                continue;
+            }
+            let ids: FxHashSet<_> = declared.entities.iter().map(|entity| entity.id).collect();
+            let is_claimed = |id: Entity| id != NONE && ids.contains(&id);
+            for (other, record) in records.iter().filter(|&(other, _)| other != module) {
+                let entities = record.base.layers().flat_map(|layer| &*layer.entities);
+                let claimed: Vec<_> = entities.filter(|entity| is_claimed(entity.id)).collect();
+                if claimed.is_empty() {
+                    continue;
+                }
+                for entity in claimed {
+                    into.owners.push((entity.id, module));
+                    let detail = format!("`{}` spawned it", record.name);
+                    report
+                        .add(module, Change::new(ChangeKind::EntityMoved, entity.label(), detail));
+                }
+                let mut take =
+                    |id| into.bases.remove(&id).unwrap_or_else(|| records[id].base.clone());
+                let (mut ours, mut theirs) = (take(module), take(other));
+                ours.take_over(&mut theirs, is_claimed);
+                into.bases.extend([(module, ours), (other, theirs)]);
+            }
+        }
+    }
+
+    fn scene(
+        &self,
+        module: ModuleId,
+        declared: &Declared,
+        into: &mut Reconciled,
+        report: &mut Report,
+    ) -> Result<(), Error> {
+        let (record, nothing) = (&self.state.records[module], SceneBase::default());
+        let old = if self.fresh {
+            &nothing
+        } else {
+            into.edits.bases.get(&module).unwrap_or(&record.base)
+        };
+        let mut edits = merge_scene(self.state, &mut into.types, old, declared)?;
+        for entity in edits.added.iter().filter(|_| record.joined && !self.fresh) {
+            report.add(module, Change::new(ChangeKind::EntityAdded, entity.label(), ""));
+        }
+        edits.changes.drain(..).for_each(|change| report.add(module, change));
+
+        // Without a staged world, the components that are to be added are made from the declaration.
+        if !self.is_staged(module) {
+            let mut wanted: BTreeMap<_, FxHashSet<_>> = BTreeMap::new();
+            for (entity, ty) in edits.additions.drain(..) {
+                wanted.entry(ty).or_default().insert(entity);
+            }
+            for (ty, entities) in wanted {
+                for (entity, packed) in
+                    declared.columns[&ty].iter().filter(|it| entities.contains(&it.0))
+                {
+                    let value = Column::decode(into.types.target(self.state, ty), packed, 1)?;
+                    into.edits.values.push((entity, ty, value));
+                }
+            }
+        }
+        into.edits.scenes.insert(module, edits);
+        Ok(())
     }
 }
 
@@ -118,14 +260,14 @@ impl Scope<'_> {
         if self.candidates.is_empty() {
             return Ok(());
         }
-        let owner = |name: &str, but: Option<ModuleId>| {
-            let mut others = self.next.iter().filter(|build| Some(build.id) != but);
+        let owner = |name: &str, but: ModuleId| {
+            let mut others = self.next.iter().filter(|build| build.id != but);
             others.find(|build| build.ledger.borrow().system(name).is_some())
         };
         for Candidate { build, .. } in self.candidates.iter().rev() {
             let ledger = build.ledger.borrow();
             for system in ledger.systems() {
-                if let Some(owner) = owner(&system.name, Some(build.id)) {
+                if let Some(owner) = owner(&system.name, build.id) {
                     return Err(Refusal::of(
                         build.id,
                         Verdict::Clash,
@@ -133,7 +275,8 @@ impl Scope<'_> {
                     ));
                 }
             }
-            let absent = ledger.replaced.keys().filter(|name| owner(name, None).is_none()).min();
+            let absent =
+                ledger.replaced.keys().filter(|name| find_system(self.next, name).is_none()).min();
             if let Some(name) = absent.filter(|_| may_wait) {
                 let reason = format!(
                     "`{}` replaces `{name}`, and there is no system of that name",
@@ -156,23 +299,5 @@ impl Scope<'_> {
             return Err(Refusal::of(culprit.id, verdict, problem.message));
         }
         Ok(())
-    }
-
-    fn report_systems(&self, report: &mut Report) {
-        for old in self.leaving {
-            let Some(Candidate { build: new, .. }) = self.candidate(old.id) else { continue };
-            let (old, ledger) = (old.ledger.borrow(), new.ledger.borrow());
-            let sides = [
-                (ChangeKind::SystemAdded, &ledger, &old),
-                (ChangeKind::SystemRemoved, &old, &ledger),
-            ];
-            for (kind, has, lacks) in sides {
-                for system in
-                    has.systems().iter().filter(|s| s.declared && lacks.system(&s.name).is_none())
-                {
-                    report.add(new.id, Change::new(kind, &*system.name, ""));
-                }
-            }
-        }
     }
 }

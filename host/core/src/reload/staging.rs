@@ -1,6 +1,6 @@
 //! Runs `build` against a world of its own, and records what it declares.
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -10,6 +10,8 @@ use rekindle_api::Error;
 use rekindle_api::schema::Schema;
 use rustc_hash::FxHashMap;
 
+use super::identities::Ids;
+use super::users::is_listable;
 use super::{Arrival, Refusal, Transaction, Verdict};
 use crate::activity::Stage::Arriving;
 use crate::boundary::Instance;
@@ -23,6 +25,8 @@ use crate::types::{User, Values, include};
 pub struct Declaration {
     pub scene: Declared,
     pub resources: Vec<Initial>,
+    /// What `Module::was` gives.
+    pub former_names: Vec<String>,
     /// The shapes and schemas of the known types that its library holds, used or not.
     pub catalogue: FxHashMap<String, (u64, Arc<Schema>)>,
 }
@@ -58,10 +62,15 @@ pub(super) struct Staged {
 #[derive(Default)]
 pub struct Staging {
     module: ModuleId,
+    /// The module whose file this build's has replaced.
+    predecessor: Option<ModuleId>,
+    former_names: Vec<String>,
+    /// The types that it had registered when it was asked to offer all its others.
+    known: Option<BTreeSet<TypeIndex>>,
     /// Its `world` is the live one for now, since modules see the other.
     staged: Staged,
-    /// The ids that the last build had, by name and in order.
-    former_ids: HashMap<Rc<str>, VecDeque<Entity>>,
+    /// The ids that its entities are to have, by name and in order. `NONE` asks for a new one.
+    former_ids: Ids,
     spawned: Vec<(Entity, Rc<str>)>,
     /// The resources from `init_resource`, and the values of those that another module's hides.
     modest: BTreeMap<TypeIndex, Option<Column>>,
@@ -73,9 +82,12 @@ pub struct Staging {
 }
 
 impl Transaction<'_> {
-    pub(super) fn build_all(&mut self, arrivals: Vec<Arrival>) {
+    /// Builds arrivals, each of which comes with its position in the request.
+    pub(super) fn build_all(&mut self, arrivals: Vec<(usize, Arrival)>) {
+        let (positions, arrivals): (Vec<_>, Vec<_>) = arrivals.into_iter().unzip();
         let mut expected = Expected::new(&self.game.modules.builds(), &arrivals);
-        for (at, arrival) in order_arrivals(arrivals, &self.game.modules) {
+        for (turn, arrival) in order_arrivals(arrivals, &self.game.modules) {
+            let at = positions[turn];
             let mut pending = VecDeque::from([arrival]);
             let mut leaving = pending[0].replaces.as_ref().map(|old| self.game.modules.family(old));
             let mut built = Vec::new();
@@ -107,19 +119,25 @@ impl Transaction<'_> {
     ) -> Result<Vec<Arrival>, Refusal> {
         let (game, Arrival { instance, rank, ancestors, replaces }) = (self.game, arrival);
         self.check_name(&instance.origin.module, leaving)?;
-        let id = game.own_state().records.intern(&instance.origin.module);
+        let id = self.module_called(&instance.origin.module);
         let build = Build::new(game, instance, id, rank, ancestors);
         build.forced.set(self.request.force && self.is_change());
 
-        let earlier = std::mem::take(&mut self.candidates);
-        game.own_state().begin_staging(id, earlier, self.is_reset());
+        let staging = Staging {
+            module: id,
+            predecessor: replaces.as_ref().map(|old| old.id),
+            former_ids: self.ids_for(id),
+            earlier: std::mem::take(&mut self.candidates),
+            ..Staging::default()
+        };
+        game.own_state().begin_staging(staging);
         let building = Setting::to(&game.building, true);
         let (ran, staging, declaration) =
             game.activity.0.frame.during(build.doing("build", Arriving), || {
                 let ran = Instance::attach(&build, game)
                     .and_then(|()| build.instance.invoke(Stage::BUILD));
                 let mut staging = game.own_state().end_staging();
-                let declaration = staging.declaration();
+                let declaration = staging.declaration(build.origin().code_hash());
                 (ran, staging, declaration)
             });
         drop(building);
@@ -174,8 +192,12 @@ impl Transaction<'_> {
 impl Candidate {
     /// Gives back what it took from the live game, and drops it.
     pub fn withdraw(self, game: &Game) {
-        let Self { staged, build, .. } = self;
+        let Self { mut staged, build, .. } = self;
         let mut state = game.own_state();
+        // Its values then repeat those that an earlier build has put in the game.
+        if state.records[build.id].joined {
+            staged.world.mark_as_copied();
+        }
         staged.reserved.iter().rev().for_each(|&entity| state.world.unreserve(entity));
         state.layers.release(build.id, |layer| staged.layers.contains(&layer));
         drop(state);
@@ -208,11 +230,15 @@ impl Staging {
         }
     }
 
+    pub fn add_former_name(&mut self, name: &str) {
+        self.former_names.push(name.into());
+    }
+
     pub fn request_asset(&mut self, ty: TypeIndex, path: String) {
         self.staged.assets.push((ty, path));
     }
 
-    fn declaration(&mut self) -> Result<Declaration, Error> {
+    fn declaration(&mut self, source: u64) -> Result<Declaration, Error> {
         let world = &mut self.staged.world;
         for (&ty, hidden) in self.modest.iter_mut().filter(|(_, hidden)| hidden.is_some()) {
             world.set_resource(ty, hidden.take());
@@ -226,8 +252,11 @@ impl Staging {
                 parent: world.hierarchy.parent(id).unwrap_or(NONE),
             }
         };
-        let mut scene =
-            Declared { entities: self.spawned.iter().map(entity).collect(), ..Declared::default() };
+        let mut scene = Declared {
+            entities: self.spawned.iter().map(entity).collect(),
+            source,
+            ..Declared::default()
+        };
         let mut resources = Vec::new();
         for (ty, repr) in world.types() {
             let [mut components, mut resource] = [(); 2].map(|()| Values::new(&repr.schema, 0));
@@ -249,25 +278,39 @@ impl Staging {
         let shape = |User { repr, .. }: &User| {
             (repr.name().to_owned(), (repr.traits.shape, Arc::clone(&repr.schema)))
         };
+        let types = self.staged.types.iter();
+        let known = types.filter(|(ty, _)| self.known.as_ref().is_none_or(|all| all.contains(ty)));
         Ok(Declaration {
             scene,
             resources,
-            catalogue: self.staged.types.values().map(shape).collect(),
+            former_names: std::mem::take(&mut self.former_names),
+            catalogue: known.map(|(_, user)| shape(user)).collect(),
         })
     }
 }
 
 /// The calls that mean something else while a `build` runs.
 impl State {
-    fn begin_staging(&mut self, module: ModuleId, earlier: Vec<Candidate>, fresh: bool) {
-        let mut staging = Box::new(Staging { module, earlier, ..Staging::default() });
-        for DeclaredEntity { id, key, .. } in
-            self.records[module].base.entities.iter().filter(|_| !fresh)
-        {
-            staging.former_ids.entry(Rc::clone(key)).or_default().push_back(*id);
-        }
+    fn begin_staging(&mut self, mut staging: Staging) {
         self.world.swap(&mut staging.staged.world);
-        self.staging = Some(staging);
+        self.staging = Some(Box::new(staging));
+    }
+
+    /// Whether a `build` has left out a type of which its module has values.
+    pub fn misses_types(&mut self) -> bool {
+        let Some(staging) = &self.staging else { return false };
+        let is_its_own =
+            |home: &ModuleId| [Some(staging.module), staging.predecessor].contains(&Some(*home));
+        let misses = self.types.iter().any(|(ty, entry)| {
+            !staging.staged.types.contains_key(&ty)
+                && entry.homes.iter().any(is_its_own)
+                && self.live().repr(ty).is_some_and(|repr| is_listable(repr))
+                && self.live().count(ty) > 0
+        });
+        if let Some(staging) = self.staging.as_mut().filter(|_| misses) {
+            staging.known = Some(staging.staged.types.keys().copied().collect());
+        }
+        misses
     }
 
     fn end_staging(&mut self) -> Box<Staging> {
@@ -370,7 +413,8 @@ impl State {
             Some(staging) if replace => drop(staging.modest.remove(&ty)),
             Some(_) if present => {}
             Some(staging) if hidden => {
-                return (staging.modest.insert(ty, Some(take(&repr))), true).1;
+                staging.modest.insert(ty, Some(take(&repr)));
+                return true;
             }
             Some(staging) => drop(staging.modest.insert(ty, None)),
         }

@@ -147,6 +147,7 @@ impl Game {
             self.reset_times();
         }
         let loading = self.receive_assets();
+        self.announce_assets();
         if schedule.events.get() {
             let world = &mut self.own_state().world;
             world.begin_frame();
@@ -277,23 +278,27 @@ impl Game {
         self.run_under(system, &self.modules.builds())
     }
 
-    /// The same, given at least the builds that have removed or replaced systems.
-    fn run_under(&self, system: &System, editors: &[Rc<Build>]) -> Option<Rc<Run>> {
+    /// The same, given all builds, or none if none has removed or replaced systems.
+    fn run_under(&self, system: &System, builds: &[Rc<Build>]) -> Option<Rc<Run>> {
         let due = system.registered.get().is_some() || system.on_register.is_none();
-        let off = self.schedule.disabled.borrow().contains(&*system.name);
+        let off = self.schedule.switches.is_off(system);
         if system.removed.get() || !due || off || !system.build()?.is_running() {
             return None;
         }
         let mut run = Rc::clone(&system.run);
-        for build in editors.iter().filter(|build| !build.doomed.get()) {
+        for build in builds.iter().filter(|build| !build.doomed.get()) {
             let ledger = build.ledger.borrow();
-            if ledger.removed.contains(&*system.name) {
-                return None;
+            if ledger.removed.is_empty() && ledger.replaced.is_empty() {
+                continue;
             }
-            if let Some(replacement) =
-                ledger.replaced.get(&*system.name).filter(|_| build.is_running())
-            {
-                run = Rc::clone(replacement);
+            for name in system.names(builds) {
+                if ledger.removed.contains(name) {
+                    return None;
+                }
+                if let Some(replacement) = ledger.replaced.get(name).filter(|_| build.is_running())
+                {
+                    run = Rc::clone(replacement);
+                }
             }
         }
         Some(run)
@@ -303,10 +308,11 @@ impl Game {
     #[cold]
     fn fault(&self, system: &System, run: &Run, failure: Failure) -> Result<(), Error> {
         let Some(build) = run.build.upgrade() else { return Ok(()) };
-        let fault = fault_of(&build, &system.name, failure);
+        self.give_back_resources(run.doing);
+        let fault = fault_of(&build, system.label(), failure);
         match (self.has_boundary(), build.is_root()) {
             (false, _) => {}
-            (true, true) => self.switch_system(&system.name, false),
+            (true, true) => self.switch_system(system, false),
             (true, false) => self.pause(&build, fault.message.clone()),
         }
         self.activity.0.frame.set(None);
@@ -343,7 +349,7 @@ impl Game {
             let order = resolve(&self.modules.builds(), true);
             let mut plan =
                 Plan { epoch: schedule.epoch.get(), problems: order.problems, ..Plan::default() };
-            let editors = self.modules.editors();
+            let editors = if self.modules.has_editors() { self.modules.all() } else { Vec::new() };
             for systems in order.systems.chunk_by(|a, b| a.phase == b.phase) {
                 let mut list = Steps::default();
                 for (system, run) in systems

@@ -26,11 +26,6 @@ impl Game {
         if self.schedule.started.replace(true) { Vec::new() } else { self.register_systems(None) }
     }
 
-    fn is_hidden(&self, system: &System) -> bool {
-        let builds = self.modules.builds();
-        builds.iter().any(|build| build.ledger.borrow().removed.contains(&*system.name))
-    }
-
     fn systems_of(&self, builds: &[Rc<Build>]) -> Vec<Rc<System>> {
         builds.iter().flat_map(|build| build.ledger.borrow().systems().to_vec()).collect()
     }
@@ -55,7 +50,7 @@ impl Game {
             return Ok(());
         };
         let due = self.schedule.started.get() && system.registered.get().is_none();
-        if !due || system.removed.get() || self.is_hidden(system) {
+        if !due || system.removed.get() || system.is_hidden(&self.modules.builds()) {
             return Ok(());
         }
         // Set first, since the hook may remove its system or have all systems registered.
@@ -66,7 +61,7 @@ impl Game {
             system.registered.take();
             self.delete(system);
             failure.message = format!("its register hook said: {}", failure.message);
-            return Err(fault_of(&build, &system.name, failure));
+            return Err(fault_of(&build, system.label(), failure));
         }
         self.schedule.invalidate();
         Ok(())
@@ -87,11 +82,11 @@ impl Game {
 
     /// Unregisters the systems that a new build has removed.
     pub fn unregister_hidden(&self) {
-        if self.modules.editors().is_empty() {
+        if !self.modules.has_editors() {
             return;
         }
         let mut systems = self.systems_of(&self.modules.all());
-        systems.retain(|system| self.is_hidden(system));
+        systems.retain(|system| system.is_hidden(&self.modules.builds()));
         self.unregister_all(systems);
     }
 
@@ -105,9 +100,9 @@ impl Game {
             && let Some(hook) = &system.on_unregister
             && let Some(build) = system.build().filter(|build| !build.gone.get())
         {
-            let doing = build.doing(&system.name, Stage::Leaving);
+            let doing = build.doing(system.label(), Stage::Leaving);
             if let Err(failure) = self.activity.0.frame.during(doing, || hook.call()) {
-                failure.log(build.name(), &format!("the unregister hook of `{}`", system.name));
+                failure.log(build.name(), &format!("the unregister hook of `{}`", system.label()));
             }
         }
     }

@@ -3,23 +3,26 @@
 mod clock;
 mod frame;
 mod hooks;
+mod naming;
 mod order;
+mod switches;
 mod systems;
 
 use std::cell::{Cell, RefCell};
-use std::collections::HashSet;
 use std::rc::{Rc, Weak};
 use std::time::Duration;
 
 use rekindle_api::Schedule as Phase;
 
 pub use clock::Clock;
+pub use naming::{MadeFrom, find_system};
 pub use order::{ProblemKind, resolve};
 pub use systems::name_taken;
 
 use crate::activity::Doing;
 use crate::boundary::Callback;
 use crate::modules::Build;
+use switches::Switches;
 
 const ALL_PHASES: u32 = (1 << Phase::ALL.len()) - 1;
 
@@ -48,6 +51,7 @@ impl Constraint {
 /// A system as a module hands it over.
 pub struct NewSystem {
     pub name: Option<String>,
+    pub made_from: Option<MadeFrom>,
     pub phase: Phase,
     pub priority: i32,
     pub constraints: Vec<Constraint>,
@@ -58,7 +62,10 @@ pub struct NewSystem {
 }
 
 pub struct System {
+    /// The name that it was given, or else one such as `game#2`.
     pub name: Rc<str>,
+    is_named: bool,
+    made_from: Option<MadeFrom>,
     /// Whether `build` added it.
     pub declared: bool,
     phase: Phase,
@@ -107,8 +114,7 @@ pub struct Schedule {
     started: Cell<bool>,
     timing: Cell<bool>,
     log_level: Cell<log::LevelFilter>,
-    /// By name, so that the setting holds across reloads.
-    disabled: RefCell<HashSet<String>>,
+    pub switches: Switches,
 }
 
 impl Default for Schedule {
@@ -125,7 +131,7 @@ impl Default for Schedule {
             started: Cell::new(false),
             timing: Cell::new(false),
             log_level: Cell::new(log::max_level()),
-            disabled: RefCell::default(),
+            switches: Switches::default(),
         }
     }
 }

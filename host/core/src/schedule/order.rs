@@ -53,11 +53,10 @@ pub fn resolve(builds: &[Rc<Build>], live: bool) -> Order {
     let edges = edges(&systems, live, &mut problems);
     let sorted = sort(&systems, edges, &mut problems);
     // A system that another module has removed still orders those around it.
-    let removers: Vec<_> = ledgers.iter().filter(|ledger| !ledger.removed.is_empty()).collect();
-    let hidden =
-        |system: &System| removers.iter().any(|ledger| ledger.removed.contains(&*system.name));
+    let has_removers = ledgers.iter().any(|ledger| !ledger.removed.is_empty());
+    let is_shown = |system: &&Rc<System>| !(has_removers && system.is_hidden(builds));
     let mut systems: Vec<_> =
-        sorted.into_iter().map(|at| systems[at]).filter(|s| !hidden(s)).cloned().collect();
+        sorted.into_iter().map(|at| systems[at]).filter(is_shown).cloned().collect();
     if !problems.is_empty() {
         systems.sort_by_key(|system| system.phase);
     }
@@ -68,12 +67,26 @@ pub fn resolve(builds: &[Rc<Build>], live: bool) -> Order {
 fn edges(systems: &[&Rc<System>], live: bool, problems: &mut Vec<Problem>) -> Vec<(u32, u32)> {
     let positions: FxHashMap<&str, (u32, Phase)> =
         (0..).zip(systems).map(|(at, system)| (&*system.name, (at, system.phase))).collect();
+    // Those made from a function, each with whether it is the only one, in its phase or in any.
+    let mut by_function: FxHashMap<(&str, Option<Phase>), ((u32, Phase), bool)> =
+        FxHashMap::default();
+    for (at, system) in (0..).zip(systems) {
+        for name in system.function_names() {
+            for phase in [Some(system.phase), None] {
+                let entry = by_function.entry((name, phase));
+                entry.and_modify(|it| it.1 = false).or_insert(((at, system.phase), true));
+            }
+        }
+    }
     let mut edges = Vec::new();
     for (at, &system) in (0..).zip(systems) {
         for constraint in &system.constraints {
-            let (name, other, phase) = (&system.name, &constraint.other, system.phase);
+            let (name, other, phase) = (system.label(), &constraint.other, system.phase);
             let side = if constraint.before { "before" } else { "after" };
-            let found = positions.get(&**other).copied();
+            let made_from_it =
+                [Some(phase), None].into_iter().find_map(|phase| by_function.get(&(other, phase)));
+            let found =
+                positions.get(&**other).or(made_from_it.filter(|it| it.1).map(|it| &it.0)).copied();
             let mut problem =
                 |kind, message, systems| problems.push(Problem { kind, phase, message, systems });
             match (found, constraint.standing.get()) {
@@ -93,9 +106,16 @@ fn edges(systems: &[&Rc<System>], live: bool, problems: &mut Vec<Problem>) -> Ve
                     );
                 }
                 (_, Standing::Met | Standing::Lapsed) => {}
+                (None, Standing::Unmet) if made_from_it.is_some() => {
+                    let message = format!(
+                        "`{name}` is to run {side} `{other}`, and several systems are made from a \
+                         function of that name; give the one that is meant a name with `named`"
+                    );
+                    problem(ProblemKind::Missing, message, vec![Rc::clone(system)]);
+                }
                 (None, Standing::Unmet) => {
                     let others =
-                        systems.iter().map(|other| &other.name).filter(|other| *other != name);
+                        systems.iter().map(|other| other.label()).filter(|other| *other != name);
                     let hint = nearest(other, others.take(1000));
                     let message = format!(
                         "`{name}` is to run {side} `{other}`, and there is no such system{hint}"
@@ -172,8 +192,11 @@ fn cycle(systems: &[&Rc<System>], start: usize, before: &FxHashMap<usize, usize>
     let earliest = (0..members.len()).min_by_key(|&at| members[at]).unwrap_or(0);
     members.rotate_left(earliest);
 
-    let names: Vec<_> =
-        members.iter().chain(&members[..1]).map(|&at| format!("`{}`", systems[at].name)).collect();
+    let names: Vec<_> = members
+        .iter()
+        .chain(&members[..1])
+        .map(|&at| format!("`{}`", systems[at].label()))
+        .collect();
     let phase = systems[start].phase;
     let message = format!(
         "systems in {phase:?} form a cycle: {}; drop one of these constraints",

@@ -8,7 +8,7 @@ use rekindle_api::__host::Writer;
 use rekindle_api::{Error, Reflect, Schedule as Phase, SystemInfo};
 
 use super::order::Order;
-use super::{NewSystem, Run, System, resolve};
+use super::{NewSystem, Run, System, find_system, resolve};
 use crate::activity::Stage;
 use crate::boundary::Callback;
 use crate::game::Game;
@@ -28,7 +28,7 @@ impl Game {
         builds
     }
 
-    /// A system, even if a module has removed it for the time being.
+    /// The system with this very name, even if a module has removed it for the time being.
     fn any_system(&self, caller: &Build, name: &str) -> Option<Rc<System>> {
         let builds = self.modules.builds();
         let others =
@@ -39,14 +39,23 @@ impl Game {
 
     fn system(&self, caller: &Build, name: &str) -> Option<Rc<System>> {
         let builds = self.builds_for(caller);
-        let hidden = builds.iter().any(|build| build.ledger.borrow().removed.contains(name));
-        let there = |system: &Rc<System>| system.build().is_some_and(|build| !build.doomed.get());
-        self.any_system(caller, name).filter(|system| !hidden && there(system))
+        find_system(&builds, name).filter(|system| !system.is_hidden(&builds))
     }
 
     fn no_system(&self, name: &str) -> Error {
-        let all = resolve(&self.modules.builds(), false).systems;
-        let others = nearest(name, all.iter().map(|system| &system.name));
+        let builds = self.modules.builds();
+        let all = resolve(&builds, false).systems;
+        let namesakes =
+            all.iter().filter(|it| it.function_names().iter().any(|own| **own == *name));
+        let namesakes: Vec<_> =
+            namesakes.filter_map(|it| it.names(&builds).next()).take(8).collect();
+        if namesakes.len() > 1 {
+            let all = namesakes.join("`, `");
+            return Error::new(format!(
+                "several systems are made from a `{name}`; name one of `{all}`"
+            ));
+        }
+        let others = nearest(name, all.iter().map(|system| system.label()));
         Error::new(format!("there is no system `{name}`{others}"))
     }
 
@@ -61,6 +70,7 @@ impl Game {
         } else {
             self.frozen_for(caller)?
         }
+        let is_named = new.name.is_some();
         let name: Rc<str> = match new.name {
             Some(name) if name.trim().is_empty() => {
                 return Err(Error::new(
@@ -77,9 +87,13 @@ impl Game {
         if let Some(owner) = taken.and_then(|system| system.build()) {
             return Err(name_taken(&name, &owner));
         }
+        let function =
+            new.made_from.as_ref().and_then(|it| it.function.as_ref()).filter(|_| !is_named);
         let system = Rc::new(System {
-            run: run_of(caller, &name, new.run),
+            run: run_of(caller, function.map_or(&name, |[short, _]| short), new.run),
             name,
+            is_named,
+            made_from: new.made_from,
             declared: self.building.get(),
             phase: new.phase,
             priority: new.priority,
@@ -96,6 +110,7 @@ impl Game {
         if self.building.get() {
             return Ok(());
         }
+        self.schedule.switches.recognise(caller, &system);
         if caller.is_root() {
             self.modules.epoch.update(|epoch| epoch + 1);
         }
@@ -121,7 +136,8 @@ impl Game {
             self.frozen_for(caller)?
         }
         let system = self.system(caller, name);
-        let own = caller.is_root() || caller.ledger.borrow().system(name).is_some();
+        let owner = system.as_ref().and_then(|system| system.build());
+        let own = caller.is_root() || owner.is_some_and(|owner| owner.id == caller.id);
         // A build's removal also holds for a system that comes later, whatever the order of loading.
         if !own && (system.is_some() || self.building.get()) {
             caller.ledger.borrow_mut().removed.insert(name.into());
@@ -134,7 +150,7 @@ impl Game {
         }
         if !self.building.get() {
             if own {
-                self.switch_system(name, true);
+                self.switch_system(&system, true);
             }
             self.schedule.clear();
             self.unregister(&system);
@@ -167,27 +183,14 @@ impl Game {
     pub fn set_system_enabled(&self, name: &str, enabled: bool) -> Result<(), Error> {
         let root = self.modules.builds().first().cloned().ok_or_else(|| self.no_system(name))?;
         self.frozen_for(&root)?;
-        self.system(&root, name).ok_or_else(|| self.no_system(name))?;
-        self.switch_system(name, enabled);
+        let system = self.system(&root, name).ok_or_else(|| self.no_system(name))?;
+        self.switch_system(&system, enabled);
         Ok(())
     }
 
-    pub(super) fn switch_system(&self, name: &str, enabled: bool) {
-        let mut disabled = self.schedule.disabled.borrow_mut();
-        if enabled {
-            disabled.remove(name)
-        } else {
-            disabled.insert(name.into())
-        };
+    pub(super) fn switch_system(&self, system: &System, enabled: bool) {
+        self.schedule.switches.set(system, enabled);
         self.schedule.invalidate();
-    }
-
-    /// Forgets which of a build's systems were switched off.
-    pub fn forget_switches(&self, build: &Build) {
-        self.schedule
-            .disabled
-            .borrow_mut()
-            .retain(|name| build.ledger.borrow().system(name).is_none());
     }
 
     pub fn freeze(&self, caller: &Build) -> Result<(), Error> {
@@ -242,11 +245,11 @@ impl Game {
         phase: Option<Phase>,
         strict: bool,
     ) -> Result<Vec<u8>, Error> {
-        let mut order = resolve(&self.builds_for(caller), !self.building.get());
+        let builds = self.builds_for(caller);
+        let mut order = resolve(&builds, !self.building.get());
         if strict {
             first_problem(&order, phase)?;
         }
-        let disabled = self.schedule.disabled.borrow();
         order.systems.retain(|system| phase.is_none_or(|phase| phase == system.phase));
         let mut out = Writer::default();
         out.number(order.systems.len());
@@ -254,10 +257,10 @@ impl Game {
         let mut info =
             SystemInfo::new(String::new(), String::new(), Phase::First, true, Duration::ZERO);
         for system in order.systems {
-            (*system.name).clone_into(&mut info.name);
+            system.names(&builds).next().unwrap_or_default().clone_into(&mut info.name);
             info.module.clone_from(&system.run.doing.module);
             (info.phase, info.time) = (system.phase, system.time.get());
-            info.enabled = !disabled.contains(&info.name);
+            info.enabled = !self.schedule.switches.is_off(&system);
             info.encode(&mut out);
         }
         Ok(out.bytes)

@@ -55,6 +55,7 @@ impl Game {
     #[cold]
     fn blame(&self, service: &Service, failure: Failure) -> Error {
         let Some(build) = service.build.upgrade() else { return failure.into() };
+        self.give_back_resources(service.doing);
         let fault = fault_of(&build, &service.doing.what, failure);
         if self.has_boundary() && !build.is_root() {
             self.pause(&build, fault.message.clone());

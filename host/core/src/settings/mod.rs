@@ -33,6 +33,8 @@ pub struct Settings {
     /// The folder that the file is in.
     dir: PathBuf,
     entries: Entries,
+    /// Whether any file has been accepted. Until then, nobody knows which values it would override.
+    loaded: bool,
     /// The modules that have been disabled for being listed.
     disabled: BTreeSet<String>,
     /// The modules that were last seen. Each is disabled only when it or its entry comes, so that
@@ -51,7 +53,15 @@ impl Settings {
     ///
     /// An error names the line. The game and these settings are then as they were.
     pub fn load(&mut self, path: impl AsRef<Path>, app: &mut App) -> Result<(), Error> {
-        let path = path.as_ref();
+        let outcome = self.read(path.as_ref(), app);
+        if outcome.is_err() && !self.loaded {
+            app.host().doubt_overrides();
+        }
+        self.loaded |= outcome.is_ok();
+        outcome
+    }
+
+    fn read(&mut self, path: &Path, app: &mut App) -> Result<(), Error> {
         let entries = match std::fs::read(path) {
             Ok(bytes) => parse::parse(&bytes).map_err(|flaw| on_line(flaw.line, flaw.value))?,
             Err(error) if error.kind() == ErrorKind::NotFound => Entries::default(),
@@ -103,6 +113,15 @@ impl Settings {
             }
             self.present.insert(name);
         }
+    }
+
+    /// Fails if a value does not fit its resource, which shows only once a module has declared that.
+    /// None of the file's `[resources]` has an effect then.
+    pub fn check(&self, app: &mut App) -> Result<(), Error> {
+        let misfit = app.host().misfit_override();
+        let misfit =
+            misfit.and_then(|(at, error)| Some((self.entries.resources.get(at)?.line, error)));
+        misfit.map_or(Ok(()), |(line, error)| Err(on_line(line, error)))
     }
 
     /// The entries that have no effect on the game as it is now, each with its line: modules that

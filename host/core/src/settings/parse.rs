@@ -38,8 +38,10 @@ pub fn parse(bytes: &[u8]) -> Result<Entries, Flaw> {
     let text = str::from_utf8(bytes).map_err(|error| {
         Source(bytes).at(Some(error.valid_up_to()..0), "this is not UTF-8; save it as that".into())
     })?;
-    let source = Source(bytes);
-    let document = Document::parse(text)
+    // A string that spans lines is then the same whichever line ends the file was saved with.
+    let text = text.replace("\r\n", "\n");
+    let source = Source(text.as_bytes());
+    let document = Document::parse(&text)
         .map_err(|error| source.at(error.span(), error.message().trim().replace('\n', "; ")))?;
 
     let mut entries = Entries::default();
@@ -172,7 +174,7 @@ impl Source<'_> {
     fn plain(&self, value: &toml_edit::Value) -> Result<Value, Flaw> {
         use toml_edit::Value as Toml;
         Ok(match value {
-            Toml::String(text) => Value::String(text.value().replace("\r\n", "\n")),
+            Toml::String(text) => Value::String(text.value().clone()),
             Toml::Integer(number) => Value::Int((*number.value()).into()),
             Toml::Float(number) => Value::F64(*number.value()),
             Toml::Boolean(truth) => Value::Bool(*truth.value()),
@@ -250,6 +252,8 @@ waves = [{ count = 1 }, { count = 2 }]
     fn a_bom_and_crlf_change_nothing() {
         let windows = format!("\u{feff}{}", PLAIN.replace('\n', "\r\n"));
         assert_eq!(parse(windows.as_bytes()), parse(PLAIN.as_bytes()));
+        let escaped = parse(b"resources.Motto = \"one\\r\\ntwo\"\r\n").unwrap();
+        assert_eq!(escaped.resources[0].value.1, Value::String("one\r\ntwo".into()));
         assert!(flaw("\u{feff}\r\n\r\ntimestep = 0").starts_with("3: "));
     }
 

@@ -3,7 +3,7 @@
 //! They leave out what only the host sees, such as the numbers of types and tables, and so hold
 //! across a reload or a restore.
 
-use rekindle_api::Error;
+use rekindle_api::{AssetChanged, Error, Reflect};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
 use super::write::write_column;
@@ -41,7 +41,8 @@ impl Game {
             for (key, column) in resource.into_iter().chain(events).filter(|it| it.1.len() > 0) {
                 sum = sum.wrapping_add(hash(key, column)?);
             }
-            if sum != 0 {
+            // The recording's own notes on assets say when these are sent.
+            if sum != 0 && state.types[ty].name != AssetChanged::type_name() {
                 out(&state.types[ty].name, sum);
             }
         }

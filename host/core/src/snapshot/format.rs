@@ -8,12 +8,13 @@ use rekindle_api::schema::Schema;
 use rekindle_api::{Entity, Error, Reflect};
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::annex::Annex;
 use crate::layers::Layer;
 use crate::store::{EventClock, raw};
 use crate::types::Values;
 
 pub const MAGIC: [u8; 8] = *b"RKNDSNAP";
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 pub const MAX_BYTES: u64 = 16 << 30;
 const MAX_NODES: usize = 4096;
 const MAX_MODULES: usize = 4096;
@@ -119,7 +120,9 @@ impl Table {
 
 /// A snapshot whose checksum holds, and in whose head every position is within its list.
 pub struct Contents<'a> {
+    pub version: u32,
     pub head: Head,
+    pub annex: Annex,
     /// Taken out of the head.
     pub schemas: Vec<Arc<Schema>>,
     /// By table, and then in the order of its types.
@@ -132,19 +135,22 @@ pub fn damaged(cause: impl std::fmt::Display) -> Error {
 
 impl<'a> Contents<'a> {
     pub fn of(bytes: &'a [u8]) -> Result<Self, Error> {
-        Self::parse(body(bytes)?).map_err(damaged)
+        let (version, body) = body(bytes)?;
+        Self::parse(version, body).map_err(damaged)
     }
 
-    fn parse(body: &'a [u8]) -> Result<Self, Error> {
+    fn parse(version: u32, body: &'a [u8]) -> Result<Self, Error> {
         let mut input = Reader::new(body);
         let mut head = Head::decode(&mut input)?;
         head.check()?;
         let columns =
             head.tables.iter().map(|table| table.types.iter().map(|_| input.counted()).collect());
         let columns = columns.collect::<Result<_, Error>>()?;
+        let annex = if version == 1 { Annex::blank(&head) } else { Annex::decode(&mut input)? };
+        annex.check(&head)?;
         input.finish()?;
         let schemas = std::mem::take(&mut head.schemas).into_iter().map(Arc::new).collect();
-        Ok(Self { head, schemas, columns })
+        Ok(Self { version, head, annex, schemas, columns })
     }
 
     pub fn schema_of(&self, ty: u32) -> &Arc<Schema> {
@@ -158,8 +164,8 @@ impl<'a> Contents<'a> {
     }
 }
 
-/// What lies between the version and the length and checksum at the end.
-fn body(bytes: &[u8]) -> Result<&[u8], Error> {
+/// The version, and what lies between that and the length and checksum at the end.
+fn body(bytes: &[u8]) -> Result<(u32, &[u8]), Error> {
     let cut = || {
         Error::new("the snapshot is cut short, or has something after its end; use an earlier one")
     };
@@ -171,8 +177,9 @@ fn body(bytes: &[u8]) -> Result<&[u8], Error> {
         });
     };
     let (version, rest) = rest.split_first_chunk().ok_or_else(cut)?;
-    match u32::from_le_bytes(*version) {
-        VERSION => {}
+    let version = u32::from_le_bytes(*version);
+    match version {
+        1..=VERSION => {}
         0 => return Err(damaged("it has no version")),
         newer => {
             return Err(Error::new(format!(
@@ -188,10 +195,10 @@ fn body(bytes: &[u8]) -> Result<&[u8], Error> {
     if u64::from_le_bytes(*checksum) != xxh3_64(body) {
         return Err(damaged("its checksum does not match"));
     }
-    Ok(body)
+    Ok((version, body))
 }
 
-fn require(holds: bool, what: &str) -> Result<(), Error> {
+pub fn require(holds: bool, what: &str) -> Result<(), Error> {
     if holds { Ok(()) } else { Err(Error::new(what)) }
 }
 
@@ -251,6 +258,6 @@ impl Head {
     }
 }
 
-fn below(len: usize) -> impl Fn(&u32) -> bool {
+pub fn below(len: usize) -> impl Fn(&u32) -> bool {
     move |&at| (at as usize) < len
 }

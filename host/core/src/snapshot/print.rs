@@ -5,7 +5,7 @@ use rekindle_api::schema::Schema;
 use rekindle_api::{Entity, Error, Value};
 use rustc_hash::FxHashMap;
 
-use super::format::{Contents, Stored, VERSION, damaged};
+use super::format::{Contents, Stored, damaged};
 
 type Fields = Vec<(String, Value)>;
 
@@ -17,6 +17,13 @@ fn text(text: &str) -> Value {
     Value::String(text.into())
 }
 
+/// Adds a field, with a number after its name if that is taken.
+fn add_under(fields: &mut Fields, name: String, value: Value) {
+    let is_namesake = |other: &&(String, Value)| other.0.split(" (").next() == Some(&name);
+    let turn = fields.iter().filter(is_namesake).count() + 1;
+    fields.push((if turn == 1 { name } else { format!("{name} ({turn})") }, value));
+}
+
 fn read(schema: &Schema, node: u32, packed: &[u8], count: usize) -> Result<Vec<Value>, Error> {
     let mut input = Reader::new(packed);
     let values = (0..count).map(|_| schema.read(node, &mut input)).collect::<Result<_, _>>();
@@ -26,7 +33,8 @@ fn read(schema: &Schema, node: u32, packed: &[u8], count: usize) -> Result<Vec<V
 impl Contents<'_> {
     pub fn to_value(&self) -> Result<Value, Error> {
         let head = &self.head;
-        let [mut resources, mut events, mut assets, mut parked]: [Fields; 4] = Default::default();
+        let [mut resources, mut events, mut assets, mut parked, mut parked_components]: [Fields;
+            5] = Default::default();
         for (ty, stored) in (0..).zip(&head.types) {
             let schema = self.schema_of(ty);
             let name = &schema.root().name;
@@ -41,8 +49,15 @@ impl Contents<'_> {
             if !stored.assets.is_empty() {
                 assets.push((name.clone(), Value::of(&stored.assets)));
             }
-            for (field, values) in &stored.parked_fields {
-                parked.push((format!("{name}.{field}"), self.by_entity(values)?));
+            let notes = &self.annex.types[ty as usize];
+            let fields = stored.parked_fields.iter().map(|(field, values)| (field, values));
+            for (field, values) in fields.chain(notes.parked_parts.iter().map(|it| (&it.0, &it.1)))
+            {
+                let name = if field.is_empty() { name.clone() } else { format!("{name}.{field}") };
+                add_under(&mut parked, name, self.by_entity(values)?);
+            }
+            if let Some(values) = &notes.parked_components {
+                parked_components.push((name.clone(), self.by_entity(values)?));
             }
         }
         let modules =
@@ -51,8 +66,12 @@ impl Contents<'_> {
             modules.map(|m| object([("name", text(&m.name)), ("started", Value::Bool(m.started))]));
         let layers =
             head.layers.iter().map(|layer| (layer.name.clone(), Value::Int(layer.number.into())));
+        let parked_entities = self.annex.parked_entities.iter().map(|it| {
+            let module = text(&head.modules[it.module as usize].name);
+            object([("id", Value::Entity(it.id)), ("name", text(&it.name)), ("module", module)])
+        });
         Ok(object([
-            ("version", Value::Int(VERSION.into())),
+            ("version", Value::Int(self.version.into())),
             ("time", Value::of(&head.clock)),
             ("modules", Value::List(modules.collect())),
             ("layers", Value::Struct(layers.collect())),
@@ -61,6 +80,8 @@ impl Contents<'_> {
             ("events", Value::Struct(events)),
             ("assets", Value::Struct(assets)),
             ("parked_fields", Value::Struct(parked)),
+            ("parked_entities", Value::List(parked_entities.collect())),
+            ("parked_components", Value::Struct(parked_components)),
         ]))
     }
 
@@ -69,7 +90,13 @@ impl Contents<'_> {
         let key =
             |&key: &Entity| if key == Entity::NONE { "resource".into() } else { key.to_string() };
         let values = read(&schema, stored.node, &stored.packed, stored.keys.len())?;
-        Ok(Value::Struct(stored.keys.iter().map(key).zip(values).collect()))
+        let mut turns = FxHashMap::default();
+        let numbered =
+            |entity| match *turns.entry(entity).and_modify(|turn| *turn += 1).or_insert(1) {
+                1 => key(entity),
+                turn => format!("{} ({turn})", key(entity)),
+            };
+        Ok(Value::Struct(stored.keys.iter().map(numbered).zip(values).collect()))
     }
 
     fn entities(&self) -> Result<Vec<Value>, Error> {

@@ -19,6 +19,8 @@ pub struct Column {
     len: usize,
     capacity: usize,
     needs_drop: bool,
+    /// Whether its values live on in copies, so that their end is not the end of what they stand for.
+    copied: bool,
     repr: Arc<Repr>,
 }
 
@@ -31,6 +33,7 @@ impl Column {
             len: 0,
             capacity: 0,
             needs_drop: repr.needs_drop(),
+            copied: false,
             repr: Arc::clone(repr),
         }
     }
@@ -56,6 +59,12 @@ impl Column {
 
     pub fn len(&self) -> usize {
         self.len
+    }
+
+    /// Has the values that are left in it freed without their types' own `Drop`, since they live on
+    /// elsewhere.
+    pub fn mark_as_copied(&mut self) {
+        self.copied = true;
     }
 
     pub(super) fn capacity(&self) -> usize {
@@ -144,6 +153,16 @@ impl Column {
         }
     }
 
+    /// Moves a row's value to a column of its own, and the last row into its place.
+    pub(super) fn take_row(&mut self, row: usize) -> Self {
+        assert!(row < self.len);
+        let mut value = Self::with_capacity(&self.repr, 1);
+        // SAFETY: the row is there, and the new column has room for its value.
+        unsafe { self.move_out(row, value.at(0)) };
+        value.len = 1;
+        value
+    }
+
     /// Moves the last row into the place of one whose value has been moved or dropped.
     ///
     /// # Safety
@@ -174,7 +193,13 @@ impl Column {
         }
         let code = self.repr.native();
         // SAFETY: the caller's promise.
-        if let Err(failure) = unsafe { code.drop_values(self.at(first), count) } {
+        let outcome = unsafe {
+            match self.copied {
+                true => code.dismantle_values(self.at(first), count),
+                false => code.drop_values(self.at(first), count),
+            }
+        };
+        if let Err(failure) = outcome {
             failure.log(&code.origin.module, &format!("dropping a `{}`", self.repr.short_name()));
         }
     }
@@ -199,22 +224,29 @@ impl Column {
         self.len += std::mem::take(&mut other.len);
     }
 
-    /// Hands the values to another build's code for the same type.
+    /// Hands the values to a world, and to the code that it has for their type.
     pub fn relabel(&mut self, repr: &Arc<Repr>) {
         assert!(self.repr.shares_with(repr), "columns of different types");
-        (self.repr, self.needs_drop) = (Arc::clone(repr), repr.needs_drop());
+        (self.repr, self.needs_drop, self.copied) = (Arc::clone(repr), repr.needs_drop(), false);
     }
 
-    /// Swaps the skipped fields of a row with those of `other`'s first. Neither may be borrowed.
-    pub(super) fn swap_hidden(&mut self, row: usize, other: &mut Self) -> Result<(), Error> {
+    /// Swaps a row with `other`'s first, but for the skipped fields. Neither may be borrowed.
+    pub(super) fn swap_visible(&mut self, row: usize, other: &mut Self) -> Result<(), Error> {
         assert!(self.repr.shares_with(&other.repr) && row < self.len && other.len > 0);
-        match self.repr.form {
-            Form::Native => {
-                // SAFETY: these are two values of the type.
-                Ok(unsafe { self.repr.native().swap_hidden(self.at(row), other.at(0)) }?)
+        // SAFETY: these are two values of one type, in two columns.
+        unsafe {
+            if let Form::Native = self.repr.form {
+                self.repr.native().swap_hidden(self.at(row), other.at(0))?;
             }
-            _ => Ok(()),
+            std::ptr::swap_nonoverlapping(self.at(row), other.at(0), self.size);
         }
+        Ok(())
+    }
+
+    /// One row, packed.
+    pub fn packed_row(&self, row: usize) -> Result<Vec<u8>, Error> {
+        let mut out = Vec::new();
+        self.encode(row..row + 1, &mut out).map(|()| out)
     }
 
     /// Appends some rows to `out`, packed.
@@ -293,6 +325,13 @@ impl Column {
             }
         }
         column.len = count;
+        Ok(column)
+    }
+
+    /// As [`decode`](Self::decode), for values that are only looked at and are no part of the game.
+    pub fn decode_copy(repr: &Arc<Repr>, packed: &[u8], count: usize) -> Result<Self, Error> {
+        let mut column = Self::decode(repr, packed, count)?;
+        column.mark_as_copied();
         Ok(column)
     }
 

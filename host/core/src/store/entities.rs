@@ -14,6 +14,8 @@ pub type Owner = u32;
 const FREE: u32 = u32::MAX;
 /// Its id has been given out, and its entity is still to be spawned.
 const RESERVED: u32 = u32::MAX - 1;
+/// Its entity is parked.
+const PARKED: u32 = u32::MAX - 2;
 /// It has run out of generations, or has not been filled in yet.
 const UNUSED: Slot = Slot { generation: 0, table: FREE, row: 0, owner: 0 };
 
@@ -54,13 +56,14 @@ impl Entities {
     /// The slot of a living entity.
     #[inline]
     pub fn get(&self, entity: Entity) -> Option<Slot> {
-        self.any(entity).copied().filter(|slot| slot.table < RESERVED)
+        self.any(entity).copied().filter(|slot| slot.table < PARKED)
     }
 
     /// Whether the id is or was an entity's.
     pub fn has_issued(&self, entity: Entity) -> bool {
         let past = |slot: &Slot| slot.generation == 0 || slot.generation > entity.generation;
-        self.get(entity).is_some() || self.slots.get(entity.index as usize).is_some_and(past)
+        self.any(entity).is_some_and(|slot| slot.table <= PARKED)
+            || self.slots.get(entity.index as usize).is_some_and(past)
     }
 
     pub fn is_reserved(&self, entity: Entity) -> bool {
@@ -139,7 +142,27 @@ impl Entities {
         self.borrowed.insert(entity, slot);
     }
 
-    /// Ends a living entity's id for good.
+    /// Holds the id of an entity that has left its table.
+    pub(super) fn park(&mut self, entity: Entity) {
+        self.slot_mut(entity).table = PARKED;
+    }
+
+    /// Reserves the id of a parked entity.
+    pub(super) fn unpark(&mut self, entity: Entity) {
+        self.slot_mut(entity).table = RESERVED;
+    }
+
+    /// Fills in the slot of a parked entity, as [`place`](Self::place) does others.
+    pub(super) fn place_parked(&mut self, entity: Entity, limit: usize) -> Result<(), Error> {
+        self.place(
+            entity.index,
+            1,
+            Slot { generation: entity.generation, table: PARKED, ..UNUSED },
+            limit,
+        )
+    }
+
+    /// Ends the id of a living or parked entity for good.
     pub(super) fn release(&mut self, entity: Entity) {
         match (self.slots.get_mut(entity.index as usize), entity.generation.checked_add(1)) {
             (Some(slot), Some(generation)) => {
@@ -173,7 +196,7 @@ impl Entities {
     }
 
     /// The next id of each slot that has no entity, with the one that is used next last. A slot
-    /// that is used up has generation 0. `alive` is the number of entities.
+    /// that is used up has generation 0. `alive` is the number of entities, with parked ones.
     pub fn spare(&self, alive: usize) -> Vec<Entity> {
         let mut spare = Vec::new();
         if alive + self.free.len() < self.slots.len() {

@@ -6,8 +6,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use rekindle_abi::{Slice, TypeIndex};
+use rekindle_abi::{Entity, Slice, TypeIndex};
 use rekindle_api::{Error, Reflect, Schedule};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::{Column, Repr, World};
 use crate::logging::say;
@@ -35,6 +36,11 @@ pub struct EventQueue {
     /// Sent at the present tick. They stand apart so that sending moves nothing that is being read.
     sent: Column,
     warned: bool,
+}
+
+/// Whether a key is one from [`World::event_keys`].
+pub fn is_event_key(key: Entity) -> bool {
+    key.generation == 0 && key.index != 0
 }
 
 impl EventQueue {
@@ -171,6 +177,20 @@ impl World {
 
     pub fn events(&self, ty: TypeIndex) -> Option<&EventQueue> {
         self.stores[ty as usize].events.as_ref().filter(|queue| !queue.is_empty())
+    }
+
+    /// A key for each pending event, by column, under which parts of it can be parked. No entity has
+    /// such an id, and an event keeps it for as long as it is pending.
+    pub fn event_keys(&self, ty: TypeIndex) -> Vec<(&Column, Vec<Entity>)> {
+        let Some(queue) = self.events(ty) else { return Vec::new() };
+        let stamps: Vec<_> = queue.all_stamps(&self.event_clock).collect();
+        let key = |stamp: u64, turn: usize| {
+            let index = xxh3_64_with_seed(&stamp.to_le_bytes(), turn as u64) as u32;
+            Entity { index: index.max(1), generation: 0 }
+        };
+        let batches = stamps.chunk_by(|a, b| a == b);
+        let mut keys = batches.flat_map(|batch| (0..batch.len()).map(|turn| key(batch[0], turn)));
+        queue.columns().map(|column| (column, keys.by_ref().take(column.len()).collect())).into()
     }
 
     pub fn set_events(&mut self, ty: TypeIndex, mut queue: Option<EventQueue>) {

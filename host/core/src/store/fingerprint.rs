@@ -19,6 +19,10 @@ pub struct Traits {
     pub opaque: bool,
     /// It has maps or sets, which depend on their keys' code and may point into a library.
     pub maps: bool,
+    /// Some of those keys have parts, so the plugin's code may say which are equal.
+    pub custom_keys: bool,
+    /// It has `serde` fields.
+    pub serde: bool,
     pub heap: bool,
     /// Its offsets say where every byte is.
     pub described: bool,
@@ -27,8 +31,14 @@ pub struct Traits {
 impl Traits {
     pub fn of(schema: &Schema) -> Self {
         let any = |test: fn(&Kind) -> bool| schema.nodes.iter().any(|node| test(&node.kind));
-        let opaque =
-            any(|kind| *kind == Kind::Serde) || schema.nodes.iter().any(|n| n.hides_fields);
+        let serde = any(|kind| *kind == Kind::Serde);
+        let opaque = serde || schema.nodes.iter().any(|node| node.hides_fields);
+        let has_custom_key = |kind: &Kind| match *kind {
+            Kind::Set(key) | Kind::Map(key, _) => {
+                !schema.node(key).whole && !schema.node(key).kind.parts().is_empty()
+            }
+            _ => false,
+        };
         let heap = any(|kind| kind.is_indirect() || *kind == Kind::String);
         let private = any(|kind| matches!(kind, Kind::Enum(_) | Kind::Option(_)))
             || schema.nodes.iter().any(|node| !node.repr.is_empty());
@@ -36,6 +46,8 @@ impl Traits {
             shape: digest(schema, Detail::Shape).finish(),
             opaque,
             maps: any(|kind| matches!(kind, Kind::Set(_) | Kind::Map(..))),
+            custom_keys: schema.nodes.iter().any(|node| has_custom_key(&node.kind)),
+            serde,
             heap,
             described: !(opaque || heap || private),
         }

@@ -3,10 +3,18 @@
 use std::cell::OnceCell;
 
 use rekindle_abi::Entity;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::{NONE, show};
+
+/// A child's place among the children of its parent, which is `NONE` for a root.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Link {
+    pub child: Entity,
+    pub parent: Entity,
+    pub position: u32,
+}
 
 #[derive(Default)]
 pub struct Hierarchy {
@@ -49,6 +57,47 @@ impl Hierarchy {
             self.children.entry(parent).or_default().push(child);
         }
         true
+    }
+
+    pub fn link_of(&self, child: Entity) -> Link {
+        let parent = self.parent(child).unwrap_or(NONE);
+        let position = self.children(parent).iter().position(|&sibling| sibling == child);
+        Link { child, parent, position: position.unwrap_or(0) as u32 }
+    }
+
+    /// As [`set_parent`](Self::set_parent), at a position or else at the end.
+    pub(super) fn set_link(&mut self, Link { child, parent, position }: Link) {
+        if self.set_parent(child, parent)
+            && let Some(siblings) = self.children.get_mut(&parent)
+        {
+            let position = (position as usize).min(siblings.len() - 1);
+            siblings[position..].rotate_right(1);
+        }
+    }
+
+    /// Cuts every link that has one of these entities at either end, and returns those links.
+    pub(super) fn detach(&mut self, entities: &FxHashSet<Entity>) -> Vec<Link> {
+        let above = entities.iter().filter_map(|&entity| self.parent(entity));
+        let mut parents: Vec<_> = above.chain(entities.iter().copied()).collect();
+        parents.sort_unstable();
+        parents.dedup();
+        let mut links = Vec::new();
+        for parent in parents {
+            let mut staying = Vec::new();
+            for (position, child) in (0..).zip(self.children.remove(&parent).unwrap_or_default()) {
+                if entities.contains(&child) || entities.contains(&parent) {
+                    self.parents.remove(&child);
+                    links.push(Link { child, parent, position });
+                } else {
+                    staying.push(child);
+                }
+            }
+            if !staying.is_empty() {
+                self.children.insert(parent, staying);
+            }
+        }
+        self.digest.take();
+        links
     }
 
     pub(super) fn release_children(&mut self, entity: Entity) {

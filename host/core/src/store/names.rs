@@ -27,6 +27,11 @@ impl Names {
         self.by_name.get(name)?.first().copied()
     }
 
+    /// The entity of this name, unless there are several.
+    pub fn only(&self, name: &str) -> Option<Entity> {
+        self.by_name.get(name).filter(|all| all.len() == 1)?.first().copied()
+    }
+
     /// Names a living entity. An empty name is none.
     pub fn set(&mut self, entity: Entity, name: &str) {
         self.remove(entity);

@@ -4,7 +4,7 @@ use std::alloc::Layout;
 use std::sync::Arc;
 
 use rekindle_api::Error;
-use rekindle_api::schema::Schema;
+use rekindle_api::schema::{Kind, Schema};
 
 use super::fingerprint::{Traits, fingerprint};
 use super::flat::Flat;
@@ -105,6 +105,23 @@ impl Repr {
     #[inline]
     pub fn shares_with(&self, other: &Self) -> bool {
         std::ptr::eq(self, other) || self.fingerprint.is_some_and(|f| Some(f) == other.fingerprint)
+    }
+
+    /// Whether the two have one shape, and give the same former names and hooks.
+    pub fn is_same_version(&self, other: &Self) -> bool {
+        self.traits.shape == other.traits.shape && self.former_names().eq(other.former_names())
+    }
+
+    fn former_names(&self) -> impl Iterator<Item = &Vec<String>> {
+        self.schema.nodes.iter().flat_map(|node| {
+            let (fields, variants) = match &node.kind {
+                Kind::Struct(fields) => (&fields[..], &[][..]),
+                Kind::Enum(variants) => (&[][..], &variants[..]),
+                _ => Default::default(),
+            };
+            let fields = fields.iter().chain(variants.iter().flat_map(|variant| &variant.fields));
+            fields.map(|it| &it.was).chain(variants.iter().map(|it| &it.was)).chain([&node.was])
+        })
     }
 
     /// Whether its values are plain bytes at the offsets that its schema gives.

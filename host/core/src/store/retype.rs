@@ -9,7 +9,7 @@ use super::{Column, NONE, Repr, Table, World};
 
 impl World {
     /// Every column of a type, with the entities of its rows. The resource has `NONE`, and events
-    /// and assets have no entities.
+    /// and assets have no entities. Parked components come last.
     pub fn columns(&self, ty: TypeIndex) -> Vec<(&[Entity], &Column)> {
         let Some(store) = self.stores.get(ty as usize) else { return Vec::new() };
         let components = store.tables.iter().filter_map(|&number| {
@@ -19,11 +19,12 @@ impl World {
         let events = store.events.iter().flat_map(|queue| queue.columns());
         let assets = store.assets.values().filter_map(|asset| asset.value.as_ref());
         let resource = store.resource.iter().map(|column| (&[NONE][..], column));
-        components.chain(resource).chain(events.chain(assets).map(|c| (&[][..], c))).collect()
+        let keyless = events.chain(assets).map(|column| (&[][..], column));
+        components.chain(resource).chain(keyless).chain(self.parked_components(ty)).collect()
     }
 
     /// Visits the columns in the same order.
-    fn each_column(&mut self, ty: TypeIndex, mut visit: impl FnMut(&mut Column)) {
+    pub(super) fn each_column(&mut self, ty: TypeIndex, mut visit: impl FnMut(&mut Column)) {
         let store = &mut self.stores[ty as usize];
         for &number in &store.tables {
             let table = &mut self.tables[number as usize];
@@ -34,7 +35,8 @@ impl World {
         }
         let events = store.events.iter_mut().flat_map(|queue| queue.columns_mut());
         let assets = store.assets.values_mut().filter_map(|asset| asset.value.as_mut());
-        store.resource.iter_mut().chain(events).chain(assets).for_each(visit);
+        let parked = store.parked.iter_mut().map(|parked| &mut parked.values);
+        store.resource.iter_mut().chain(events).chain(assets).chain(parked).for_each(visit);
         self.publish_type(ty);
     }
 
@@ -63,6 +65,7 @@ impl World {
             if let Some(other) = next.next() {
                 assert_eq!(column.len(), other.len(), "a conversion keeps every value");
                 std::mem::swap(column, other);
+                other.mark_as_copied();
             }
             column.relabel(repr);
         });
@@ -86,6 +89,10 @@ impl World {
         store.resource = old.resource.or(store.resource.take());
         store.events = store.events.take().filter(|queue| !queue.is_empty()).or(old.events);
         store.assets.extend(old.assets);
+        match (&mut store.parked, old.parked) {
+            (Some(parked), Some(more)) => parked.absorb(more),
+            (parked, more) => *parked = parked.take().or(more),
+        }
         self.reindex(to);
         self.relist();
     }

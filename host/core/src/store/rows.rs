@@ -277,7 +277,7 @@ impl World {
         }
     }
 
-    /// As [`put`](Self::put), keeping the skipped fields of the value that was there.
+    /// As [`put`](Self::put), for another form of the value that is there, whose skipped fields stay.
     pub fn edit(&mut self, entity: Entity, ty: TypeIndex, mut value: Column) -> Result<(), Error> {
         let present = match self.slot(entity) {
             Some(Slot { table, row, .. }) => {
@@ -287,28 +287,41 @@ impl World {
             None if entity == NONE => self.stores[ty as usize].resource.as_mut().map(|c| (c, 0)),
             None => return Err(gone(entity)),
         };
-        present.into_iter().try_for_each(|(column, row)| column.swap_hidden(row, &mut value))?;
-        self.put(entity, ty, value);
+        match present {
+            Some((column, row)) => {
+                value.mark_as_copied();
+                column.swap_visible(row, &mut value)?;
+            }
+            None => self.put(entity, ty, value),
+        }
         Ok(())
     }
 
-    /// Drops a component, or with `NONE` the resource.
-    pub fn delete(&mut self, entity: Entity, ty: TypeIndex) {
+    /// Takes a component off an entity, or with `NONE` the resource out of the game.
+    pub fn take(&mut self, entity: Entity, ty: TypeIndex) -> Option<Column> {
         if entity == NONE {
-            return drop(self.set_resource(ty, None));
+            return self.set_resource(ty, None);
         }
         let mut value = Column::with_capacity(self.known(ty), 1);
         // SAFETY: there is room for a value of the type, which the column takes once it is there.
         unsafe {
-            if self.remove(entity, ty, value.at(0)) {
-                value.set_len(1);
+            if !self.remove(entity, ty, value.at(0)) {
+                return None;
             }
+            value.set_len(1);
         }
+        Some(value)
+    }
+
+    /// Drops a component, or with `NONE` the resource.
+    pub fn delete(&mut self, entity: Entity, ty: TypeIndex) {
+        drop(self.take(entity, ty));
     }
 
     /// Takes over a staged world's entities whose ids are reserved here, and the `wanted`
-    /// components of its others. The rest are dropped.
-    pub fn absorb(&mut self, staged: Self, wanted: impl Fn(Entity, TypeIndex) -> bool) {
+    /// components of its others. The rest only repeat values that are here.
+    pub fn absorb(&mut self, mut staged: Self, wanted: impl Fn(Entity, TypeIndex) -> bool) {
+        staged.mark_as_copied();
         let Self { tables, entities: ids, .. } = staged;
         for Table { types, mut columns, entities, .. } in tables {
             for (&ty, column) in types.iter().zip(&mut columns) {
@@ -384,7 +397,7 @@ impl World {
 
 /// Moves a table's last entity into the place of one that has left.
 #[inline]
-fn close_gap(entities: &mut Entities, rows: &mut Vec<Entity>, row: u32) {
+pub(super) fn close_gap(entities: &mut Entities, rows: &mut Vec<Entity>, row: u32) {
     rows.swap_remove(row as usize);
     if let Some(&moved) = rows.get(row as usize) {
         entities.slot_mut(moved).row = row;

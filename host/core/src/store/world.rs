@@ -11,7 +11,8 @@ use rustc_hash::FxHashMap;
 
 use super::hierarchy::Hierarchy;
 use super::names::Names;
-use super::{Column, Entities, EventClock, EventQueue, NONE, Owner, Repr, Table, show};
+use super::parking::{ParkedEntity, ParkedRows};
+use super::{Column, Entities, EventClock, EventQueue, Link, NONE, Owner, Repr, Table, show};
 use crate::boundary::Loader;
 
 pub const EMPTY_VIEW: WorldView =
@@ -27,6 +28,7 @@ pub struct World {
     pub(super) stores: Vec<TypeStore>,
     pub names: Names,
     pub hierarchy: Hierarchy,
+    pub(super) parked: BTreeMap<Entity, ParkedEntity>,
     pub event_clock: EventClock,
     /// The types that have events.
     pub(super) eventful: Vec<TypeIndex>,
@@ -46,6 +48,7 @@ pub(super) struct TypeStore {
     pub resource: Option<Column>,
     pub events: Option<EventQueue>,
     pub assets: BTreeMap<u64, Asset>,
+    pub parked: Option<ParkedRows>,
 }
 
 /// A file that has been asked for as a value of some type.
@@ -54,7 +57,12 @@ pub struct Asset {
     pub path: String,
     /// The last good value.
     pub value: Option<Column>,
+    /// The version of that value, or of the one that a snapshot says the game has seen.
     pub version: u64,
+    /// A hash of the value of that version.
+    pub digest: u64,
+    /// The last version that modules have been told of.
+    pub announced: u64,
     /// Why the last try failed.
     pub error: Option<String>,
     /// The request that is under way.
@@ -72,7 +80,8 @@ impl Asset {
             (None, Some(_)) => LoadState::Loaded,
             (None, None) => LoadState::Loading,
         };
-        AssetInfo::new(self.path.clone(), state, self.version)
+        let version = if self.value.is_some() { self.version } else { 0 };
+        AssetInfo::new(self.path.clone(), state, version)
     }
 }
 
@@ -92,6 +101,7 @@ impl World {
             stores: Vec::new(),
             names: Names::default(),
             hierarchy: Hierarchy::default(),
+            parked: BTreeMap::new(),
             event_clock: EventClock::default(),
             eventful: Vec::new(),
             table_views: Vec::new(),
@@ -235,6 +245,27 @@ impl World {
         Ok(())
     }
 
+    /// Puts a child at a place, unless either end is gone or that would make a cycle.
+    pub fn set_link(&mut self, link: Link) {
+        if self.contains(link.child) && (link.parent == NONE || self.contains(link.parent)) {
+            self.hierarchy.set_link(link);
+        }
+    }
+
+    /// Makes an entity another module's.
+    pub fn set_owner(&mut self, entity: Entity, owner: Owner) {
+        if self.contains(entity) {
+            self.entities.slot_mut(entity).owner = owner;
+        }
+    }
+
+    /// Has all values freed without their types' own `Drop`: they are copies of another world's.
+    pub fn mark_as_copied(&mut self) {
+        for ty in 0..self.stores.len() as TypeIndex {
+            self.each_column(ty, Column::mark_as_copied);
+        }
+    }
+
     /// Despawns an entity, and makes its children roots.
     pub fn despawn_alone(&mut self, entity: Entity) {
         self.hierarchy.release_children(entity);
@@ -264,9 +295,7 @@ impl World {
 
     /// The same value, packed.
     pub fn packed(&self, entity: Entity, ty: TypeIndex) -> Result<Option<Vec<u8>>, Error> {
-        let Some((column, row)) = self.value(entity, ty) else { return Ok(None) };
-        let mut out = Vec::new();
-        column.encode(row..row + 1, &mut out).map(|()| Some(out))
+        self.value(entity, ty).map(|(column, row)| column.packed_row(row)).transpose()
     }
 
     /// Sets or takes a resource, and returns the former one.

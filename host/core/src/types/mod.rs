@@ -2,6 +2,7 @@
 
 mod address;
 mod parked;
+mod parts;
 mod untyped;
 mod values;
 mod versions;
@@ -14,11 +15,13 @@ use rekindle_abi::TypeIndex;
 use rekindle_api::TypeInfo;
 
 pub use address::{Defaults, pack_with_defaults, patched, split_type};
-pub use parked::{Parked, ParkedField, ParkedKind};
+pub use parked::{Parked, ParkedKind};
+pub use parts::{ParkedPart, Parking};
 pub use values::Values;
 pub use versions::{Relays, can_coexist, is_version, version_name};
 
 use crate::game::State;
+use crate::migrate::Precedence;
 use crate::modules::{ModuleId, ROOT};
 use crate::store::{NONE, Repr};
 
@@ -32,6 +35,17 @@ pub struct User {
     pub strong: bool,
 }
 
+/// A resource's initial value, which the next one is compared with.
+#[derive(Clone)]
+pub struct ResourceBase {
+    /// The module that gave it. A snapshot of version 1 does not say.
+    pub module: Option<ModuleId>,
+    pub value: Rc<Values>,
+    /// A hash of the library and the settings that it came from, or 0 for a linked module.
+    pub source: u64,
+    pub precedence: Precedence,
+}
+
 #[derive(Clone, Default)]
 pub struct Entry {
     /// Empty in an entry that is free.
@@ -42,8 +56,11 @@ pub struct Entry {
     /// The same for its resource: the modules that have inserted one.
     pub owners: Vec<ModuleId>,
     /// The resource's initial value, as it was last declared.
-    pub base: Option<Rc<Values>>,
-    pub fields: Vec<ParkedField>,
+    pub base: Option<ResourceBase>,
+    /// The initial values of modules whose value counted before they went missing.
+    pub dormant: Vec<ResourceBase>,
+    /// The parts of its values that have no place in its present version.
+    pub parked: Vec<ParkedPart>,
     /// Whether a module has used it as anything but an event, so that all must have one version.
     pub exact: bool,
 }
@@ -148,10 +165,11 @@ impl State {
             let users = entry.users.iter().filter(|user| entry.homes.contains(&user.module));
             let columns = self.world.columns(ty);
             let components = columns.iter().filter(|(keys, _)| *keys != [NONE]);
+            let parked = self.world.parked_components(ty).map_or(0, |(keys, _)| keys.len());
             TypeInfo::new(
                 (*repr.schema).clone(),
                 users.map(|user| self.records[user.module].name.clone()).collect(),
-                components.map(|(keys, _)| keys.len() as u64).sum(),
+                (components.map(|(keys, _)| keys.len()).sum::<usize>() - parked) as u64,
                 self.world.value(NONE, ty).is_some(),
                 repr.code().is_none(),
             )

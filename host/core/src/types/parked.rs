@@ -1,97 +1,193 @@
 //! State that waits for code which is gone.
 
-use std::rc::Rc;
+use std::collections::BTreeMap;
 
+use rekindle_abi::{Entity, TypeIndex};
 use rekindle_api::Error;
+use rustc_hash::FxHashSet;
 
-use super::Values;
+use super::ParkedPart;
 use crate::game::{Game, State};
 use crate::modules::ModuleId;
 use crate::nearest;
 use crate::reload::Request;
+use crate::store::{Column, ParkedEntity, show};
 
-/// The values of a field that a component or a resource no longer has.
-#[derive(Clone)]
-pub struct ParkedField {
-    pub name: String,
-    pub values: Rc<Values>,
-}
+/// What the parked entities without a name are listed as.
+const UNNAMED: &str = "(unnamed)";
 
 /// State that no running build has a place for. It comes back when one does.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Parked {
-    /// A type's identity, that and a field's name after a dot, or a module's name.
+    /// A type's identity, that and the way to a field after a dot, or the name of a module or an
+    /// entity. Entities that have no name are listed together, as `(unnamed)`.
     pub name: String,
     /// Which of those it is.
     pub kind: ParkedKind,
-    /// How many values there are; for a module, how many entities it has spawned.
+    /// How many values there are; for a module or an entity's name, how many entities.
     pub values: u64,
     /// Their size when packed. A module's is counted under its types.
     pub bytes: u64,
 }
 
 /// The kinds of [`Parked`] state.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum ParkedKind {
     /// The values of a type that no running build has.
     Type,
-    /// The values of a field that was removed.
+    /// The values of a field that was removed, or the items that an array has lost.
     Field,
     /// What belongs to a module whose file has gone.
     Module,
+    /// Live values that an edit has replaced.
+    Value,
+    /// Entities that `build` no longer spawns.
+    Entity,
+    /// Components that `build` no longer gives its entities.
+    Component,
+}
+
+fn part_name(ty: &str, part: &ParkedPart) -> String {
+    if part.name.is_empty() { ty.into() } else { format!("{ty}.{}", part.name) }
+}
+
+fn entity_name(parked: &ParkedEntity) -> &str {
+    if parked.name.is_empty() { UNNAMED } else { &parked.name }
+}
+
+fn packed_size(column: &Column, rows: std::ops::Range<usize>) -> usize {
+    if let Some(size) = column.repr().packed_size() {
+        return size * rows.len();
+    }
+    let mut packed = Vec::new();
+    column.encode(rows, &mut packed).map_or(0, |()| packed.len())
 }
 
 impl State {
-    fn parked_data(&self) -> Vec<Parked> {
-        let mut all = Vec::new();
+    /// By name and kind: how many values are parked, and their size.
+    fn parked_data(&self) -> BTreeMap<(String, ParkedKind), (usize, usize)> {
+        let (world, mut all) = (&self.world, BTreeMap::new());
+        let mut add = |name: &str, kind, values, bytes| {
+            let sum: &mut (_, _) = all.entry((name.to_owned(), kind)).or_default();
+            *sum = (sum.0 + values, sum.1 + bytes);
+        };
         for (ty, repr) in self.listed_types() {
-            if repr.code().is_none() {
-                let size = |column: &crate::store::Column| match repr.packed_size() {
-                    Some(size) => size * column.len(),
-                    None => column.packed().map_or(0, |packed| packed.len()),
-                };
-                let bytes: usize = self.world.columns(ty).iter().map(|(_, c)| size(c)).sum();
-                let (name, values) = (repr.name().into(), self.world.count(ty) as u64);
-                all.push(Parked { name, kind: ParkedKind::Type, values, bytes: bytes as u64 });
+            for part in &self.types[ty].parked {
+                let kind =
+                    if part.has_former_values() { ParkedKind::Value } else { ParkedKind::Field };
+                add(
+                    &part_name(repr.name(), part),
+                    kind,
+                    part.values.keys().len(),
+                    part.values.packed().len(),
+                );
             }
-            all.extend(self.types[ty].fields.iter().map(|field| Parked {
-                name: format!("{}.{}", repr.name(), field.name),
-                kind: ParkedKind::Field,
-                values: field.values.keys().len() as u64,
-                bytes: field.values.packed().len() as u64,
-            }));
+            if repr.code().is_none() {
+                for (_, column) in world.columns(ty) {
+                    add(
+                        repr.name(),
+                        ParkedKind::Type,
+                        column.len(),
+                        packed_size(column, 0..column.len()),
+                    );
+                }
+                continue;
+            }
+            let Some((entities, column)) = world.parked_components(ty) else { continue };
+            for (row, &entity) in entities.iter().enumerate() {
+                let bytes = packed_size(column, row..row + 1);
+                match world.parked_entities().get(&entity) {
+                    Some(parked) => add(entity_name(parked), ParkedKind::Entity, 0, bytes),
+                    None if world.contains(entity) => {
+                        add(repr.name(), ParkedKind::Component, 1, bytes)
+                    }
+                    None => {}
+                }
+            }
+        }
+        for parked in world.parked_entities().values() {
+            add(entity_name(parked), ParkedKind::Entity, 1, 0);
         }
         all
+    }
+
+    fn discard_parked(&mut self, chosen: impl Fn(&str) -> bool) {
+        let mut with_components = Vec::new();
+        for (ty, entry) in (0..).zip(self.types.iter_mut()) {
+            entry.parked.retain(|part| !chosen(&part_name(&entry.name, part)));
+            if chosen(&entry.name) && entry.users.is_empty() {
+                entry.homes.clear();
+            } else if chosen(&entry.name) {
+                with_components.push(ty);
+            }
+        }
+        with_components.into_iter().for_each(|ty| self.discard_components(ty));
+        let entities = self.parked_entities(|_, name| chosen(name));
+        self.forget_declarations(&entities);
+        self.world.discard_parked(|entity, _| entities.contains(&entity));
+    }
+
+    /// Drops the parked components of one type whose entities are in the scene.
+    fn discard_components(&mut self, ty: TypeIndex) {
+        let keys = self.world.parked_components(ty).into_iter().flat_map(|(keys, _)| keys);
+        let keys: FxHashSet<_> = keys.copied().filter(|&key| self.world.contains(key)).collect();
+        keys.iter().for_each(|&key| drop(self.world.take_parked(key, ty)));
+        let layers = self.records.iter_mut().flat_map(|record| &mut record.base.withdrawn);
+        for column in layers.filter_map(|layer| layer.columns.get_mut(&ty)) {
+            *column = column.filtered(|key| !keys.contains(&key)).into();
+        }
+    }
+
+    fn parked_entities(&self, chosen: impl Fn(Entity, &str) -> bool) -> FxHashSet<Entity> {
+        let all = self.world.parked_entities().iter();
+        all.filter(|&(&id, parked)| chosen(id, entity_name(parked))).map(|(&id, _)| id).collect()
+    }
+
+    fn forget_declarations(&mut self, entities: &FxHashSet<Entity>) {
+        for record in self.records.iter_mut().filter(|_| !entities.is_empty()) {
+            record.base.forget(|entity| entities.contains(&entity));
+        }
+    }
+
+    /// Puts the parked entities of a name or an id back, as if `start` had spawned them.
+    pub fn unpark(&mut self, name: &str) -> Result<usize, Error> {
+        let entities = self.parked_entities(|id, own| own == name || show(id).to_string() == name);
+        if entities.is_empty() {
+            let others = nearest(name, self.world.parked_entities().values().map(entity_name));
+            return Err(Error::new(format!("no entity called `{name}` is parked{others}")));
+        }
+        self.forget_declarations(&entities);
+        let mut entities: Vec<_> = entities.into_iter().collect();
+        entities.sort_unstable();
+        self.world.unpark_entities(&entities);
+        Ok(entities.len())
     }
 }
 
 impl Game {
     pub fn parked_modules(&self) -> Vec<ModuleId> {
         let (state, builds) = (self.own_state(), self.modules.builds());
-        let absent = |id: &ModuleId| builds.iter().all(|build| build.id != *id);
-        state
-            .records
-            .iter()
-            .filter(|(_, record)| record.joined)
-            .map(|r| r.0)
-            .filter(absent)
-            .collect()
+        let joined = state.records.iter().filter(|(_, record)| record.joined).map(|(id, _)| id);
+        joined.filter(|&id| builds.iter().all(|build| build.id != id)).collect()
     }
 
     pub fn parked(&self) -> Vec<Parked> {
         let modules = self.parked_modules();
         let state = self.own_state();
         let mut all = state.parked_data();
-        all.extend(modules.into_iter().map(|id| {
-            let entities = state.world.tables().iter().flat_map(|table| table.entities());
-            let owned = entities.filter(|&&e| state.world.slot(e).is_some_and(|s| s.owner == id));
-            let name = state.records[id].name.clone();
-            Parked { name, kind: ParkedKind::Module, values: owned.count() as u64, bytes: 0 }
-        }));
-        all.sort_by(|a, b| a.name.cmp(&b.name));
-        all
+        for id in modules {
+            let entities = state.world.owned(|owner| owner == id).len();
+            all.insert((state.records[id].name.clone(), ParkedKind::Module), (entities, 0));
+        }
+        let entry = |((name, kind), (values, bytes))| Parked {
+            name,
+            kind,
+            values: values as u64,
+            bytes: bytes as u64,
+        };
+        all.into_iter().map(entry).collect()
     }
 
     /// Discards what goes by a name, with or without its crate's, or everything.
@@ -108,15 +204,8 @@ impl Game {
             return Err(Error::new(format!("nothing called `{name}` is parked{others}")));
         }
         let mut forget = self.parked_modules();
-        let mut state = self.own_state();
-        forget.retain(|&id| chosen(&state.records[id].name));
-        for entry in state.types.iter_mut() {
-            entry.fields.retain(|field| !chosen(&format!("{}.{}", entry.name, field.name)));
-            if entry.users.is_empty() && chosen(&entry.name) {
-                entry.homes.clear();
-            }
-        }
-        drop(state);
+        forget.retain(|&id| chosen(&self.own_state().records[id].name));
+        self.own_state().discard_parked(chosen);
         self.transact(Request { forget, ..Request::default() }).into_result().map(|()| count)
     }
 }

@@ -6,7 +6,6 @@ use rekindle_abi::{Bytes, ModuleDesc, Sink, Str};
 
 use super::{give, send, table, text};
 use crate::boundary::Instance;
-use crate::snapshot::Snapshot;
 
 table! {
     APP: App, |game, build|
@@ -75,17 +74,15 @@ table! {
 
     fn save(path: Bytes) {
         game.outside_build("saving")?;
-        let mut bytes = Vec::new();
-        game.snapshot(&mut |part| bytes.extend_from_slice(part))?;
         // SAFETY: a pointer argument is valid for the call.
-        Snapshot::write(path_of(unsafe { path.get() }), &bytes)
+        game.request_save(&path_of(unsafe { path.get() }))
     }
 
     fn load(path: Bytes) {
         game.outside_build("loading a snapshot")?;
         // SAFETY: a pointer argument is valid for the call.
         let path = path_of(unsafe { path.get() });
-        game.exclusive(build, || game.load(&path))
+        game.exclusive(build, || game.request_load(&path))
     }
 
     fn is_seeking() {

@@ -3,6 +3,7 @@
 //! All are unsafe for one reason: their caller must keep the rules in `rekindle_abi::tables`.
 
 mod app;
+mod continuity;
 mod scene;
 mod schedule;
 mod services;
@@ -39,6 +40,7 @@ unsafe extern "C" fn find(name: Str) -> *const c_void {
         entry(&state::ASSETS),
         entry(&state::LAYERS),
         entry(&services::SERVICES),
+        entry(&continuity::CONTINUITY),
     ];
     // SAFETY: the name is valid for this call.
     let name = unsafe { name.get() };

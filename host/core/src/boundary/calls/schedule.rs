@@ -5,6 +5,7 @@ use rekindle_api::{Error, Schedule};
 
 use super::{give, table, text};
 use crate::boundary::Callback;
+use crate::modules::Build;
 use crate::schedule::{Constraint, NewSystem};
 
 table! {
@@ -12,25 +13,7 @@ table! {
 
     fn add(system: *const SystemDesc) {
         // SAFETY: the description is valid for the call, and hands its callbacks over.
-        let system = unsafe {
-            let desc = &*system;
-            let [run, condition, on_register, on_unregister] =
-                [desc.run, desc.condition, desc.on_register, desc.on_unregister]
-                    .map(|raw| Callback::new(raw, build.origin()));
-            let constraints = desc.constraints.get().iter();
-            NewSystem {
-                name: (!desc.name.ptr.is_null()).then(|| desc.name.text().into_owned()),
-                phase: phase_at(desc.phase)?,
-                priority: desc.priority,
-                constraints: constraints
-                    .map(|c| Constraint::new(c.other.text().into(), c.before, c.optional))
-                    .collect(),
-                run: run.ok_or_else(nothing_to_run)?,
-                condition,
-                on_register,
-                on_unregister,
-            }
-        };
+        let system = unsafe { take_system(&*system, build) }?;
         game.exclusive(build, || game.add_system(build, system))
     }
 
@@ -86,6 +69,31 @@ table! {
         // SAFETY: a sink is valid for the call.
         unsafe { out.put(&packed) };
         Ok(())
+    }
+}
+
+/// # Safety
+/// The description must be being handed over by this build.
+pub(super) unsafe fn take_system(desc: &SystemDesc, build: &Build) -> Result<NewSystem, Error> {
+    // SAFETY: its texts are valid for the call, and its callbacks are the host's from now on.
+    unsafe {
+        let [run, condition, on_register, on_unregister] =
+            [desc.run, desc.condition, desc.on_register, desc.on_unregister]
+                .map(|raw| Callback::new(raw, build.origin()));
+        let constraints = desc.constraints.get().iter();
+        Ok(NewSystem {
+            name: (!desc.name.ptr.is_null()).then(|| desc.name.text().into_owned()),
+            made_from: None,
+            phase: phase_at(desc.phase)?,
+            priority: desc.priority,
+            constraints: constraints
+                .map(|c| Constraint::new(c.other.text().into(), c.before, c.optional))
+                .collect(),
+            run: run.ok_or_else(nothing_to_run)?,
+            condition,
+            on_register,
+            on_unregister,
+        })
     }
 }
 

@@ -55,7 +55,7 @@ table! {
 unsafe fn signature(types: [TypeDesc; 2], build: &Build) -> Result<Signature, Error> {
     let [request, reply] = types.map(|desc| {
         // SAFETY: the caller's promise.
-        let (code, schema) = unsafe { TypeCode::new(desc, build.origin()) }?;
+        let (code, schema) = unsafe { TypeCode::new(desc, None, build.origin()) }?;
         Repr::of(code, schema)
     });
     Ok(Signature { request: request?, reply: reply? })

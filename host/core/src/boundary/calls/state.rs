@@ -14,7 +14,7 @@ table! {
 
     fn register(desc: *const TypeDesc, why: Registration, out: *mut TypeIndex) {
         // SAFETY: the caller hands the description over.
-        let (code, schema) = unsafe { TypeCode::new(*desc, build.origin()) }?;
+        let (code, schema) = unsafe { TypeCode::new(*desc, None, build.origin()) }?;
         give!(out, Some(game.register_type(build, Repr::of(code, schema)?, why)?))
     }
 
@@ -65,6 +65,9 @@ table! {
 
     fn remove(ty: TypeIndex, out: *mut u8) {
         let taken = game.state_mut()?.remove_resource(ty)?;
+        if let Some(value) = &taken {
+            game.note_taken_resource(ty, value);
+        }
         // SAFETY: the caller passes room for a value of a type that it has registered.
         Ok(taken.map(|mut column| unsafe { column.move_out(0, out) }).is_some())
     }

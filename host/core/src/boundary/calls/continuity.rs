@@ -1,0 +1,44 @@
+//! What lets the host follow systems, values and modules from one build to the next.
+
+use rekindle_abi::{Dismantle, Registration, Str, SystemDesc, TypeDesc, TypeIndex};
+use rekindle_api::Error;
+
+use super::schedule::take_system;
+use super::{give, table, text};
+use crate::boundary::TypeCode;
+use crate::schedule::MadeFrom;
+use crate::store::Repr;
+
+table! {
+    CONTINUITY: Continuity, |game, build|
+
+    fn add_system(system: *const SystemDesc, path: Str, captured: usize, line: u32) {
+        // SAFETY: the description is valid for the call, and hands its callbacks over.
+        let mut system = unsafe { take_system(&*system, build) }?;
+        system.made_from = Some(MadeFrom::new(text!(path), captured, line));
+        game.exclusive(build, || game.add_system(build, system))
+    }
+
+    fn register_type(
+        desc: *const TypeDesc,
+        dismantle: Dismantle,
+        why: Registration,
+        out: *mut TypeIndex,
+    ) {
+        // SAFETY: the caller hands the description over.
+        let (code, schema) = unsafe { TypeCode::new(*desc, Some(dismantle), build.origin()) }?;
+        give!(out, Some(game.register_type(build, Repr::of(code, schema)?, why)?))
+    }
+
+    fn module_was(name: Str) {
+        let mut state = game.state_mut()?;
+        let staging = state.staging.as_mut();
+        let staging = staging.ok_or_else(|| Error::new("a former name can be given only in `build`"))?;
+        staging.add_former_name(text!(name));
+        Ok(())
+    }
+
+    fn misses_types() {
+        Ok(game.state_mut()?.misses_types())
+    }
+}

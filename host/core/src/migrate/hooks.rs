@@ -1,0 +1,145 @@
+//! `#[reflect(migrate = …)]` hooks, each of which runs once for each value.
+//!
+//! A hook that the old version of the type had too is *spent*: the values have been through it. It
+//! is asked again only for fields that the usual rules cannot fill, so that it never converts one
+//! field twice.
+
+use rekindle_api::__host::{Reader, Writer, pack_value};
+use rekindle_api::Error;
+use rekindle_api::schema::{Field, Kind, Node, Schema};
+
+use super::marks::field_mark;
+use super::pieces::{Cause, Pieces};
+use super::run::{Fit, Part, Run, Subject};
+use super::{How, Mark, Misfit, Step, is_within, split};
+
+/// Whether a type's hook has done its work. One whose name is not known is taken to be the same.
+pub(super) fn is_spent(old: &Node, new: &Node) -> bool {
+    let renamed = old.hook_name().zip(new.hook_name()).is_some_and(|(old, new)| old != new);
+    old.has_hook && old.kind != Kind::Serde && !renamed
+}
+
+pub(super) fn has_misfit(misfits: &[Misfit], field: &str) -> bool {
+    misfits.iter().any(|misfit| is_within(&misfit.path, &format!(".{field}")))
+}
+
+fn fields_of(schema: &Schema, node: u32) -> &[Field] {
+    if let Kind::Struct(fields) = &schema.node(node).kind { fields } else { &[] }
+}
+
+impl Run<'_> {
+    /// Converts a part by its type's hook, and says whether there is one that takes it.
+    pub(super) fn hook(&mut self, step: &Step, part: Part<'_>, pieces: &mut Pieces) -> Fit {
+        let (old, new) = (self.schemas().0.node(step.old), self.schemas().1.node(step.new));
+        if !new.has_hook || step.same {
+            return Ok(false);
+        }
+        let made = match is_spent(old, new) {
+            true => self.run_spent_hook(step, part)?,
+            false => self.run_hook(step, part.value)?,
+        };
+        let Some(made) = made else { return Ok(false) };
+
+        let (start, mut within) = (self.out.bytes.len(), Vec::new());
+        match part.base.zip(part.template).filter(|_| self.merges_by_fields(step)) {
+            Some((base, declared)) => {
+                let base = match base == part.value {
+                    true => made.clone(),
+                    false => self.convert_initial(self.plan, step, base, declared)?.0,
+                };
+                let same = self.plan.way_from(&self.plan.target.schema, step.new, step.new);
+                let part = Part { value: &made, base: Some(&base), ..part };
+                let (merged, carried) =
+                    self.aside(&same, &same.steps[0], self.subject, part, Pieces::default())?;
+                self.out.raw(&merged);
+                self.remarks.extend(carried.remarks);
+                within = carried.pieces;
+            }
+            None => self.out.raw(&made),
+        }
+        self.park_former(Cause::Hooked, step, part, start, pieces);
+        pieces.0.extend(within);
+        Ok(true)
+    }
+
+    /// What the hook of a node, or its serde code, makes of an old value.
+    pub(super) fn run_hook(&self, step: &Step, value: &[u8]) -> Result<Option<Vec<u8>>, Error> {
+        let (old, node) = (self.schemas().0, self.schemas().1.node(step.new));
+        let Some(code) = self.plan.target.code() else { return Ok(None) };
+        let value = old.read(step.old, &mut Reader::new(value)).and_then(|old| pack_value(&old));
+        let value = value.map_err(|error| {
+            let name = node.short_name();
+            Error::new(format!("the `migrate` hook of `{name}` cannot be given its value: {error}"))
+        })?;
+        code.migrate(step.new, &value).map_err(|failure| {
+            let code = if node.kind == Kind::Serde { "serde code" } else { "`migrate` hook" };
+            Error::new(format!("the {code} of `{}` panicked: {failure}", node.short_name()))
+        })
+    }
+
+    /// The value by the usual rules, with the hook's word on the fields that do not fit, and on new
+    /// ones where others have gone. It is absent if the usual rules will do.
+    fn run_spent_hook(&self, step: &Step, part: Part<'_>) -> Result<Option<Vec<u8>>, Error> {
+        let (usual, misfits) = self.dry_run(step, part)?;
+        let (How::Struct(map), Some(usual)) = (&step.how, &usual) else {
+            let fits = usual.is_some() && misfits.is_empty();
+            return if fits { Ok(None) } else { self.run_hook(step, part.value) };
+        };
+        let replaces = |at: usize| map.sources[at].is_none() && !map.gone.is_empty();
+        if misfits.is_empty() && !(0..map.sources.len()).any(replaces) {
+            return Ok(None);
+        }
+        let Some(made) = self.run_hook(step, part.value)? else { return Ok(None) };
+        self.mix_fields(step, [&made, usual], |at, name| replaces(at) || has_misfit(&misfits, name))
+            .map(Some)
+    }
+
+    /// What the usual rules would make of a part, if it fits at all, and the misfits within it.
+    pub(super) fn dry_run(
+        &self,
+        step: &Step,
+        part: Part<'_>,
+    ) -> Result<(Option<Vec<u8>>, Vec<Misfit>), Error> {
+        let subject =
+            if self.subject.follows_template() { Subject::Initial } else { Subject::Message };
+        let mut out = Writer::default();
+        let mut run = Run::new(self.plan, subject, &mut out);
+        let fits = run.by_the_rules(step, Part { base: None, ..part }, &mut Pieces::default())?;
+        let misfits = run.misfits;
+        Ok((fits.then_some(out.bytes), misfits))
+    }
+
+    /// A new struct with the chosen fields of one value, by position and name, and the rest of another.
+    pub(super) fn mix_fields(
+        &self,
+        step: &Step,
+        [one, other]: [&[u8]; 2],
+        chosen: impl Fn(usize, &str) -> bool,
+    ) -> Result<Vec<u8>, Error> {
+        let (new, mut mixed) = (self.schemas().1, Vec::new());
+        let fields = fields_of(new, step.new);
+        if fields.is_empty() {
+            return Ok(other.into());
+        }
+        let (one, other) = (split(new, fields, one)?, split(new, fields, other)?);
+        for (at, field) in fields.iter().enumerate() {
+            mixed.extend(if chosen(at, &field.name) { one[at] } else { other[at] });
+        }
+        Ok(mixed)
+    }
+
+    /// For each field of an old struct, whether it no longer has one of these marks.
+    pub(super) fn changed_fields(
+        &self,
+        step: &Step,
+        value: &[u8],
+        marks: &[Mark],
+    ) -> Result<Vec<bool>, Error> {
+        let old = self.schemas().0;
+        let fields = fields_of(old, step.old);
+        let changed = |(field, part): (&Field, &[u8])| {
+            !marks.contains(&field_mark(old, &field.name, field.node, part))
+        };
+        Ok(fields.iter().zip(split(old, fields, value)?).map(changed).collect())
+    }
+}

@@ -1,0 +1,214 @@
+//! When a value makes way and is parked, and when a parked one comes back.
+//!
+//! Undoing an edit brings back what the edit took, unless play has changed that value since.
+
+use rekindle_api::Error;
+use rekindle_api::schema::{Kind, Node};
+
+use super::marks::{Order, digest, marks};
+use super::merge::Comparison;
+use super::pieces::{Cause, Pieces, Role};
+use super::run::{Fit, Part, Run, Subject};
+use super::{Carried, How, Mark, Piece, Step, brief};
+use crate::notice::ChangeKind;
+
+impl Run<'_> {
+    /// Parks a part whose successor has been written from `start` on.
+    pub(super) fn park_former(
+        &self,
+        cause: Cause,
+        step: &Step,
+        part: Part<'_>,
+        start: usize,
+        pieces: &mut Pieces,
+    ) {
+        let inner = pieces.take_present();
+        // An undo gives a value that is still its initial one anyway.
+        let declared_anyway = self.subject != Subject::Live || self.is_untouched(step, part);
+        if declared_anyway && inner.is_empty() {
+            return;
+        }
+        let (old, new) = self.schemas();
+        let role = Role::Former {
+            cause,
+            initial: part.base.map(|base| digest(old, step.old, base, Order::Ignored) as Mark),
+            successor: marks(new, step.new, &self.out.bytes[start..]),
+        };
+        pieces.park(Piece::new(role, &self.plan.old, step.old, part.value), inner);
+    }
+
+    /// Fills a new field or item from a piece, and says whether all of that fits. What does not
+    /// stays parked, in `within`.
+    pub(super) fn recall_member(
+        &mut self,
+        piece: &Piece,
+        inner: Pieces,
+        node: u32,
+        part: Part<'_>,
+        within: &mut Pieces,
+    ) -> Fit {
+        let (bytes, carried) = self.carry_piece(piece, inner, node, part)?;
+        self.out.raw(&bytes);
+        *within = Pieces(carried.pieces);
+        Ok(carried.misfits.is_empty())
+    }
+
+    fn carry_piece(
+        &self,
+        piece: &Piece,
+        inner: Pieces,
+        node: u32,
+        part: Part<'_>,
+    ) -> Result<(Vec<u8>, Carried), Error> {
+        let way = self.plan.way_from(&piece.schema, piece.node, node);
+        let part = Part { value: &piece.bytes, base: None, ..part };
+        self.aside(&way, &way.steps[0], Subject::Live, part, inner)
+    }
+
+    /// Puts a former value back in the place of a part, if this edit undoes the one that took it.
+    /// A part that is merged whole comes with the `comparison` of its initial values.
+    pub(super) fn recall_former(
+        &mut self,
+        step: &Step,
+        part: Part<'_>,
+        comparison: Option<Comparison>,
+        pieces: &mut Pieces,
+    ) -> Fit {
+        let (old, new) = self.schemas();
+        let names_anew = names_anew(old.node(step.old), new.node(step.new));
+        for at in (0..pieces.0.len()).rev() {
+            let piece = &pieces.0[at];
+            let Some(Role::Former { cause, initial, successor }) = piece.role_here() else {
+                continue;
+            };
+            let has_its_type =
+                self.plan.way_from(&piece.schema, piece.node, step.new).is_identity();
+            let mark = |declared| digest(new, step.new, declared, Order::Ignored) as Mark;
+            let has_its_initial =
+                has_its_type && initial.is_some() && *initial == part.template.map(mark);
+            let overruled = comparison == Some(Comparison::Edited) && !has_its_initial;
+            let is_due = match cause {
+                Cause::Edited => {
+                    has_its_initial && comparison.is_some_and(|it| it != Comparison::Same)
+                }
+                Cause::Unfit => !overruled && (!step.verbatim || names_anew),
+                Cause::Hooked | Cause::Displaced => !overruled && has_its_type && !step.same,
+            };
+            if !is_due {
+                continue;
+            }
+            let unchanged = *successor == marks(old, step.old, part.value);
+            let came_back = match cause {
+                // The author says what the value was called, so the meantime counts for nothing.
+                Cause::Unfit if unchanged || names_anew => {
+                    self.put_back(at, step, part, None, pieces)?
+                }
+                Cause::Hooked if unchanged => self.put_back(at, step, part, None, pieces)?,
+                Cause::Hooked => self.undo_hook_by_fields(at, step, part, pieces)?,
+                Cause::Edited if unchanged => {
+                    self.put_back(at, step, part, Some(Cause::Edited), pieces)?
+                }
+                Cause::Displaced if unchanged => {
+                    self.put_back(at, step, part, Some(Cause::Displaced), pieces)?
+                }
+                _ => false,
+            };
+            if came_back {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Puts back a former value that has its type again, in the place of a live one that does not
+    /// convert to that type.
+    pub(super) fn recall_for_misfit(
+        &mut self,
+        step: &Step,
+        part: Part<'_>,
+        pieces: &mut Pieces,
+    ) -> Fit {
+        let has_its_type = |piece: &Piece| {
+            matches!(piece.role_here(), Some(Role::Former { cause, .. }) if *cause != Cause::Edited)
+                && self.plan.way_from(&piece.schema, piece.node, step.new).is_identity()
+        };
+        match pieces.0.iter().rposition(has_its_type) {
+            Some(at) => self.put_back(at, step, part, Some(Cause::Displaced), pieces),
+            None => Ok(false),
+        }
+    }
+
+    /// Writes a piece in the place of a part, if it fits exactly. With a `cause`, the part is parked
+    /// in its turn. Without one, it was only made from that piece.
+    fn put_back(
+        &mut self,
+        at: usize,
+        step: &Step,
+        part: Part<'_>,
+        cause: Option<Cause>,
+        pieces: &mut Pieces,
+    ) -> Fit {
+        let mut rest = pieces.clone();
+        let (piece, inner) = rest.unpark(at);
+        let (bytes, carried) = self.carry_piece(&piece, inner, step.new, part)?;
+        let rounded = |piece: &Piece| {
+            matches!(piece.role_here(), Some(Role::Former { cause: Cause::Unfit, .. }))
+        };
+        if !carried.misfits.is_empty() || carried.pieces.iter().any(rounded) {
+            return Ok(false);
+        }
+        self.replace_by(&bytes, step, part, cause, &mut rest);
+        rest.0.extend(carried.pieces);
+        *pieces = rest;
+        Ok(true)
+    }
+
+    fn replace_by(
+        &mut self,
+        bytes: &[u8],
+        step: &Step,
+        part: Part<'_>,
+        cause: Option<Cause>,
+        pieces: &mut Pieces,
+    ) {
+        let start = self.out.bytes.len();
+        self.out.raw(bytes);
+        match cause {
+            Some(cause) => self.park_former(cause, step, part, start, pieces),
+            None => drop(pieces.take_present()),
+        }
+        self.remark(ChangeKind::ValueRestored, brief(self.schemas().1, step.new, bytes));
+    }
+
+    /// Puts back the fields that a hook took, but for those that play has changed since.
+    fn undo_hook_by_fields(
+        &mut self,
+        at: usize,
+        step: &Step,
+        part: Part<'_>,
+        pieces: &mut Pieces,
+    ) -> Fit {
+        let How::Struct(map) = &step.how else { return Ok(false) };
+        let (piece, inner) = pieces.unpark(at);
+        let Role::Former { successor, .. } = &piece.whereabouts.role else { return Ok(false) };
+        let played = self.changed_fields(step, part.value, successor)?;
+        let is_played = |at: usize| map.sources[at].is_some_and(|(from, _)| played[from]);
+
+        let (live, misfits) = self.dry_run(step, part)?;
+        let (former, carried) = self.carry_piece(&piece, inner, step.new, part)?;
+        let fits = |at, name: &str| is_played(at) && !super::hooks::has_misfit(&misfits, name);
+        let bytes = self.mix_fields(step, [&live.unwrap_or_default(), &former], fits)?;
+        self.replace_by(&bytes, step, part, Some(Cause::Displaced), pieces);
+        pieces.0.extend(carried.pieces);
+        Ok(true)
+    }
+}
+
+/// Whether a type, or one of its variants, gives a former name that it did not give before.
+fn names_anew(old: &Node, new: &Node) -> bool {
+    fn former_names(node: &Node) -> impl Iterator<Item = &String> {
+        let variants = if let Kind::Enum(variants) = &node.kind { &variants[..] } else { &[] };
+        node.former_names().iter().chain(variants.iter().flat_map(|variant| &variant.was))
+    }
+    former_names(new).any(|name| former_names(old).all(|other| other != name))
+}

@@ -1,0 +1,280 @@
+//! Which entity of the game each one that a `build` spawns is.
+//!
+//! An entity is known by its name. Among those of one name, or of none, it is known by its
+//! components and their initial values. In order, a declared entity is:
+//!
+//! 1. the only one of its name, or one that was declared just so;
+//! 2. a parked one of its name;
+//! 3. one that was declared just so under another name, or by another module that has given it up;
+//! 4. the most similar of those that are left under its name;
+//! 5. the only one of its name, if its module spawned that outside `build`.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::rc::Rc;
+
+use rekindle_abi::Entity;
+use rustc_hash::{FxHashMap, FxHashSet};
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::game::State;
+use crate::migrate::{Alignment, Mark, content_marks, mark_of, shared_marks};
+use crate::modules::{Declared, ModuleId};
+use crate::store::NONE;
+
+/// A declared entity as it is compared.
+#[derive(Default)]
+struct Sketch {
+    id: Option<Entity>,
+    key: Rc<str>,
+    /// A mark for each component's type, and one for each of their fields' values. Both are sorted.
+    types: Vec<Mark>,
+    values: Vec<Mark>,
+    parent: Mark,
+}
+
+impl Sketch {
+    /// One for each entity, in order. One that its `build` despawned again has no id.
+    fn all(declared: &Declared) -> Vec<Self> {
+        let sketch = |entity: &crate::modules::DeclaredEntity| Self {
+            id: Some(entity.id).filter(|&id| id != NONE),
+            key: Rc::clone(&entity.key),
+            ..Self::default()
+        };
+        let mut all: Vec<_> = declared.entities.iter().map(sketch).collect();
+        let positions: FxHashMap<_, _> =
+            (0..all.len()).filter_map(|at| Some((all[at].id?, at))).collect();
+        for column in declared.columns.values() {
+            let ty = mark_of(column.schema.root().short_name().as_bytes());
+            for (key, packed) in column.iter() {
+                let Some(&at) = positions.get(&key) else { continue };
+                all[at].types.push(ty);
+                all[at].values.extend(content_marks(&column.schema, packed));
+            }
+        }
+        for sketch in &mut all {
+            sketch.types.sort_unstable();
+            sketch.values.sort_unstable();
+        }
+        for (at, entity) in declared.entities.iter().enumerate() {
+            all[at].parent = match positions.get(&entity.parent).map(|&parent| &all[parent]) {
+                Some(parent) if parent.key.is_empty() => parent.content() as Mark,
+                Some(parent) => mark_of(parent.key.as_bytes()),
+                None => 0,
+            };
+        }
+        all
+    }
+
+    /// Equal for entities with the same components and initial values.
+    fn content(&self) -> u64 {
+        let marks = self.types.iter().chain(&self.values);
+        xxh3_64(&marks.flat_map(|mark| mark.to_le_bytes()).collect::<Vec<_>>())
+    }
+
+    fn marks(&self) -> Vec<Mark> {
+        let mut marks = [&self.types[..], &self.values, &[self.parent]].concat();
+        marks.sort_unstable();
+        marks
+    }
+
+    /// Whether an edit may have made an unnamed entity into the other: one to its values, or one
+    /// that only gives it components, takes some, or renames their types.
+    fn may_become(&self, other: &Self) -> bool {
+        let is_part_of = |part: &Self, whole: &Self| {
+            !part.types.is_empty()
+                && shared_marks(&part.types, &whole.types) == part.types.len()
+                && shared_marks(&part.values, &whole.values) == part.values.len()
+        };
+        let renamed = self.values == other.values
+            && !self.values.is_empty()
+            && self.types.len() == other.types.len();
+        self.types == other.types || renamed || is_part_of(self, other) || is_part_of(other, self)
+    }
+}
+
+/// The declarations of one module, on their way to being matched.
+struct Matching<'a> {
+    state: &'a State,
+    module: ModuleId,
+    old: Vec<Sketch>,
+    new: Vec<Sketch>,
+    /// By position in `new`.
+    ids: Vec<Option<Entity>>,
+}
+
+/// For each module's declaration, the id that each of its entities has in the game. It is `NONE`
+/// for one that is new.
+pub fn identify(state: &State, declarations: &[(ModuleId, &Declared)]) -> Vec<Vec<Entity>> {
+    let is_as_before = |&(module, new): &(ModuleId, &Declared)| {
+        let old = &state.records[module].base.declared;
+        old.entities == new.entities && old.columns == new.columns
+    };
+    let edited = declarations.iter().filter(|declaration| !is_as_before(declaration));
+    let mut all: Vec<_> = edited.map(|&(module, new)| Matching::new(state, module, new)).collect();
+
+    let mut taken = FxHashSet::default();
+    for matching in &mut all {
+        matching.pair_by_name(&mut taken, Pairing::Equal);
+        matching.take_parked(&mut taken);
+        matching.take_renamed(&mut taken);
+    }
+    take_from_other_modules(state, &mut all, &mut taken);
+    for matching in &mut all {
+        matching.pair_by_name(&mut taken, Pairing::Alike);
+        matching.take_undeclared();
+    }
+
+    let mut all = all.into_iter();
+    let ids = |declaration: &(ModuleId, &Declared)| match is_as_before(declaration) {
+        true => declaration.1.entities.iter().map(|entity| entity.id).collect(),
+        false => {
+            all.next().into_iter().flat_map(|it| it.ids).map(|id| id.unwrap_or(NONE)).collect()
+        }
+    };
+    declarations.iter().map(ids).collect()
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Pairing {
+    Equal,
+    Alike,
+}
+
+impl<'a> Matching<'a> {
+    fn new(state: &'a State, module: ModuleId, new: &Declared) -> Self {
+        let (old, new) = (Sketch::all(&state.records[module].base.declared), Sketch::all(new));
+        Self { state, module, ids: vec![None; new.len()], old, new }
+    }
+
+    /// The positions of the new entities that are not accounted for yet.
+    fn open(&self) -> Vec<usize> {
+        (0..self.new.len())
+            .filter(|&at| self.ids[at].is_none() && self.new[at].id.is_some())
+            .collect()
+    }
+
+    fn left_over<'s>(&'s self, taken: &'s FxHashSet<Entity>) -> impl Iterator<Item = &'s Sketch> {
+        self.old.iter().filter(|old| old.id.is_some_and(|id| !taken.contains(&id)))
+    }
+
+    fn pair_by_name(&mut self, taken: &mut FxHashSet<Entity>, pairing: Pairing) {
+        let mut groups: BTreeMap<&str, (Vec<&Sketch>, Vec<usize>)> = BTreeMap::new();
+        self.left_over(taken).for_each(|old| groups.entry(&old.key).or_default().0.push(old));
+        self.open()
+            .into_iter()
+            .for_each(|at| groups.entry(&self.new[at].key).or_default().1.push(at));
+
+        let mut pairs = Vec::new();
+        for (key, (old, new)) in groups {
+            if !key.is_empty() && (old.len(), new.len()) == (1, 1) {
+                pairs.push((new[0], old[0].id));
+                continue;
+            }
+            let old_marks: Vec<_> = old.iter().map(|old| old.marks()).collect();
+            let new_marks: Vec<_> = new.iter().map(|&at| self.new[at].marks()).collect();
+            let mut alignment = Alignment::of_equals(&old_marks, &new_marks);
+            if pairing == Pairing::Alike {
+                alignment.pair_alike(|from, to| {
+                    !key.is_empty() || old[from].may_become(&self.new[new[to]])
+                });
+            }
+            let sources = new.iter().zip(&alignment.sources);
+            pairs.extend(sources.filter_map(|(&at, source)| Some((at, old[(*source)?].id))));
+        }
+        for (at, id) in pairs {
+            self.ids[at] = id;
+            taken.extend(id);
+        }
+    }
+
+    fn take_parked(&mut self, taken: &mut FxHashSet<Entity>) {
+        if self.open().is_empty() {
+            return;
+        }
+        let parked = withdrawn(self.state, self.module);
+        self.take_from(parked.iter(), taken, |it| {
+            Some((Rc::clone(&it.key), it.content(), it.parent))
+        });
+        self.take_from(parked.iter(), taken, |it| Some((Rc::clone(&it.key), it.content())));
+        // An entity of this name that is still declared is the better match for an edited one.
+        let declared: FxHashSet<_> = self.left_over(taken).map(|old| Rc::clone(&old.key)).collect();
+        self.take_from(parked.iter(), taken, |it| {
+            (!it.key.is_empty() && !declared.contains(&it.key)).then(|| Rc::clone(&it.key))
+        });
+    }
+
+    fn take_renamed(&mut self, taken: &mut FxHashSet<Entity>) {
+        let old = std::mem::take(&mut self.old);
+        let (old_keys, new_keys) = (
+            keys(old.iter(), taken),
+            keys(self.open().into_iter().map(|at| &self.new[at]), &FxHashSet::default()),
+        );
+        // Under a name that both sides still have, an equal one was passed over for a reason.
+        let is_renamed = |key: &Rc<str>| !(old_keys.contains(key) && new_keys.contains(key));
+        self.take_from(old.iter(), taken, |it| is_renamed(&it.key).then(|| it.content()));
+        self.old = old;
+    }
+
+    /// Gives each open entity the first free one of `offered` for which `sameness` gives the same.
+    fn take_from<'s, K: std::hash::Hash + Eq>(
+        &mut self,
+        offered: impl Iterator<Item = &'s Sketch>,
+        taken: &mut FxHashSet<Entity>,
+        sameness: impl Fn(&Sketch) -> Option<K>,
+    ) {
+        let mut free: FxHashMap<K, VecDeque<Entity>> = FxHashMap::default();
+        for sketch in offered {
+            if let (Some(id), Some(key)) =
+                (sketch.id.filter(|id| !taken.contains(id)), sameness(sketch))
+            {
+                free.entry(key).or_default().push_back(id);
+            }
+        }
+        for at in self.open() {
+            self.ids[at] = sameness(&self.new[at]).and_then(|key| free.get_mut(&key)?.pop_front());
+            taken.extend(self.ids[at]);
+        }
+    }
+
+    /// Takes over the entities whose spawn has moved into `build`.
+    fn take_undeclared(&mut self) {
+        let (world, base) = (&self.state.world, &self.state.records[self.module].base);
+        for at in self.open() {
+            let key = &self.new[at].key;
+            let is_its_own = |&id: &Entity| {
+                world.slot(id).is_some_and(|slot| slot.owner == self.module)
+                    && base.layers().all(|layer| layer.entities.iter().all(|it| it.id != id))
+                    && self.new.iter().filter(|other| other.key == *key).count() == 1
+            };
+            self.ids[at] = world.names.only(key).filter(is_its_own);
+        }
+    }
+}
+
+fn keys<'a>(all: impl Iterator<Item = &'a Sketch>, but: &FxHashSet<Entity>) -> FxHashSet<Rc<str>> {
+    let free = all.filter(|it| it.id.is_some_and(|id| !but.contains(&id)));
+    free.map(|it| Rc::clone(&it.key)).collect()
+}
+
+/// The entities that a module has declared and declares no longer, the latest first.
+fn withdrawn(state: &State, module: ModuleId) -> Vec<Sketch> {
+    state.records[module].base.withdrawn.iter().rev().flat_map(Sketch::all).collect()
+}
+
+/// Follows the spawns that have moved from one module to another.
+fn take_from_other_modules(state: &State, all: &mut [Matching<'_>], taken: &mut FxHashSet<Entity>) {
+    if all.iter().all(|matching| matching.open().is_empty()) {
+        return;
+    }
+    let mut given_up: Vec<(ModuleId, Vec<Sketch>)> =
+        all.iter_mut().map(|it| (it.module, std::mem::take(&mut it.old))).collect();
+    given_up.extend(state.records.iter().map(|(module, _)| (module, withdrawn(state, module))));
+    for matching in &mut *all {
+        let module = matching.module;
+        let others = given_up.iter().filter(|(owner, _)| *owner != module).flat_map(|it| &it.1);
+        matching.take_from(others, taken, |it| Some((Rc::clone(&it.key), it.content())));
+    }
+    for (matching, (_, old)) in all.iter_mut().zip(given_up) {
+        matching.old = old;
+    }
+}

@@ -1,0 +1,26 @@
+//! Makes a state and what builds declare become one. Nothing here runs a system.
+//!
+//! 1. `identify` says which entity of the state each declared one is, and `renames` the same of types.
+//! 2. A [`TypePlan`] has a lane for each type's values.
+//! 3. [`merge_resources`] and [`merge_scene`] send the declared values down those lanes, and say
+//!    which entities and components come and go.
+//! 4. The lanes convert all other values.
+//! 5. Only now does the state change, which cannot fail (`apply`).
+
+mod apply;
+mod identify;
+mod lane;
+mod overrides;
+mod renames;
+mod resources;
+mod scene;
+mod types;
+
+pub use apply::{Edits, Reconciled};
+pub use identify::identify;
+pub use lane::Misfits;
+pub use overrides::{Overrides, Unused, effective};
+pub use renames::{find_renames, formers};
+pub use resources::{ResourceEdits, Sources, merge_resources};
+pub use scene::{SceneEdits, merge_scene};
+pub use types::{Fate, TypeChange, TypePlan};

@@ -1,0 +1,99 @@
+//! Resources' initial values: the last module's, under the embedder's overrides.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use rekindle_abi::TypeIndex;
+use rekindle_api::__host::pack;
+use rekindle_api::{Error, Value};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use crate::modules::{Build, ModuleId};
+use crate::store::{Column, NONE, Repr};
+use crate::types::{Values, patched, split_type};
+
+/// Initial values of resources, by address, that go before every module's.
+#[derive(Clone, Default)]
+pub struct Overrides {
+    pub entries: Vec<(String, Value)>,
+    /// Whether the settings could not be read, so that nobody knows what they would override.
+    pub unknown: bool,
+}
+
+/// The initial value that counts.
+pub struct Effective {
+    pub module: ModuleId,
+    pub value: Rc<Values>,
+    pub overridden: bool,
+    /// A hash of the library and the overrides that it comes from, or 0 for a linked module.
+    pub source: u64,
+    /// Whether it may lack overrides that it should have, so that it is no sign of an edit.
+    pub in_doubt: bool,
+}
+
+/// An override that has no effect.
+pub struct Unused {
+    pub position: usize,
+    /// Whether its resource is there, so that it is wrong and not just early.
+    pub misfits: bool,
+    pub error: Error,
+}
+
+/// If one override does not fit, none is applied.
+pub fn effective(
+    builds: &[Rc<Build>],
+    overrides: &Overrides,
+    repr_of: impl Fn(ModuleId, TypeIndex) -> Arc<Repr>,
+) -> (BTreeMap<TypeIndex, Effective>, Vec<Unused>) {
+    let mut all = BTreeMap::new();
+    for build in builds {
+        for initial in build.declaration.get().iter().flat_map(|declaration| &declaration.resources)
+        {
+            if initial.insists || !all.contains_key(&initial.ty) {
+                let effective = Effective {
+                    module: build.id,
+                    value: Rc::clone(&initial.value),
+                    overridden: false,
+                    source: build.origin().code_hash(),
+                    in_doubt: overrides.unknown,
+                };
+                all.insert(initial.ty, effective);
+            }
+        }
+    }
+    let reprs: BTreeMap<_, _> = all.iter().map(|(&ty, it)| (ty, repr_of(it.module, ty))).collect();
+    let types: Vec<_> = reprs.iter().map(|(&ty, repr)| (ty, repr)).collect();
+
+    let (mut changed, mut unused) = (BTreeMap::<_, (Vec<u8>, u64)>::new(), Vec::new());
+    for (position, entry @ (address, given)) in overrides.entries.iter().enumerate() {
+        let (ty, path) = match split_type(address, &types, "resource") {
+            Ok(found) => found,
+            Err(error) => {
+                unused.push(Unused { position, misfits: false, error });
+                continue;
+            }
+        };
+        let initial = &all[&ty];
+        let (packed, source) =
+            changed.entry(ty).or_insert_with(|| (initial.value.packed().into(), initial.source));
+        let next = patched(&initial.value.schema, packed, path, given);
+        match next.and_then(|next| Column::decode_copy(&reprs[&ty], &next, 1).map(|_| next)) {
+            Ok(next) if *source == 0 => *packed = next,
+            Ok(next) => (*packed, *source) = (next, xxh3_64_with_seed(&pack(entry), *source)),
+            Err(error) => unused.push(Unused { position, misfits: true, error }),
+        }
+    }
+    let rejected = unused.iter().any(|it| it.misfits);
+    for (ty, (packed, source)) in changed {
+        let initial = all.get_mut(&ty).expect("it is among these types");
+        if rejected {
+            initial.in_doubt = true;
+            continue;
+        }
+        let mut value = Values::new(&initial.value.schema, 0);
+        value.extend(&[NONE], &packed);
+        (initial.value, initial.source, initial.overridden) = (Rc::new(value), source, true);
+    }
+    (all, unused)
+}

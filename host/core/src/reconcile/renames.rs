@@ -1,0 +1,141 @@
+//! Which type of the state a build's type is, where it goes by another name.
+
+use std::collections::BTreeMap;
+
+use rekindle_abi::TypeIndex;
+
+use crate::game::State;
+use crate::migrate::{base_name, likeness, same_members};
+use crate::store::Repr;
+use crate::types::User;
+
+/// A type that another may have been, and what speaks for that. The stronger ground is the lesser.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Ground {
+    /// The new type says `was`.
+    Said,
+    /// The old type said so of the new one's name, so that edit is being undone.
+    Unsaid,
+    /// They have one short name and are alike, less so the greater the number: it has moved to
+    /// another crate, or is now told apart from a namesake by its path.
+    Moved(f32),
+}
+
+/// The identities that a type may have had, by its own and its generic arguments' `was`.
+fn former_names(repr: &Repr) -> Vec<String> {
+    let words = || repr.name().split_inclusive(|c: char| "<>()[],; ".contains(c));
+    let mut names = Vec::new();
+    for node in &repr.schema.nodes {
+        let present = base_name(&node.name);
+        for was in node.former_names() {
+            let swap = |word: &str| match word.strip_prefix(present) {
+                Some(end)
+                    if end.len() <= 1
+                        && !end.starts_with(|c: char| c.is_alphanumeric() || c == '_') =>
+                {
+                    format!("{was}{end}")
+                }
+                _ => word.to_owned(),
+            };
+            names.push(if present == repr.name() {
+                was.clone()
+            } else {
+                words().map(swap).collect()
+            });
+        }
+    }
+    names.retain(|name| name != repr.name());
+    names
+}
+
+/// The version of a type that a module has had in this game.
+fn held(state: &State, ty: TypeIndex) -> Option<&Repr> {
+    state.world.repr(ty).filter(|_| !state.types[ty].homes.is_empty()).map(|repr| &**repr)
+}
+
+/// The known types that a user's type `ty` may have been.
+pub fn formers(state: &State, ty: TypeIndex, user: &User) -> Vec<(TypeIndex, Ground)> {
+    let (new, mut formers) = (&*user.repr, Vec::new());
+    // A `was` that this game has already seen has done its work.
+    let spent = held(state, ty).map(former_names).unwrap_or_default();
+    let said = former_names(new).into_iter().filter(|name| !spent.contains(name));
+    for from in said.filter_map(|name| state.types.find(&name)) {
+        if state.world.repr(from).is_some() && !formers.contains(&(from, Ground::Said)) {
+            formers.push((from, Ground::Said));
+        }
+    }
+    let is_new_to_it = !state.types[ty].homes.contains(&user.module);
+    let as_before = held(state, ty).is_some_and(|old| same_members(&old.schema, &new.schema));
+    if as_before && !is_new_to_it {
+        return formers;
+    }
+    let last_word = |name| base_name(name).rsplit("::").next();
+    for (from, entry) in state.types.iter().filter(|&(from, _)| from != ty) {
+        let Some(old) = held(state, from) else { continue };
+        let undone = || !as_before && former_names(old).iter().any(|name| name == new.name());
+        let moved = || {
+            let was_its_own = entry.homes.contains(&user.module) || !entry.users.is_empty();
+            is_new_to_it && was_its_own && last_word(old.name()) == last_word(new.name())
+        };
+        if undone() && (held(state, ty).is_none() || same_members(&old.schema, &new.schema)) {
+            formers.push((from, Ground::Unsaid));
+        } else if moved() && old.short_name() == new.short_name() {
+            let alike = likeness(old.schema.root(), new.schema.root());
+            let exact = if same_members(&old.schema, &new.schema) { 0.0 } else { 1.0 };
+            if alike >= 0.5 {
+                formers.push((from, Ground::Moved(exact + 1.0 - alike)));
+            }
+        }
+    }
+    formers
+}
+
+/// For each type that has been renamed, the one that it is now. `next` has the users that types
+/// will have, and `is_vacated` says whether a type will have none, given its would-be heir.
+pub fn find_renames<E>(
+    state: &State,
+    next: &BTreeMap<TypeIndex, Vec<User>>,
+    mut is_vacated: impl FnMut(TypeIndex, &User) -> Result<bool, E>,
+) -> Result<BTreeMap<TypeIndex, TypeIndex>, E> {
+    let mut claims: BTreeMap<TypeIndex, Vec<(Ground, TypeIndex)>> = BTreeMap::new();
+    for (&ty, heir) in next.iter().filter_map(|(ty, users)| Some((ty, users.first()?))) {
+        for (from, ground) in formers(state, ty, heir) {
+            let successor = next.get(&from).and_then(|users| users.first());
+            let is_free = match successor {
+                Some(successor) if gives_way(state, (from, successor), (ty, heir), ground) => true,
+                _ => is_vacated(from, heir)?,
+            };
+            if is_free {
+                claims.entry(from).or_default().push((ground, ty));
+            }
+        }
+    }
+    let mut renames = BTreeMap::new();
+    for (from, mut claims) in claims {
+        claims.sort_by(|a, b| a.0.partial_cmp(&b.0).expect("a likeness is a number"));
+        let is_toss_up = matches!(claims[..], [(a @ Ground::Moved(_), _), (b, _), ..] if a == b);
+        if !is_toss_up {
+            renames.insert(from, claims[0].1);
+        }
+    }
+    Ok(renames)
+}
+
+/// Whether a name that stays in use is another type's from now on, as when two types swap names.
+/// That takes a `was` which is newly given, or one that is taken back together with the fields.
+fn gives_way(
+    state: &State,
+    (from, successor): (TypeIndex, &User),
+    (ty, heir): (TypeIndex, &User),
+    ground: Ground,
+) -> bool {
+    let Some(old) = held(state, from) else { return false };
+    let shape_has_moved = same_members(&old.schema, &heir.repr.schema)
+        && !same_members(&old.schema, &successor.repr.schema);
+    match (ground, held(state, ty)) {
+        _ if successor.module != heir.module => false,
+        (Ground::Said, Some(_)) => true,
+        (Ground::Said, None) | (Ground::Unsaid, _) => shape_has_moved,
+        (Ground::Moved(_), _) => false,
+    }
+}
