@@ -19,7 +19,7 @@ extern "C" {
 #endif
 
 #define RK_VERSION_MAJOR 1u
-#define RK_VERSION_MINOR 0u
+#define RK_VERSION_MINOR 1u
 
 // The first bytes of an entry.
 #define RK_MAGIC {'R', 'E', 'K', 'I', 'N', 'D', 'L', 'E'}
@@ -439,6 +439,16 @@ typedef struct rk_type_desc {
     // Lifetime: arguments need last only for the call.
     void (*release)(void *data);
 } rk_type_desc;
+
+// Frees values that live on in a copy, as the old ones do after a migration.
+typedef struct rk_dismantle {
+    // Frees the memory of `count` values, and does nothing else that their end would. All are gone
+    // even if it fails.
+    // Thread: the frame's.
+    // Ownership: on OK the caller owns what was written to `values`.
+    // Lifetime: arguments need last only for the call.
+    rk_status (*run)(void *values, size_t count);
+} rk_dismantle;
 
 // Why a type is being registered.
 typedef uint32_t rk_registration;
@@ -1037,6 +1047,40 @@ typedef struct rk_services_table {
     rk_status (*list)(rk_context context, rk_sink out);
 } rk_services_table;
 #define RK_SERVICES_TABLE "rekindle.services/1"
+
+// What lets the host follow a thing from one build to the next. Since 1.1; a plugin can do without.
+typedef struct rk_continuity_table {
+    // As `Schedule::add`, and says what the system is made from: the path of its function or
+    // closure, the size of what that captures, and the line at which it is added. Exclusive.
+    // Thread: the frame's.
+    // Ownership: the host owns `system` whatever the result, and releases it.
+    // Lifetime: arguments need last only for the call, but `data` until its release; no pointer
+    // into the game lasts across it.
+    rk_status (*add_system)(rk_context context, const rk_system_desc *system, rk_str path,
+        size_t captured, uint32_t line);
+
+    // As `Types::register`, with a second way to be rid of values.
+    // Thread: the frame's.
+    // Ownership: the host owns `desc` whatever the result, and releases it.
+    // Lifetime: arguments need last only for the call, but `data` until its release.
+    rk_status (*register_type)(rk_context context, const rk_type_desc *desc, rk_dismantle dismantle,
+        rk_registration why, rk_type_index *out);
+
+    // Gives a former name of the module, whose state it takes over. Only during RK_STAGE_BUILD.
+    // Thread: the frame's.
+    // Ownership: nothing changes hands.
+    // Lifetime: arguments need last only for the call.
+    rk_status (*module_was)(rk_context context, rk_str name);
+
+    // Whether the game has values of a type that this module had and has not registered. If so, the
+    // module should offer all its types, since that one may have moved. Only at the end of
+    // RK_STAGE_BUILD.
+    // Thread: the frame's.
+    // Ownership: nothing changes hands.
+    // Lifetime: arguments need last only for the call.
+    rk_status (*misses_types)(rk_context context);
+} rk_continuity_table;
+#define RK_CONTINUITY_TABLE "rekindle.continuity/1"
 
 #ifdef __cplusplus
 }

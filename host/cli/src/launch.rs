@@ -7,6 +7,7 @@ use anyhow::Result;
 use rekindle::loader::PrivateDir;
 
 use crate::control::Socket;
+use crate::file_lock::FileLock;
 use crate::game::{self, Driver, HostArgs, Surroundings};
 use crate::output;
 use crate::supervisor::{Session, supervise};
@@ -27,6 +28,8 @@ pub fn host(args: &HostArgs, dirs: Vec<PathBuf>, driver: impl Driver) -> Result<
         session.finish();
         return outcome.map(ExitCode::from);
     }
+    let written = [&args.state, &args.record].into_iter().flatten();
+    let _locks = written.map(|path| FileLock::take(path)).collect::<Result<Vec<_>>>()?;
     let private = PrivateDir::new()?;
     let socket = Socket::listen(private.path(), args.control.as_deref())?;
     if args.no_supervisor {
@@ -34,7 +37,7 @@ pub fn host(args: &HostArgs, dirs: Vec<PathBuf>, driver: impl Driver) -> Result<
             surround(args, signals, socket.listener.try_clone()?, socket.path.clone(), None)?;
         game::run(args, dirs, driver, surroundings).map(ExitCode::from)
     } else {
-        supervise(&Session::new(private.path()), &socket.listener, signals)
+        supervise(&private, &socket.listener, signals)
     }
 }
 

@@ -1,6 +1,6 @@
 //! Saving the game to a file and loading it, at moments when it is whole.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
@@ -15,6 +15,8 @@ use crate::snapshot::{Snapshot, file};
 pub struct Saves {
     /// While frames of the past run again, what they have saved. No file is written then.
     repeated: RefCell<Option<HashMap<PathBuf, Vec<u8>>>>,
+    /// Set whenever a file is read for a restore.
+    pub has_loaded: Cell<bool>,
 }
 
 impl Saves {
@@ -38,12 +40,8 @@ impl Game {
     /// Saves with all modules suspended, so that what they hold back is in the state.
     pub fn save_whole(&self, path: &Path) -> Result<(), Error> {
         file::check_place(path)?;
-        self.while_suspended(|| self.save_now(path))
-    }
-
-    pub fn while_suspended<R>(&self, work: impl FnOnce() -> R) -> R {
         self.suspend(&self.modules.all());
-        let outcome = work();
+        let outcome = self.save_now(path);
         for fault in self.wake_all() {
             if self.report(&fault).is_err() {
                 crate::modules::log_fault(&fault);
@@ -78,6 +76,7 @@ impl Game {
     }
 
     fn read_save(&self, path: &Path) -> Result<Vec<u8>, Error> {
+        self.saves.has_loaded.set(true);
         let repeated = self.saves.repeated.borrow().as_ref().and_then(|all| all.get(path).cloned());
         repeated.map_or_else(|| file::read(path), Ok)
     }

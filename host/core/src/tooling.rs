@@ -60,9 +60,9 @@ impl Host<'_> {
         misfit.map(|it| (it.position, it.error))
     }
 
-    /// Suspends all modules, as the game's end would. They resume if another frame runs.
-    pub fn suspend(&mut self) {
-        with_game(self.0, |game| game.suspend(&game.modules.all()));
+    /// Suspends all modules, as the game's end would, and says whether any may have changed the state.
+    pub fn suspend(&mut self) -> bool {
+        with_game(self.0, |game| game.suspend_and_watch(&game.modules.all()))
     }
 
     /// Fails if a snapshot of the game as it is could not be opened again.
@@ -102,6 +102,11 @@ impl Host<'_> {
     /// Says whether the frames that run are the past's. What those save goes to no file.
     pub fn set_repeating(&mut self, repeating: bool) {
         with_game(self.0, |game| game.saves.set_repeating(repeating));
+    }
+
+    /// Whether a module has loaded a file since this was last asked.
+    pub fn take_loads(&mut self) -> bool {
+        with_game(self.0, |game| game.saves.has_loaded.take())
     }
 
     /// Takes back `App::exit`.

@@ -100,6 +100,11 @@ pub enum Command {
         /// Only this item, as `status` names it
         name: Option<String>,
     },
+    /// Put a parked entity back in the scene, as if `start` had spawned it
+    Unpark {
+        /// Its name or id
+        entity: String,
+    },
     /// Stop running frames
     Pause,
     /// Pause, and run some frames

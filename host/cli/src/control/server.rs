@@ -26,6 +26,7 @@ pub struct Server {
     requests: Receiver<Request>,
     /// Cloned by each client that has a reply coming.
     owed: Arc<()>,
+    desk: Arc<Desk>,
 }
 
 /// What the clients' threads share.
@@ -41,10 +42,14 @@ impl Server {
         let (sender, requests) = unbounded();
         let owed = Arc::new(());
         let desk = Arc::new(Desk { requests: sender, owed: Arc::downgrade(&owed), waker });
-        thread::Builder::new()
-            .name("rekindle-ctl".into())
-            .spawn(move || accept(&listener, &desk))?;
-        Ok(Self { requests, owed })
+        let server = Self { requests, owed, desk };
+        server.accept_from(listener).map(|()| server)
+    }
+
+    pub fn accept_from(&self, listener: Listener) -> io::Result<()> {
+        let (thread, desk) =
+            (thread::Builder::new().name("rekindle-ctl".into()), Arc::clone(&self.desk));
+        thread.spawn(move || accept(&listener, &desk)).map(drop)
     }
 
     /// The requests that have come in, at most one for each client.
@@ -73,7 +78,8 @@ fn accept(listener: &Listener, desk: &Arc<Desk>) {
         if !sys::is_same_user(&stream) {
             continue;
         }
-        if Arc::strong_count(desk) > MAX_CLIENTS {
+        // The server and this thread hold the desk too.
+        if Arc::strong_count(desk) > MAX_CLIENTS + 1 {
             let full = anyhow!("the host has {MAX_CLIENTS} clients already; close some");
             let _ = send(&stream, Err(full));
             continue;

@@ -24,12 +24,15 @@ impl Socket {
         Ok(chosen.map_or_else(|| Ok(private.join(NAME)), std::path::absolute)?)
     }
 
-    pub fn listen(private: &Path, chosen: Option<&Path>) -> Result<Self> {
-        let path = Self::path(private, chosen)?;
+    pub fn at(path: PathBuf) -> Result<Self> {
         let listener = take_over(&path).with_context(|| {
             format!("cannot listen at {}; give --control another path", path.display())
         })?;
-        let socket = Self { listener, path };
+        Ok(Self { listener, path })
+    }
+
+    pub fn listen(private: &Path, chosen: Option<&Path>) -> Result<Self> {
+        let socket = Self::at(Self::path(private, chosen)?)?;
         if chosen.is_some() {
             sys::link_socket(&socket.path, &private.join(NAME))?;
         }

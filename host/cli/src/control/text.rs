@@ -15,6 +15,7 @@ pub fn describe(command: &Command, result: &Json) -> String {
         Command::Get { .. } | Command::Call { .. } => format!("{result:#}\n"),
         Command::Spawn { .. } => format!("{}\n", plain(result)),
         Command::Reload { .. } => items(result).iter().map(reload).collect(),
+        Command::Unpark { .. } => format!("unparked {}\n", result["unparked"]),
         Command::Discard { .. } => format!("discarded {}\n", result["discarded"]),
         Command::Pause | Command::Step { .. } => format!("paused at frame {}\n", result["frame"]),
         Command::History | Command::Seek { .. } | Command::Rewind { .. } | Command::Loop { .. } => {

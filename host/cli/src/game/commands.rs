@@ -1,17 +1,45 @@
 //! Carries out the commands of `ctl`.
 
+use std::path::Path;
+
 use anyhow::{Result, anyhow, bail, ensure};
+use crossbeam_channel::Sender;
 use rekindle::prelude::Embed;
 use rekindle::{Entity, nearest};
 use serde_json::{Value as Json, json};
 
+use super::state_file::StateFile;
 use super::{Changed, Game};
 use crate::control::{Command, Outcome, Request};
+use crate::file_lock::FileLock;
 use crate::json;
 
 impl Game {
-    /// Carries out a command, and replies once it has taken effect. The reply may go unheard.
-    pub fn serve(&mut self, Request { command, reply }: Request) {
+    /// Carries out a command, and replies once it has taken effect and would outlast a crash. The
+    /// reply may go unheard.
+    pub fn serve(&mut self, request: Request) {
+        // The others change no value, or take a checkpoint anyway.
+        let edits = request.command.is_edit() || matches!(request.command, Command::Reload { .. });
+        let Some((outcome, reply)) = self.carry_out(request) else { return };
+        let state =
+            self.state.as_mut().filter(|_| !self.rewind.is_in_past()).map(|it| &mut it.saver);
+        let saver = self.recovery.as_mut().map(|it| &mut it.checkpoints).or(state);
+        match saver.filter(|saver| self.ready && edits && saver.has_changes()) {
+            Some(saver) => saver.save_and(&mut self.app, move |saved| {
+                if let Err(error) = saved {
+                    log::warn!("a crash would lose this command: {error:#}");
+                }
+                let _ = reply.send(outcome);
+            }),
+            None => drop(reply.send(outcome)),
+        }
+    }
+
+    /// Gives the outcome with where it is to go, unless the command replies later, after some frames.
+    pub(super) fn carry_out(
+        &mut self,
+        Request { command, reply }: Request,
+    ) -> Option<(Outcome, Sender<Outcome>)> {
         let changed = match command {
             Command::Status | Command::Systems | Command::Entities { .. } => Changed::Nothing,
             Command::Types | Command::Get { .. } | Command::Save { .. } => Changed::Nothing,
@@ -22,7 +50,7 @@ impl Game {
             Command::Load { .. } | Command::Remove { .. } | Command::Discard { .. } => {
                 Changed::Everything
             }
-            Command::Reload { fresh: true, .. } => Changed::Everything,
+            Command::Reload { fresh: true, .. } | Command::Unpark { .. } => Changed::Everything,
             _ => Changed::Something,
         };
         let done = |()| Json::Null;
@@ -31,7 +59,10 @@ impl Game {
         let outcome = match command {
             Command::Status => Ok(self.status()),
             Command::Systems if self.clock.paused || !self.ready => Ok(self.systems()),
-            Command::Systems => return self.timing.push(reply),
+            Command::Systems => {
+                self.timing.push(reply);
+                return None;
+            }
             Command::Entities { name, limit } => Ok(self.entities(name.as_deref(), limit)),
             Command::Types => Ok(self.types()),
             Command::Services => Ok(self.services()),
@@ -47,19 +78,24 @@ impl Game {
             }
             Command::Remove { module } => self.remove(&module).map(done),
             Command::Discard { name } => self.discard(name.as_deref()),
+            Command::Unpark { entity } => self.unpark(&entity),
             Command::Pause | Command::Step { frames: Some(0) } => Ok(self.set_paused(true)),
             Command::Step { frames } => {
                 self.clock.paused = true;
                 self.settle(changed);
                 // Steps that several clients ask for add up.
                 let ahead = self.stepping.last().map_or(0, |(left, _)| *left);
-                return self.stepping.push((ahead.saturating_add(frames.unwrap_or(1)), reply));
+                self.stepping.push((ahead.saturating_add(frames.unwrap_or(1)), reply));
+                return None;
             }
             Command::Resume => Ok(self.set_paused(false)),
-            Command::Save { file } => self.app.save(file).map(done).map_err(Into::into),
-            Command::Load { file } => self.app.load(file).map(done).map_err(Into::into),
+            Command::Save { file } => self.save(&file).map(done),
+            Command::Load { file } => self.load(&file).map(done),
             Command::Screenshot { file, size } => self.screenshot(&file, size),
-            Command::Input(gesture) => return self.inject(&gesture, reply),
+            Command::Input(gesture) => {
+                self.inject(&gesture, reply);
+                return None;
+            }
             Command::History => self.describe_history(),
             Command::Seek { position } => self.seek(position),
             Command::Rewind { seconds, fault } => self.go_back(seconds, fault),
@@ -72,7 +108,7 @@ impl Game {
         };
         self.rewind.note(deed, outcome.is_ok());
         self.settle(changed);
-        let _ = reply.send(outcome);
+        Some((outcome, reply))
     }
 
     /// Carries out a command that [is an edit](Command::is_edit).
@@ -147,8 +183,12 @@ impl Game {
         let is_built_in =
             |name| self.app.modules().iter().any(|it| it.name == name && it.path.is_none());
         if !(fresh && module.is_some_and(is_built_in)) {
+            self.upgrade_history(None);
             self.growth.arrival().note();
             self.plugins.reload(&mut self.app, module, force || fresh)?;
+        }
+        if fresh {
+            self.save_present();
         }
         match module {
             Some(name) if fresh => drop(self.app.try_reset_module(name)?),
@@ -169,6 +209,26 @@ impl Game {
 
     fn discard(&mut self, name: Option<&str>) -> Outcome {
         Ok(json!({ "discarded": self.app.host().discard_parked(name)? }))
+    }
+
+    fn unpark(&mut self, entity: &str) -> Outcome {
+        Ok(json!({ "unparked": self.app.host().unpark(entity)? }))
+    }
+
+    fn save(&mut self, file: &Path) -> Result<()> {
+        let is_own =
+            |state: &StateFile| same_file::is_same_file(&state.path, file).unwrap_or(false);
+        rekindle::Snapshot::check_place(file)?;
+        let _lock =
+            if self.state.as_ref().is_some_and(is_own) { None } else { FileLock::take(file)? };
+        self.app.host().set_repeating(false);
+        Ok(self.app.host().save(file)?)
+    }
+
+    fn load(&mut self, file: &Path) -> Result<()> {
+        self.save_present();
+        self.app.host().set_repeating(false);
+        Ok(self.app.load(file)?)
     }
 
     /// Also ends any steps that are under way.

@@ -9,10 +9,12 @@ mod inspect;
 mod news;
 mod recovery;
 mod rewind;
+mod runtime_folder;
 mod saver;
 #[cfg_attr(not(feature = "window"), path = "no_screen.rs")]
 mod screen;
 mod settings;
+mod state_file;
 
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -37,11 +39,13 @@ use growth::Growth;
 use news::News;
 use recovery::Recovery;
 use rewind::Rewind;
+use runtime_folder::RuntimeFolder;
 use saver::Saver;
 use settings::LiveSettings;
+use state_file::StateFile;
 
-/// The time between saves of `--state`.
-const STATE_INTERVAL: Duration = Duration::from_secs(5);
+/// How much of a turn of the loop may go to migrating the history.
+const UPGRADE_TIME: Duration = Duration::from_millis(2);
 /// The time between checks of `--require`, when no event gives a reason for one.
 const REQUIRE_INTERVAL: Duration = Duration::from_millis(250);
 /// How long the end waits for builds whose threads still run.
@@ -102,9 +106,10 @@ pub struct Game {
     growth: Growth,
     settings: LiveSettings,
     screen: screen::Screen,
-    state: Option<Saver>,
+    state: Option<StateFile>,
     rewind: Rewind,
     recovery: Option<Recovery>,
+    runtime_folder: RuntimeFolder,
     server: Server,
 }
 
@@ -129,17 +134,13 @@ pub fn run(
     let mut game = Game::new(args, settings, surroundings)?;
     let outcome = game.play(&mut driver);
     crate::supervisor::mark_quitting();
-    let saved = match &mut game.state {
-        Some(state) if game.ready => state.save_now(&game.app),
-        _ => Ok(()),
-    };
-    let recorded = game.finish_recording();
+    let saved = game.save_at_exit();
     let copies = game.plugins.private_dir();
     drop((driver, game));
     // Unloading flushes what a plugin has printed.
     rekindle::loader::wait_for_unloads(UNLOAD_PATIENCE);
     copies.remove_now();
-    saved.and(recorded).and(outcome)
+    saved.and(outcome)
 }
 
 impl Game {
@@ -154,8 +155,9 @@ impl Game {
         let recovery = session.map(|it| Recovery::start(it, &mut app, args)).transpose()?;
         let rewind = Rewind::new(args, recovery.as_ref())?;
         app.host().set_asset_watching(!args.no_watch);
-        // A plugin may change the working folder, so paths are settled now.
-        let state = args.state.as_ref().map(std::path::absolute).transpose()?;
+        let follows_crash = recovery.as_ref().is_some_and(Recovery::follows_fault);
+        let state =
+            args.state.as_ref().map(|path| StateFile::new(path, follows_crash)).transpose()?;
         app.add_modules(DefaultModules);
         let screen = screen::Screen::new(&mut app, session_folder.as_deref());
 
@@ -188,7 +190,8 @@ impl Game {
             growth,
             settings,
             screen,
-            state: state.map(|path| Saver::durable(path, STATE_INTERVAL)).transpose()?,
+            state,
+            runtime_folder: RuntimeFolder::new(follows_crash),
             rewind,
             recovery,
             server: Server::start(listener, waker.clone())?,
@@ -202,11 +205,19 @@ impl Game {
 
     /// Brings in the state to start from. Its values are parked until their plugins come.
     fn restore(&mut self) -> Result<()> {
-        let checkpoint = self.recovery.as_ref().and_then(Recovery::checkpoint);
-        let state = self.args.state.as_deref().filter(|path| path.try_exists().unwrap_or(true));
-        if let Some(path) = checkpoint.as_deref().or(self.args.load.as_deref()).or(state) {
-            self.app.load(path).context("the game cannot start from its snapshot")?;
-        }
+        let state = self.state.as_ref().filter(|it| it.path.try_exists().unwrap_or(true));
+        let latest =
+            self.recovery.as_ref().and_then(|it| it.latest_snapshot(state.map(|it| &*it.path)));
+        let outcome = match (latest, &self.args.load, state) {
+            (Some(path), ..) => self.app.host().restore_past(&std::fs::read(path)?),
+            (None, Some(path), state) => {
+                state.into_iter().for_each(StateFile::note_branch);
+                self.app.load(path)
+            }
+            (None, None, Some(state)) => self.app.load(&state.path),
+            (None, None, None) => Ok(()),
+        };
+        outcome.context("the game cannot start from its snapshot")?;
         output::set_frame(self.app.time.frame);
         Ok(())
     }
@@ -221,7 +232,11 @@ impl Game {
             driver.between_frames(self)?;
             self.follow_settings();
             if self.ready {
-                self.plugins.poll(&mut self.app);
+                // The history must be up to these builds before the next come.
+                let deadline = (!self.plugins.has_news()).then(|| Instant::now() + UPGRADE_TIME);
+                if self.upgrade_history(deadline) {
+                    self.plugins.poll(&mut self.app);
+                }
             } else if driver.is_ready() || self.recovery.as_ref().is_some_and(Recovery::was_ready) {
                 self.become_ready()?;
             }
@@ -258,7 +273,7 @@ impl Game {
         self.check_required()?;
         if let Some(state) = self.state.as_mut().filter(|_| !was_ready) {
             // A file that cannot be written is better found now than after hours of play.
-            state.save_now(&self.app)?;
+            state.saver.save_now(&mut self.app)?;
         }
         self.ready = true;
         self.settle(if was_ready { Changed::Something } else { Changed::Everything });
@@ -310,7 +325,10 @@ impl Game {
     }
 
     fn savers(&mut self) -> impl Iterator<Item = &mut Saver> {
-        self.state.iter_mut().chain(self.recovery.as_mut().map(|it| &mut it.checkpoints))
+        self.state
+            .iter_mut()
+            .map(|it| &mut it.saver)
+            .chain(self.recovery.as_mut().map(|it| &mut it.checkpoints))
     }
 
     /// Follows up on the news, and on a change that made none.
@@ -349,10 +367,11 @@ impl Game {
         if self.clock.paused && self.app.host().follow_assets() {
             self.screen.note_change();
         }
-        if let Some(state) = &mut self.state {
-            state.save_if_due(&self.app, now);
+        self.mend_runtime_folder(now);
+        if let Some(state) = self.state.as_mut().filter(|_| !self.rewind.is_in_past()) {
+            state.saver.save_if_due(&mut self.app, now);
         }
-        if self.recovery.as_mut().is_some_and(|it| it.checkpoints.save_if_due(&self.app, now)) {
+        if self.recovery.as_mut().is_some_and(|it| it.checkpoints.save_if_due(&mut self.app, now)) {
             self.remember(Changed::Nothing);
         }
         Ok(())

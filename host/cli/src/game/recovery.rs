@@ -2,20 +2,22 @@
 //! its predecessor kept.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use rekindle::prelude::Embed;
 use rekindle::{App, ModuleState, PluginBuild};
 
-use super::saver::Saver;
+use super::saver::{Intervals, Saver};
 use super::{Changed, Game};
 use crate::game::HostArgs;
 use crate::output::Event;
 use crate::supervisor::{self, Journal, KeptBuild, Session};
 
-const CHECKPOINT_INTERVAL: Duration = Duration::from_millis(500);
+/// The longer leaves time to write the checkpoint before a second of play is at risk.
+const CHECKPOINT_INTERVALS: Intervals =
+    Intervals { shortest: Duration::from_millis(500), longest: Duration::from_millis(800) };
 
 pub struct Recovery {
     pub checkpoints: Saver,
@@ -32,8 +34,11 @@ impl Recovery {
         supervisor::prepare_report(&session, app.host().activity())?;
         supervisor::start_watchdog(app.host().activity(), args.hang_timeout)?;
         let journal = Journal::read(&session)?;
+        let checkpoint = session.checkpoint();
         Ok(Self {
-            checkpoints: Saver::quick(session.checkpoint(), CHECKPOINT_INTERVAL)?,
+            checkpoints: Saver::new(CHECKPOINT_INTERVALS, move |bytes| {
+                Session::replace(&checkpoint, bytes)
+            })?,
             session,
             follows_fault: journal.recovering,
             journal,
@@ -41,8 +46,28 @@ impl Recovery {
         })
     }
 
-    pub fn checkpoint(&self) -> Option<PathBuf> {
-        Some(self.session.checkpoint()).filter(|path| path.exists())
+    /// The last snapshot that an earlier process wrote. Checkpoints may have failed while `--state`
+    /// went on being saved.
+    pub fn latest_snapshot(&self, state: Option<&Path>) -> Option<PathBuf> {
+        let files = state
+            .filter(|_| self.was_ready())
+            .map(Path::to_owned)
+            .into_iter()
+            .chain([self.session.checkpoint()]);
+        let dated = files.filter_map(|path| {
+            Some((fs::metadata(&path).and_then(|it| it.modified()).ok()?, path))
+        });
+        dated.max_by_key(|&(written, _)| written).map(|(_, path)| path)
+    }
+
+    /// Makes the session's folder again if it has been deleted, and says whether it had.
+    pub fn mend_folder(&mut self) -> bool {
+        let was_deleted = self.journal.ready && self.session.mend();
+        if was_deleted {
+            let written = self.journal.write(&self.session);
+            self.warn(written);
+        }
+        was_deleted
     }
 
     /// Whether this process or an earlier one has been ready.
@@ -77,7 +102,9 @@ impl Recovery {
         let keep = |build: PluginBuild| {
             let known = self.journal.builds.iter().find(|kept| kept.hash == build.hash);
             let path = self.session.build(build.hash);
-            if !path.exists() {
+            // If its copy has been deleted, what its file holds at the time will have to do.
+            let is_lost = !path.exists() && !build.file.exists();
+            if !path.exists() && !is_lost {
                 fs::hard_link(&build.file, &path)
                     .or_else(|_| fs::copy(&build.file, &path).map(drop))
                     .with_context(|| format!("cannot write {}", path.display()))?;
@@ -87,7 +114,7 @@ impl Recovery {
                 source: build.source.into(),
                 hash: build.hash,
                 strikes: known.map_or(0, |kept| kept.strikes),
-                replaced: false,
+                replaced: is_lost,
             })
         };
         builds.into_iter().map(keep).collect()
@@ -190,7 +217,7 @@ impl Game {
         journal.disabled_systems = systems.filter(|it| !it.enabled).map(|it| it.name).collect();
 
         let saved = match changed {
-            Changed::Everything => recovery.checkpoints.save_now(&self.app),
+            Changed::Everything => recovery.checkpoints.save_now(&mut self.app),
             _ => Ok(()),
         };
         let written = recovery.write(journal);

@@ -32,6 +32,8 @@ pub struct LiveSettings {
     warned: Vec<String>,
     /// Why what the file says now could not be used.
     rejected: Option<String>,
+    /// Why its `[resources]` cannot be, which may show only once a plugin has come.
+    misfit: Option<String>,
 }
 
 impl LiveSettings {
@@ -57,6 +59,7 @@ impl LiveSettings {
             plugin_dirs,
             warned: Vec::new(),
             rejected: None,
+            misfit: None,
         })
     }
 
@@ -98,7 +101,13 @@ impl LiveSettings {
     /// effect.
     pub fn enforce(&mut self, app: &mut App) {
         self.settings.enforce(app);
-        let unused: Vec<_> = self.settings.unused(app).iter().map(ToString::to_string).collect();
+        let misfit = self.settings.check(app).err().map(|error| error.to_string());
+        if let Some(reason) = misfit.clone().filter(|_| misfit != self.misfit) {
+            output::emit(&Event::Rejected { path: self.path().to_owned(), reason });
+        }
+        self.misfit = misfit;
+        let unused = self.settings.unused(app).into_iter().map(|it| it.to_string());
+        let unused: Vec<_> = unused.filter(|it| Some(it) != self.misfit.as_ref()).collect();
         for warning in unused.iter().filter(|it| !self.warned.contains(it)) {
             log::warn!("{}: {warning}", self.path().display());
         }
@@ -111,7 +120,7 @@ impl LiveSettings {
 
     /// The file and the reason, if what it says now could not be used.
     pub fn rejected(&self) -> Option<(&Path, &str)> {
-        self.rejected.as_deref().map(|reason| (self.path(), reason))
+        self.rejected.as_deref().or(self.misfit.as_deref()).map(|reason| (self.path(), reason))
     }
 }
 
@@ -136,6 +145,7 @@ impl Game {
         if !self.settings.is_due() {
             return;
         }
+        self.upgrade_history(None);
         let dirs = self.settings.plugin_dirs();
         self.settings.load(&mut self.app);
         if self.settings.plugin_dirs() != dirs {

@@ -87,11 +87,12 @@ impl Backdrop {
                 app.host().pause_module(name, message);
             }
         }
-        for system in app.systems().all() {
-            if system.enabled == self.disabled_systems.contains(&system.name) {
-                // It has just been listed.
-                let _ = app.systems().set_enabled(&system.name, !system.enabled);
-            }
+        // A system that is named may be gone by now.
+        for system in app.systems().all().into_iter().filter(|system| !system.enabled) {
+            let _ = app.systems().set_enabled(&system.name, true);
+        }
+        for name in &self.disabled_systems {
+            let _ = app.systems().set_enabled(name, false);
         }
         app.host().impose_assets(&self.assets, true);
     }

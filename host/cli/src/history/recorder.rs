@@ -84,6 +84,11 @@ impl Recorder {
         self.faulted = true;
     }
 
+    /// Notes that modules have been suspended and resumed.
+    pub fn note_interruption(&mut self) {
+        self.reloaded = true;
+    }
+
     pub fn note_reload(&mut self, module: &str) {
         self.astray |= self.faulted;
         self.reloaded = true;

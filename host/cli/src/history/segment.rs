@@ -18,6 +18,8 @@ pub struct Label {
     pub start: u64,
     /// Stands for the code, settings and assets that it was played with.
     pub era: u64,
+    /// How many migrations the game had been through when its snapshot was taken or last upgraded.
+    pub migrations: u64,
     /// Whether its state came from elsewhere than the frames before it.
     pub jump: bool,
 }

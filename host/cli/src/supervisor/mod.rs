@@ -25,12 +25,19 @@ use crate::sys::{self, Listener, Signal, Signals};
 use report::Fault;
 
 /// Runs the command line again in one child after another, until a game ends in good order.
-pub fn supervise(session: &Session, listener: &Listener, mut signals: Signals) -> Result<ExitCode> {
-    let mut stopping = false;
+pub fn supervise(
+    folder: &PrivateDir,
+    listener: &Listener,
+    mut signals: Signals,
+) -> Result<ExitCode> {
+    let (session, mut stopping) = (&Session::new(folder.path()), false);
     let outcome = loop {
+        // It is held open, since the folder may be deleted while the child runs.
+        let report = session.new_report().context("the game's process cannot be started")?;
         let mut child = session.spawn(listener).context("the game's process cannot be started")?;
         let status = wait(&mut child, &mut signals, &mut stopping)?;
-        match (Fault::read(session), status.code()) {
+        folder.mend()?;
+        match (Fault::read(report), status.code()) {
             (Some(mut fault), _) => {
                 fault.quitting |= stopping;
                 if let Err(error) = blame::deal_with(session, &fault, status) {

@@ -1,7 +1,7 @@
 //! A child's last words: one line of JSON, written without allocating or locking.
 
 use std::borrow::Cow;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io;
 use std::path::Path;
 use std::sync::OnceLock;
@@ -68,8 +68,8 @@ impl Suspect<'static> {
 }
 
 impl Fault<'_> {
-    pub fn read(session: &Session) -> Option<Self> {
-        serde_json::from_slice(&fs::read(session.report()).ok()?).ok()
+    pub fn read(report: File) -> Option<Self> {
+        serde_json::from_reader(io::BufReader::new(report)).ok()
     }
 }
 

@@ -28,8 +28,19 @@ impl Session {
         env::var_os(FOLDER).filter(|_| supervisor == sys::parent_id()).map(|it| Self(it.into()))
     }
 
+    /// The file for the next child's report, emptied.
+    pub(super) fn new_report(&self) -> io::Result<fs::File> {
+        fs::File::options().read(true).write(true).create(true).truncate(true).open(self.report())
+    }
+
+    /// Makes the folder again if the journal has gone with it, and says whether it had.
+    pub fn mend(&self) -> bool {
+        !self.journal().exists()
+            && rekindle::loader::user_dir().and_then(|_| fs::create_dir_all(&self.0)).is_ok()
+    }
+
     pub(super) fn spawn(&self, listener: &Listener) -> io::Result<Child> {
-        let _ = [self.report(), self.stack()].map(fs::remove_file);
+        let _ = fs::remove_file(self.stack());
         let id = std::process::id().to_string();
         sys::spawn_self(&[(FOLDER, self.0.as_os_str()), (SUPERVISOR, id.as_ref())], listener)
     }
@@ -68,6 +79,7 @@ impl Session {
 
     /// Says that the game is over, and that the child's exit code is the one to pass on.
     pub fn finish(&self) {
+        self.mend();
         // An empty file needs no room on a full disk.
         let _ = fs::File::create(self.0.join(FINISHED));
         sys::expect_exit();

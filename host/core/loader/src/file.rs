@@ -55,6 +55,7 @@ impl LibraryFile {
             ))
         };
 
+        dir.mend().map_err(uncopied)?;
         let mut output = File::create_new(&copy.path).map_err(uncopied)?;
         let before = version(&input)?;
         let mut hash = copy_and_hash(&mut input, &mut output, uncopied)?;

@@ -78,10 +78,17 @@ impl PrivateDir {
                 break path;
             }
         };
-        sys::create_private_dirs(&path)?;
-        let lock = File::create_new(path.join(LOCK_FILE))?;
-        lock.lock()?;
-        Ok(Self { path, lock: Mutex::new(Some(lock)) })
+        Ok(Self { lock: Mutex::new(Some(make_locked(&path)?)), path })
+    }
+
+    /// Makes the folder again if it has been deleted, as cleaners of the temporary folder do.
+    pub fn mend(&self) -> io::Result<()> {
+        let mut lock = crate::lock(&self.lock);
+        if lock.is_some() && !self.path.join(LOCK_FILE).exists() {
+            let _turn = sys::lock_dir(&secure(self.path.parent().unwrap_or(&self.path))?)?;
+            *lock = Some(make_locked(&self.path)?);
+        }
+        Ok(())
     }
 
     /// The folder's absolute path.
@@ -99,6 +106,7 @@ impl PrivateDir {
             crate::lock(&self.lock).take();
             let _ = fs::remove_dir_all(&self.path);
         }
+        crate::lock(&self.lock).take();
     }
 }
 
@@ -106,6 +114,12 @@ impl Drop for PrivateDir {
     fn drop(&mut self) {
         self.remove_now();
     }
+}
+
+fn make_locked(dir: &Path) -> io::Result<File> {
+    sys::create_private_dirs(dir)?;
+    let lock = File::create_new(dir.join(LOCK_FILE))?;
+    lock.lock().map(|()| lock)
 }
 
 fn clear_stale(parent: &Path) -> io::Result<()> {

@@ -37,7 +37,27 @@ impl<'a> Alignment<'a> {
             alignment.pair_ends();
             alignment.pair_moved();
         }
+        alignment.keep_order_of_equals();
         alignment
+    }
+
+    /// Nothing tells equal things apart but their order, so the first stays the first.
+    fn keep_order_of_equals(&mut self) {
+        if self.sources.iter().flatten().is_sorted() {
+            return;
+        }
+        let mut classes: FxHashMap<&[Mark], (Vec<usize>, Vec<usize>)> = FxHashMap::default();
+        for (to, from) in
+            self.sources.iter().enumerate().filter_map(|(to, from)| Some((to, (*from)?)))
+        {
+            let (new, old) = classes.entry(&self.new[to]).or_default();
+            new.push(to);
+            old.push(from);
+        }
+        for (new, mut old) in classes.into_values() {
+            old.sort_unstable();
+            new.into_iter().zip(old).for_each(|(to, from)| self.sources[to] = Some(from));
+        }
     }
 
     /// With as many things as before, those that differ have been either edited or moved.
@@ -149,6 +169,7 @@ mod tests {
         assert_eq!(aligned("O O C C", "O O O C C"), "01-23");
         assert_eq!(aligned("Oa Ob Oc", "Oa Oc"), "02");
         assert_eq!(aligned("Oa Ob Cc", "Cc Ob Oa"), "210");
+        assert_eq!(aligned("O O O C", "C O O O"), "3012");
         assert_eq!(aligned("O O O", "Ox O Ox"), "012");
         assert_eq!(aligned("Oa Ob Oc", "Ob Oc Od"), "120");
         assert_eq!(aligned("Oa Oc Oe Og", "Oa Od Og Oj"), "0123");

@@ -1,7 +1,6 @@
 //! Runs a plan on one value: the walk itself, numbers, structs and enums.
-//!
-//! The functions that recurse are kept small, for the stack of an unoptimised build.
 
+use corosensei::stack::DefaultStack;
 use rekindle_api::__host::{Reader, Writer};
 use rekindle_api::Error;
 use rekindle_api::schema::{Field, Kind, Schema};
@@ -13,6 +12,17 @@ use super::{
     split,
 };
 use crate::notice::ChangeKind;
+
+/// A value may have more levels than the frame thread's stack has room for in an unoptimised build.
+const LEVELS_ON_A_STACK: usize = 64;
+const STACK_SIZE: usize = 4 << 20;
+
+fn on_a_new_stack(work: impl FnOnce() -> Result<(), Error>) -> Result<(), Error> {
+    let stack = DefaultStack::new(STACK_SIZE);
+    let stack = stack
+        .map_err(|error| Error::new(format!("there is no room for so deep a value: {error}")))?;
+    corosensei::on_stack(stack, work)
+}
 
 /// What a run made of a live value, beside its bytes.
 #[derive(Default)]
@@ -119,6 +129,8 @@ pub(super) struct Run<'a> {
     pub precedence: Precedence,
     /// The whole of the new initial value.
     pub declared: Option<&'a [u8]>,
+    /// How many levels down it is.
+    depth: usize,
 }
 
 /// `Err` is a failure of the module's code, and `Ok` says whether the value fits.
@@ -141,7 +153,16 @@ struct Fields<'a> {
 impl<'a> Run<'a> {
     pub fn new(plan: &'a Migration, subject: Subject, out: &'a mut Writer) -> Self {
         let (misfits, remarks) = (Vec::new(), Vec::new());
-        Self { plan, subject, out, misfits, remarks, precedence: Precedence::Edit, declared: None }
+        Self {
+            plan,
+            subject,
+            out,
+            misfits,
+            remarks,
+            precedence: Precedence::Edit,
+            declared: None,
+            depth: 0,
+        }
     }
 
     pub fn schemas(&self) -> (&'a Schema, &'a Schema) {
@@ -159,7 +180,7 @@ impl<'a> Run<'a> {
     ) -> Result<(Vec<u8>, Carried), Error> {
         let mut out = Writer::default();
         let mut run = Run::new(plan, subject, &mut out);
-        (run.precedence, run.declared) = (self.precedence, self.declared);
+        (run.precedence, run.declared, run.depth) = (self.precedence, self.declared, self.depth);
         run.value(step, part, &mut pieces)?;
         let carried = Carried { pieces: pieces.0, misfits: run.misfits, remarks: run.remarks };
         Ok((out.bytes, carried))
@@ -171,6 +192,21 @@ impl<'a> Run<'a> {
             self.out.raw(part.value);
             return Ok(());
         }
+        self.depth += 1;
+        let outcome = match self.depth % LEVELS_ON_A_STACK {
+            0 => on_a_new_stack(|| self.changed_value(step, part, pieces)),
+            _ => self.changed_value(step, part, pieces),
+        };
+        self.depth -= 1;
+        outcome
+    }
+
+    fn changed_value(
+        &mut self,
+        step: &Step,
+        part: Part<'_>,
+        pieces: &mut Pieces,
+    ) -> Result<(), Error> {
         if let How::Boxed(inner) = step.how {
             return self.value(&self.plan.steps[inner], part, pieces);
         }

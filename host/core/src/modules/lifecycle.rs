@@ -140,6 +140,15 @@ impl Game {
         self.schedule.invalidate();
     }
 
+    /// As [`suspend`](Self::suspend), and says whether any of them has called the host.
+    pub fn suspend_and_watch(&self, builds: &[Rc<Build>]) -> bool {
+        // With its types forgotten, a build cannot reach any value without a call to the host.
+        builds.iter().for_each(|build| self.forget_types(build));
+        self.touched.set(false);
+        self.suspend(builds);
+        self.touched.get()
+    }
+
     /// Drops builds that have left the list, in reverse: their closures, then their instances.
     pub fn retire(&self, builds: Vec<Rc<Build>>) {
         self.schedule.clear();

@@ -221,6 +221,12 @@ impl Plugins {
         self.files.problems()
     }
 
+    /// Whether a file has changed, so that the next [`poll`](Self::poll) may swap a build.
+    #[doc(hidden)]
+    pub fn has_news(&self) -> bool {
+        !self.news.is_empty()
+    }
+
     /// The folder of private copies. A build that lingers keeps it, unless it is removed at exit.
     #[doc(hidden)]
     pub fn private_dir(&self) -> Arc<PrivateDir> {

@@ -161,7 +161,7 @@ impl State {
             );
         }
         for (module, scene) in &mut scenes {
-            bring_in(world, scene, staged.remove(module));
+            bring_in(world, *module, scene, staged.remove(module));
         }
         owners.into_iter().for_each(|(entity, module)| world.set_owner(entity, module));
         let new_resources = resources.values.into_iter().map(|(ty, value)| (NONE, ty, value));
@@ -185,7 +185,7 @@ impl State {
 }
 
 /// Adds and brings back entities and components, and gives entities their names and parents.
-fn bring_in(world: &mut World, scene: &mut SceneEdits, staged: Option<World>) {
+fn bring_in(world: &mut World, module: ModuleId, scene: &mut SceneEdits, staged: Option<World>) {
     world.unpark_entities(&scene.unparked_entities);
     for &(entity, ty) in &scene.unparked_components {
         world.unpark_component(entity, ty);
@@ -198,6 +198,8 @@ fn bring_in(world: &mut World, scene: &mut SceneEdits, staged: Option<World>) {
         }
         let additions: FxHashSet<_> = scene.additions.iter().copied().collect();
         world.absorb(staged, |entity, ty| additions.contains(&(entity, ty)));
+    } else {
+        scene.added.iter().for_each(|entity| world.spawn_bare(entity.id, module));
     }
     for (entity, name) in &scene.names {
         world.rename(*entity, name);

@@ -4,10 +4,14 @@
 //! components and their initial values. In order, a declared entity is:
 //!
 //! 1. the only one of its name, or one that was declared just so;
-//! 2. a parked one of its name;
-//! 3. one that was declared just so under another name, or by another module that has given it up;
+//! 2. a parked one of its name, if no other has that name;
+//! 3. one that was declared just so under another name;
 //! 4. the most similar of those that are left under its name;
-//! 5. the only one of its name, if its module spawned that outside `build`.
+//! 5. a parked one that was declared just so, or one that another module has given up;
+//! 6. the only one of its name, if its module spawned that outside `build`.
+//!
+//! An entity in the scene goes before a parked one, or else undoing an edit to a batch could swap
+//! one of its members for another that was taken out earlier.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
@@ -115,14 +119,13 @@ pub fn identify(state: &State, declarations: &[(ModuleId, &Declared)]) -> Vec<Ve
     let mut taken = FxHashSet::default();
     for matching in &mut all {
         matching.pair_by_name(&mut taken, Pairing::Equal);
-        matching.take_parked(&mut taken);
+        matching.take_parked(&mut taken, Pairing::Alike);
         matching.take_renamed(&mut taken);
+        matching.pair_by_name(&mut taken, Pairing::Alike);
+        matching.take_parked(&mut taken, Pairing::Equal);
     }
     take_from_other_modules(state, &mut all, &mut taken);
-    for matching in &mut all {
-        matching.pair_by_name(&mut taken, Pairing::Alike);
-        matching.take_undeclared();
-    }
+    all.iter_mut().for_each(Matching::take_undeclared);
 
     let mut all = all.into_iter();
     let ids = |declaration: &(ModuleId, &Declared)| match is_as_before(declaration) {
@@ -187,20 +190,21 @@ impl<'a> Matching<'a> {
         }
     }
 
-    fn take_parked(&mut self, taken: &mut FxHashSet<Entity>) {
+    /// Takes the parked entities that are equal, or else any of a name that no other has.
+    fn take_parked(&mut self, taken: &mut FxHashSet<Entity>, pairing: Pairing) {
         if self.open().is_empty() {
             return;
         }
-        let parked = withdrawn(self.state, self.module);
+        let mut parked = withdrawn(self.state, self.module);
+        if pairing == Pairing::Alike {
+            let in_scene = keys(self.old.iter(), taken);
+            parked.retain(|it| !it.key.is_empty() && !in_scene.contains(&it.key));
+        }
         self.take_from(parked.iter(), taken, |it| {
             Some((Rc::clone(&it.key), it.content(), it.parent))
         });
         self.take_from(parked.iter(), taken, |it| Some((Rc::clone(&it.key), it.content())));
-        // An entity of this name that is still declared is the better match for an edited one.
-        let declared: FxHashSet<_> = self.left_over(taken).map(|old| Rc::clone(&old.key)).collect();
-        self.take_from(parked.iter(), taken, |it| {
-            (!it.key.is_empty() && !declared.contains(&it.key)).then(|| Rc::clone(&it.key))
-        });
+        self.take_from(parked.iter(), taken, |it| (!it.key.is_empty()).then(|| Rc::clone(&it.key)));
     }
 
     fn take_renamed(&mut self, taken: &mut FxHashSet<Entity>) {

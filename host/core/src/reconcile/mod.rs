@@ -24,3 +24,18 @@ pub use renames::{find_renames, formers};
 pub use resources::{ResourceEdits, Sources, merge_resources};
 pub use scene::{SceneEdits, merge_scene};
 pub use types::{Fate, TypeChange, TypePlan};
+
+use crate::migrate::unordered_digest;
+use crate::notice::{Change, ChangeKind};
+use crate::types::Values;
+
+/// What to say if the same code has declared other values than last time. The live ones stay now, but
+/// the next build's would pass for an edit.
+fn hint_if_unsteady(before: &Values, now: &Values) -> Option<Change> {
+    let digests = |all: &Values| {
+        Vec::from_iter(all.iter().map(|(_, one)| unordered_digest(&all.schema, one)))
+    };
+    let hint = "`build` gave it another initial value though the code is the same; set what varies in `start`";
+    (before != now && digests(before) != digests(now))
+        .then(|| Change::new(ChangeKind::Hint, now.schema.root().short_name(), hint))
+}

@@ -9,9 +9,9 @@ use std::collections::BTreeMap;
 use rekindle_abi::TypeIndex;
 use rekindle_api::Error;
 
-use super::TypePlan;
 use super::lane::Base;
 use super::overrides::Effective;
+use super::{TypePlan, hint_if_unsteady};
 use crate::game::State;
 use crate::migrate::Precedence;
 use crate::modules::ModuleId;
@@ -107,11 +107,12 @@ impl Merge<'_> {
         }
         self.edits.bases.push((ty, next, dormant));
         // The same code and settings make no edit, even if `build` gives another value each time.
-        self.merge(
-            ty,
-            initial,
-            base.as_ref().filter(|base| base.source == 0 || base.source != initial.source),
-        )
+        if let Some(base) = base.take_if(|base| base.source != 0 && base.source == initial.source) {
+            self.edits
+                .changes
+                .extend(hint_if_unsteady(&base.value, &initial.value).map(|hint| (module, hint)));
+        }
+        self.merge(ty, initial, base.as_ref())
     }
 
     /// The base that a module's value is to be compared with, if any can show an edit.

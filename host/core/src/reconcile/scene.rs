@@ -10,8 +10,8 @@ use rekindle_abi::{Entity, TypeIndex};
 use rekindle_api::Error;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::TypePlan;
 use super::lane::Base;
+use super::{TypePlan, hint_if_unsteady};
 use crate::game::State;
 use crate::migrate::Precedence;
 use crate::modules::{Declared, DeclaredEntity, Overruled, SceneBase};
@@ -220,6 +220,11 @@ impl Merge<'_> {
             return Ok(());
         }
         self.has_news |= !matches!(last[..], [last] if last.keys() == declared.keys());
+        if self.new.has_source_of(&old.declared) {
+            self.edits
+                .changes
+                .extend(last.first().and_then(|last| hint_if_unsteady(last, declared)));
+        }
         let mut bases = FxHashMap::default();
         for from in sources.iter().rev() {
             for column in old.layers().filter_map(|layer| layer.columns.get(from)) {

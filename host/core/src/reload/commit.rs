@@ -20,10 +20,12 @@ use crate::types::include;
 
 impl Transaction<'_> {
     pub(super) fn commit(&mut self, plan: Plan, leaving: Vec<Rc<Build>>) -> Vec<Notice> {
-        let (game, Plan { builds, reconciled, mut report }) = (self.game, plan);
+        let (game, Plan { builds, reconciled, report: planned }) = (self.game, plan);
+        let mut report = Report::default();
         self.hint_at_renamed_modules(&builds, &mut report);
         self.follow_systems(&leaving, &mut report);
         self.rename_modules(&mut report);
+        report.append(planned);
         let mut notices = self.hand_over(&leaving, &report);
         let replaced = self.candidates.iter().filter_map(|candidate| candidate.replaces.as_ref());
         let heads: Vec<_> = replaced.chain(&self.request.departures).map(|old| old.id).collect();

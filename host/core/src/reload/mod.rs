@@ -298,14 +298,8 @@ impl Transaction<'_> {
     /// state that the plan was made from.
     fn suspend(&self, leaving: &[Rc<Build>]) -> bool {
         let game = self.game;
-        // With its types forgotten, a build cannot reach any value without a call to the host.
-        leaving.iter().for_each(|build| game.forget_types(build));
-        game.touched.set(false);
-        if self.is_restore() {
-            game.suspend(&game.modules.all())
-        } else {
-            game.suspend(leaving)
-        }
+        let all = self.is_restore().then(|| game.modules.all());
+        game.suspend_and_watch(all.as_deref().unwrap_or(leaving));
         game.unregister_systems(leaving);
         game.touched.get() && !self.is_restore()
     }

@@ -1,6 +1,5 @@
 //! Works out the next state beside the live one. All that can fail, fails here.
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -163,20 +162,23 @@ impl Scope<'_> {
         let mut types = self.plan_types(report)?;
         self.hint_at_renamed_types(&types, report);
 
+        // What is merged is found out first, and told after the changes to types.
+        let mut edits = Report::default();
         let (initials, _) =
             effective(self.next, self.overrides, |_, ty| Arc::clone(types.target(state, ty)));
         let mut resources =
             merge_resources(state, &mut types, &initials, self).map_err(rejected)?;
-        resources.changes.drain(..).for_each(|(module, change)| report.add(module, change));
+        resources.changes.drain(..).for_each(|(module, change)| edits.add(module, change));
 
         let mut reconciled = Reconciled { types, edits: Edits { resources, ..Edits::default() } };
-        self.hand_over_entities(scenes, &mut reconciled.edits, report);
+        self.hand_over_entities(scenes, &mut reconciled.edits, &mut edits);
         for &(module, declared) in scenes {
-            let merged =
-                self.migrating(module, || self.scene(module, declared, &mut reconciled, report));
+            let merged = self
+                .migrating(module, || self.scene(module, declared, &mut reconciled, &mut edits));
             merged.map_err(|error| rejected((module, error)))?;
         }
         self.convert(&mut reconciled.types, report)?;
+        report.append(edits);
         Ok(reconciled)
     }
 
@@ -235,16 +237,14 @@ impl Scope<'_> {
         edits.changes.drain(..).for_each(|change| report.add(module, change));
 
         // Without a staged world, the components that are to be added are made from the declaration.
-        if !self.is_staged(module) {
-            let mut wanted: BTreeMap<_, FxHashSet<_>> = BTreeMap::new();
-            for (entity, ty) in edits.additions.drain(..) {
-                wanted.entry(ty).or_default().insert(entity);
-            }
-            for (ty, entities) in wanted {
-                for (entity, packed) in
-                    declared.columns[&ty].iter().filter(|it| entities.contains(&it.0))
-                {
-                    let value = Column::decode(into.types.target(self.state, ty), packed, 1)?;
+        if !self.is_staged(module) && !(edits.added.is_empty() && edits.additions.is_empty()) {
+            let added: FxHashSet<_> = edits.added.iter().map(|entity| entity.id).collect();
+            let additions: FxHashSet<_> = edits.additions.drain(..).collect();
+            for (&ty, column) in &declared.columns {
+                let is_wanted =
+                    |entity| added.contains(&entity) || additions.contains(&(entity, ty));
+                for (entity, packed) in column.iter().filter(|it| is_wanted(it.0)) {
+                    let value = Column::decode_copy(into.types.target(self.state, ty), packed, 1)?;
                     into.edits.values.push((entity, ty, value));
                 }
             }

@@ -28,6 +28,12 @@ impl Report {
         }
     }
 
+    /// Adds lines of other kinds after its own.
+    pub fn append(&mut self, later: Self) {
+        self.lines.extend(later.lines);
+        self.more.extend(later.more);
+    }
+
     pub fn of(&self, module: ModuleId) -> Vec<Change> {
         let lines = self.lines.iter().filter(|line| line.0 == module).map(|line| line.1.clone());
         let more =

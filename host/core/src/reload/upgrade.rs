@@ -19,13 +19,20 @@ use crate::types::Values;
 
 impl Game {
     /// Migrates a state that is not the game's, and merges the edits to initial values into it.
-    /// Values that fit nowhere are parked. New entities are left to the restore, which can build them.
+    /// Values that fit nowhere are parked.
     pub fn upgrade(&self, state: &mut State) -> Result<(), Error> {
         let builds = self.modules.all();
         let present = builds.iter().filter(|build| state.records[build.id].joined);
         let scenes: Vec<_> =
             present.filter_map(|it| Some((it.id, &it.declaration.get()?.scene))).collect();
-        let ids = identify(state, &scenes);
+        let mut ids = identify(state, &scenes);
+        for ((_, scene), ids) in scenes.iter().zip(&mut ids) {
+            for (_, id) in
+                scene.entities.iter().zip(ids).filter(|(it, id)| it.id != NONE && **id == NONE)
+            {
+                *id = state.world.reserve();
+            }
+        }
         let known: Vec<_> =
             scenes.iter().zip(ids).map(|(scene, ids)| with_ids(scene.1, &ids)).collect();
         let scenes: Vec<_> = scenes.iter().map(|scene| scene.0).zip(&known).collect();
@@ -52,27 +59,26 @@ impl Game {
     }
 }
 
-/// A declaration with other ids, less the entities that get `NONE`.
+/// A declaration with other ids. Those in its values stay, so it has no source: the restore, which
+/// builds the module again, then takes the right ones for edits.
 fn with_ids(declared: &Declared, ids: &[Entity]) -> Declared {
     let own = declared.entities.iter().map(|entity| entity.id);
     if own.clone().eq(ids.iter().copied()) {
         return declared.clone();
     }
-    let ids: FxHashMap<_, _> = own.zip(ids.iter().copied()).filter(|&(_, id)| id != NONE).collect();
-    let entities = declared.entities.iter().filter_map(|entity| {
-        let parent = ids.get(&entity.parent).copied().unwrap_or(NONE);
-        Some(DeclaredEntity { id: *ids.get(&entity.id)?, parent, ..entity.clone() })
+    let ids: FxHashMap<_, _> = own.zip(ids.iter().copied()).collect();
+    let other = |id| ids.get(&id).copied().unwrap_or(NONE);
+    let entities = declared.entities.iter();
+    let entities = entities.map(|it| DeclaredEntity {
+        id: other(it.id),
+        parent: other(it.parent),
+        ..it.clone()
     });
-    let mut columns = BTreeMap::new();
-    for (&ty, column) in &declared.columns {
+    let columns = declared.columns.iter().map(|(&ty, column)| {
         let mut values = Values::new(&column.schema, column.node);
-        for (id, packed) in column.iter().filter_map(|(key, packed)| Some((ids.get(&key)?, packed)))
-        {
-            values.extend(&[*id], packed);
-        }
-        if !values.keys().is_empty() {
-            columns.insert(ty, values.into());
-        }
-    }
-    Declared { entities: entities.collect(), columns, source: declared.source }
+        values
+            .extend(&column.keys().iter().copied().map(other).collect::<Vec<_>>(), column.packed());
+        (ty, values.into())
+    });
+    Declared { entities: entities.collect(), columns: columns.collect(), source: 0 }
 }

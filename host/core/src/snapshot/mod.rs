@@ -48,6 +48,19 @@ impl Snapshot {
     pub fn write(path: impl AsRef<Path>, bytes: &[u8]) -> Result<(), Error> {
         file::write(path.as_ref(), bytes)
     }
+
+    /// Fails if [`write`](Self::write) would refuse the file that is there.
+    #[doc(hidden)]
+    pub fn check_place(path: &Path) -> Result<(), Error> {
+        file::check_place(path)
+    }
+
+    /// A hash of the libraries that a game had last run when it took these bytes, if they are a snapshot.
+    #[doc(hidden)]
+    pub fn builds_hash(bytes: &[u8]) -> Option<u64> {
+        let modules = Contents::of(bytes).ok()?.annex.modules.into_iter();
+        Some(modules.fold(0, |hash, module| hash.wrapping_add(module.scene.declared_by.hash)))
+    }
 }
 
 /// Checks a snapshot's frame and its table of contents.

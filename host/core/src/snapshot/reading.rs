@@ -237,7 +237,11 @@ impl Reading<'_> {
             found: found.collect(),
             names: overruled(&scene.names, |name| name.as_str().into()),
             parents: overruled(&scene.parents, |&parent| raw(parent)),
-            precedence: self.precedence(scene.declared_by),
+            precedence: if id == ROOT {
+                Precedence::Edit
+            } else {
+                self.precedence(scene.declared_by)
+            },
         };
         let record = &mut self.state.records[id];
         (record.joined, record.started, record.base) = (id != ROOT, stored.started, base);

@@ -49,6 +49,9 @@ fn run<F: Frontend>(args: &Args, crates: &[&'static str]) -> Result<u8, Box<dyn 
     for signal in [SIGINT, SIGTERM] {
         signal_hook::flag::register(signal, Arc::clone(&stopping))?;
     }
+    // With this caught, a save past `ulimit -f` fails as it does on a full disk.
+    #[cfg(unix)]
+    signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::default())?;
     let output = Output::start(args.json, Arc::clone(&stopping))?;
     let mut input = InputQueue::default();
     let (mut app, mut window, whole) = set_up::<F>(args, crates, output, &mut input)?;
@@ -109,6 +112,7 @@ fn set_up<F: Frontend>(
     app.host().on_notice(|notice| output.notice(notice));
     let whole =
         with_game(&mut app, |game| modules::load(game, crates, &settings.plugin_dirs(), output))?;
+    settings.check(&mut app).map_err(|error| format!("{}: {error}", file.display()))?;
     settings.enforce(&mut app);
     for unused in settings.unused(&mut app) {
         log::warn!("{}: {unused}", file.display());

@@ -96,6 +96,12 @@ impl World {
         Ok(entity)
     }
 
+    /// Spawns a reserved id with no components.
+    pub fn spawn_bare(&mut self, entity: Entity, owner: Owner) {
+        // SAFETY: with no types, no value is read.
+        unsafe { self.spawn(entity, owner, &[], std::ptr::null()) }.expect("the id is reserved");
+    }
+
     /// Makes room for `count` more rows in the table of these types, and gives its number.
     pub fn begin_batch(&mut self, types: &[TypeIndex], count: usize) -> Result<u32, Error> {
         let edge = self.edge(0, types)?;

@@ -18,6 +18,7 @@ mod migration;
 mod order;
 mod parking;
 mod queries;
+mod rules;
 mod scene;
 mod schedule;
 mod services;

@@ -149,8 +149,10 @@ fn an_edit_mends_a_live_value_that_would_not_fit() {
     app.get_resource_mut::<Wide>().unwrap().0 = 1000;
     assert_mentions(refused(&mut app, with_resource(|| Narrow(1))), &["Count.0", "1000"]);
     let report = reload(&mut app, with_resource(|| Narrow(2)));
-    assert_mentions(report.last().unwrap(), &["Count.0: 2", "does not convert"]);
+    assert_eq!(report.last().unwrap().to_string(), "value edited Count.0: 2");
     assert_eq!(app.get_resource(), Some(&Narrow(2)));
+    reload(&mut app, with_resource(|| Wide(1)));
+    assert_eq!(app.get_resource(), Some(&Wide(1000)));
 }
 
 #[test]

@@ -291,7 +291,7 @@ fn edits_reach_into_every_container() {
     }
     let old = containers!(|id| Old { id, gone: true });
     let report = becomes([Holder(old)], [Holder(containers!(|id| New { fresh: '\0', id }))]);
-    assert_eq!(subjects(&report, ChangeKind::FieldDropped), ["Item.gone"]);
+    assert_eq!(subjects(&report, ChangeKind::FieldParked), ["Item.gone"]);
 }
 
 #[test]

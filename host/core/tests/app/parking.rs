@@ -218,7 +218,9 @@ fn the_embedders_read_drops_nothing_of_a_parked_type() {
     versions!("app::Inner": struct Rich(u8, u8); struct Poor(u8););
     versions!("app::Outer": struct Kept(Rich); struct Read(Poor););
     let mut app = game_of(with_resource(|| Kept(Rich(1, 2))));
+    app.set_value("Outer.0.1", &Value::Int(7)).unwrap();
     reload(&mut app, module("game", |_| {}));
-    assert_fails(app.resources.try_get::<Read>(), &["would lose", "Inner.1"]);
-    assert_eq!(shown(&app, "Outer"), "((1, 2))");
+    assert_eq!(app.get_resource(), Some(&Read(Poor(1))));
+    reload(&mut app, with_resource(|| Kept(Rich(1, 2))));
+    assert_eq!(shown(&app, "Outer"), "((1, 7))");
 }

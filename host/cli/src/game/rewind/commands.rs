@@ -73,6 +73,7 @@ impl Game {
     }
 
     fn go_to(&mut self, position: u64) -> Result<()> {
+        self.save_present();
         self.travel(position, Faults::Then)?;
         self.rewind.end_plans();
         Ok(())

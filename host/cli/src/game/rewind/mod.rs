@@ -32,8 +32,6 @@ pub struct Rewind {
     folder: Option<PathBuf>,
     /// The faulting frame, while it is to be the next.
     retry: Option<Frame>,
-    /// The edits that were made during the loop, which each pass starts with.
-    tweaks: Vec<String>,
     /// Whether the loop's pass has been overtaken by new code.
     pass_is_stale: bool,
     running: Option<Running>,
@@ -54,6 +52,8 @@ pub enum Deed {
     /// With the request, and whether even a failure may change the game.
     Edit(String, bool),
     Jump,
+    /// Modules are suspended and resumed, which may change the game.
+    Interruption,
 }
 
 impl Rewind {
@@ -84,6 +84,11 @@ impl Rewind {
         self.timeline.as_ref().is_some_and(|timeline| timeline.marks.looping.is_some())
     }
 
+    /// Whether the game is in a state that it has already left behind once.
+    pub fn is_in_past(&self) -> bool {
+        self.is_looping() || self.timeline.as_ref().is_some_and(Timeline::is_in_past)
+    }
+
     /// Whether frames come from the history. A replay has no other future to offer.
     fn is_following(&self) -> bool {
         let in_past = self.timeline.as_ref().is_some_and(Timeline::is_in_past);
@@ -96,7 +101,8 @@ impl Rewind {
             Command::Load { .. } | Command::Remove { .. } | Command::Discard { .. } => {
                 Some(Deed::Jump)
             }
-            Command::Reload { fresh: true, .. } => Some(Deed::Jump),
+            Command::Reload { fresh: true, .. } | Command::Unpark { .. } => Some(Deed::Jump),
+            Command::Save { .. } => Some(Deed::Interruption),
             _ if command.is_edit() => {
                 let regardless = matches!(command, Command::Spawn { .. } | Command::Call { .. });
                 Some(Deed::Edit(serde_json::to_string(command).ok()?, regardless))
@@ -110,6 +116,10 @@ impl Rewind {
         match deed {
             Some(Deed::Edit(text, regardless)) if succeeded || regardless => self.note_edit(text),
             Some(Deed::Jump) if succeeded => self.note_jump(),
+            Some(Deed::Interruption) => {
+                self.recorder.iter_mut().for_each(Recorder::note_interruption);
+                self.timeline.iter_mut().for_each(|timeline| timeline.note_break(Break::Seam));
+            }
             _ => {}
         }
     }
@@ -118,7 +128,7 @@ impl Rewind {
         self.recorder.iter_mut().for_each(|recorder| recorder.edit(&text));
         let (looping, following) = (self.is_looping(), self.is_following());
         match &mut self.timeline {
-            Some(_) if looping => self.add_tweak(text),
+            Some(timeline) if looping => timeline.add_tweak(text),
             Some(timeline) if following => timeline.note_break(Break::Jump),
             Some(timeline) => timeline.add_edit(&text),
             None => {}
@@ -136,8 +146,9 @@ impl Rewind {
 
     /// Ends any loop, and forgets any frame that was to run again.
     fn end_plans(&mut self) {
-        (self.retry, self.tweaks) = (None, Vec::new());
+        self.retry = None;
         if let Some(timeline) = &mut self.timeline {
+            timeline.marks.tweaks.clear();
             (timeline.marks.looping, timeline.marks.retrying) = (None, None);
         }
     }
@@ -186,6 +197,8 @@ impl Game {
         let Self { rewind, app, input, .. } = self;
         let (is_new, retry) = (again.is_none(), rewind.retry.take());
         rewind.timeline.iter_mut().for_each(|timeline| timeline.marks.retrying = None);
+        app.host().set_repeating(!is_new || rewind.replay.is_some());
+        app.host().take_loads();
         let mut timeline = rewind.timeline.as_mut().filter(|_| is_new);
         timeline.iter_mut().for_each(|timeline| timeline.prepare(app));
         rewind.recorder.iter_mut().for_each(|recorder| recorder.prepare(app));
@@ -214,6 +227,10 @@ impl Game {
         let Self { rewind, app, .. } = self;
         if let (Running::New(start), Some(timeline)) = (running, &mut rewind.timeline) {
             timeline.end_frame(start.elapsed());
+            // The file may hold something else by the time this frame runs again.
+            if app.host().take_loads() {
+                timeline.note_break(Break::Jump);
+            }
             self.growth.excuse(timeline.bytes() as u64);
         }
         rewind.recorder.iter_mut().for_each(|recorder| recorder.end_frame(app));
@@ -232,6 +249,13 @@ impl Game {
     pub(super) fn heed(&mut self, news: &[Event]) {
         for event in news {
             let Rewind { timeline, recorder, running, seeking, .. } = &mut self.rewind;
+            if let (
+                Event::Reloaded { changes, .. } | Event::Loaded { changes, .. },
+                Some(timeline),
+            ) = (event, &mut *timeline)
+            {
+                timeline.note_changes(changes);
+            }
             match (event, *running) {
                 (Event::Faulted { module, .. }, running) => {
                     recorder.iter_mut().for_each(Recorder::note_fault);
@@ -266,6 +290,14 @@ impl Game {
                 _ => {}
             }
         }
+    }
+
+    /// Has the history follow the last migration, until a `deadline`, and says whether all of it has.
+    pub(super) fn upgrade_history(&mut self, deadline: Option<Instant>) -> bool {
+        self.rewind
+            .timeline
+            .as_mut()
+            .is_none_or(|timeline| timeline.upgrade(&mut self.app, deadline))
     }
 
     fn code(&mut self) -> u64 {

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use rekindle::prelude::Embed;
 
-use super::{Changed, Game, Rewind};
+use super::{Changed, Game};
 use crate::control::Command;
 use crate::history::{Backdrop, Break, Frame, Recorder, Segment, Timeline, parse_edit};
 use crate::{output, supervisor};
@@ -15,19 +15,6 @@ pub enum Faults {
     Then,
     /// Those that are now.
     Now,
-}
-
-impl Rewind {
-    /// A later value for an address takes the place of an earlier one.
-    pub(super) fn add_tweak(&mut self, text: String) {
-        let address = |text: &str| match parse_edit(text) {
-            Ok(Command::Set { address, .. }) => Some(address),
-            _ => None,
-        };
-        let replaced = address(&text);
-        self.tweaks.retain(|other| replaced.is_none() || address(other) != replaced);
-        self.tweaks.push(text);
-    }
 }
 
 impl Game {
@@ -55,7 +42,7 @@ impl Game {
         self.unseen(|Self { app, input, rewind, .. }| {
             let former = Backdrop::of(app);
             backdrop.impose(app);
-            app.restore(snapshot).inspect_err(|_| former.impose(app))?;
+            app.host().restore_past(snapshot).inspect_err(|_| former.impose(app))?;
             // The restore may have sent assets to be loaded anew.
             app.host().impose_assets(&[], false);
             input.resync();
@@ -66,7 +53,17 @@ impl Game {
 
     /// Carries out an edit again. One that fails now did so then, or no longer fits the code.
     pub(super) fn redo(&mut self, text: &str) {
-        let outcome = parse_edit(text).and_then(|command| self.edit(command));
+        let mut outcome = parse_edit(text).and_then(|command| self.edit(command));
+        if let (Err(_), Some(timeline)) = (&outcome, &self.rewind.timeline)
+            && let Ok(Command::Set { address, value }) = parse_edit(text)
+        {
+            let words = address.split_inclusive(['/', '.', ':']);
+            let renamed = |word: &str| {
+                let name = word.trim_end_matches(['/', '.', ':']);
+                timeline.present_name(name).to_owned() + &word[name.len()..]
+            };
+            outcome = self.edit(Command::Set { address: words.map(renamed).collect(), value });
+        }
         if let Err(error) = outcome {
             log::debug!("an edit of the past has failed: {error:#}");
         }
@@ -116,6 +113,7 @@ impl Game {
 
     fn run_unseen(&mut self, frame: Frame) -> Result<()> {
         supervisor::beat();
+        self.app.host().set_repeating(true);
         self.app.host().impose_assets(&frame.assets, false);
         self.update(frame)
     }
@@ -137,7 +135,7 @@ impl Game {
         // A module that faults in the loop stays paused until it is mended.
         self.travel(from, Faults::Now)?;
         self.settings.enforce(&mut self.app);
-        self.rewind.tweaks.clone().iter().for_each(|text| self.redo(text));
+        self.timeline()?.marks.tweaks.clone().iter().for_each(|text| self.redo(text));
         self.rewind.pass_is_stale = false;
         Ok(())
     }

@@ -32,10 +32,9 @@ impl Game {
             Action::BackToFault => Command::Rewind { seconds: None, fault: true },
             other => bail!("this host cannot carry out {other:?}"),
         };
-        let (reply, outcome) = bounded(1);
-        self.serve(Request { command, reply });
         // A step answers later, and cannot fail.
-        outcome.try_recv().map_or(Ok(()), |outcome| outcome.map(drop))
+        let outcome = self.carry_out(Request { command, reply: bounded(1).0 });
+        outcome.map_or(Ok(()), |(outcome, _)| outcome.map(drop))
     }
 
     pub(super) fn shown_history(&self) -> Option<Timeline> {

@@ -1,14 +1,33 @@
 //! `ctl screenshot`.
 
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, Result, ensure};
 use rekindle::glam::UVec2;
 use rekindle::{Embed, WindowSettings};
 use serde_json::json;
 
 use crate::control::Outcome;
 use crate::game::Game;
+
+const PNG_MAGIC: &[u8] = b"\x89PNG";
+
+/// Refuses to replace a file that is no picture.
+fn check_place(path: &Path) -> Result<()> {
+    let mut start = Vec::new();
+    if path.is_file() {
+        let read = File::open(path).and_then(|file| file.take(4).read_to_end(&mut start));
+        read.with_context(|| format!("cannot read {}", path.display()))?;
+    }
+    let path = path.display();
+    ensure!(
+        PNG_MAGIC.starts_with(&start),
+        "{path} exists and is no PNG file, so it is left alone; give another name"
+    );
+    Ok(())
+}
 
 impl Game {
     /// Draws the game as it is now, without the inspector. At another size than the window's, what
@@ -22,6 +41,7 @@ impl Game {
         let fits = size.iter().flatten().all(|side| (1..=most).contains(side));
         ensure!(fits, "give a width and a height from 1 to {most}");
         let size = size.map_or(usual, UVec2::from);
+        check_place(file)?;
 
         self.app.host().wait_for_assets();
         let scale = scale * size.y as f32 / usual.y as f32;

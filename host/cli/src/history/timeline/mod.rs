@@ -4,6 +4,7 @@
 //! state at a position includes the edits that were made there.
 
 mod find;
+mod upgrade;
 
 use std::collections::VecDeque;
 use std::path::Path;
@@ -17,7 +18,8 @@ use serde::{Deserialize, Serialize};
 use super::mirror::{Mirror, Remains};
 use super::pages::{Index, Meter, Pager};
 use super::segment::Label;
-use super::{Backdrop, Frame, HashChanges, Record, Segment};
+use super::{Backdrop, Frame, HashChanges, Record, Segment, parse_edit};
+use crate::control::Command;
 use crate::output::size;
 
 /// The frames between two snapshots.
@@ -59,9 +61,14 @@ pub struct Marks {
     /// A hash of the builds that run.
     code: u64,
     next_id: u64,
+    /// How many reloads have changed the state, and the former and present names of what they renamed.
+    migrations: u64,
+    renamings: Vec<(String, String)>,
     /// Where the game is, if that is in the past.
     past: Option<u64>,
     pub looping: Option<Stretch>,
+    /// The edits that were made during the loop, which each pass starts with.
+    pub tweaks: Vec<String>,
     pub fault: Option<FaultMark>,
     /// Present while the next frame is to be the faulting one, with whether the game was paused.
     pub retrying: Option<bool>,
@@ -77,6 +84,9 @@ pub struct Timeline {
     budget: usize,
     meter: Meter,
     index: Index,
+    /// How many migrations all segments have followed, and the pages of the one that did so last.
+    upgraded: u64,
+    upgraded_pages: Index,
     mirror: Option<Mirror>,
     /// The frames since the last try at a snapshot, the time that they took, and its size.
     since: (usize, Duration, usize),
@@ -96,6 +106,8 @@ impl Timeline {
             budget,
             meter: Meter::default(),
             index: Index::default(),
+            upgraded: 0,
+            upgraded_pages: Index::default(),
             mirror: folder.map(Mirror::new),
             since: Default::default(),
             failure: None,
@@ -186,6 +198,18 @@ impl Timeline {
         }
     }
 
+    /// Adds an edit to each pass of the loop. A later value for an address replaces an earlier one.
+    pub fn add_tweak(&mut self, text: String) {
+        let address = |text: &str| match parse_edit(text) {
+            Ok(Command::Set { address, .. }) => Some(address),
+            _ => None,
+        };
+        let replaced = address(&text);
+        self.marks.tweaks.retain(|other| replaced.is_none() || address(other) != replaced);
+        self.marks.tweaks.push(text);
+        self.mirror();
+    }
+
     fn append(&mut self, record: impl FnOnce() -> Record) {
         if let Some(mirror) = self.mirror.as_mut().filter(|_| !self.segments.is_empty()) {
             let outcome = mirror.append(&record());
@@ -256,7 +280,13 @@ impl Timeline {
             pager.take_if(|_| self.meter.bytes() > self.budget);
         })?;
         let Some((pages, index)) = pager.map(Pager::finish) else { bail!(self.too_small()) };
-        let label = Label { id: self.next_id(), start: self.position, era, jump };
+        let label = Label {
+            id: self.next_id(),
+            start: self.position,
+            era,
+            migrations: self.marks.migrations,
+            jump,
+        };
         let segment = Segment::new(label, Backdrop::of(app), pages, &self.meter);
         self.trim();
         ensure!(self.meter.bytes() <= self.budget, self.too_small());

@@ -5,7 +5,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, ExitStatus};
 
 use rustix::process::{Pid, kill_process};
-use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM};
+use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 
 use crate::sys::signal::{Signal, Urgency};
 
@@ -17,6 +17,8 @@ pub struct Signals {
 impl Signals {
     pub fn catch() -> io::Result<Self> {
         let source = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGCHLD])?;
+        // With this caught, a write past `ulimit -f` fails as it does on a full disk.
+        signal_hook::flag::register(SIGXFSZ, std::sync::Arc::default())?;
         if !ignores_hangups() {
             source.add_signal(SIGHUP)?;
         }

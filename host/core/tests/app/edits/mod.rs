@@ -1,17 +1,21 @@
 //! Random types, values and edits, against a simple model of migration.
 
-mod model;
-mod subject;
+pub mod model;
+pub mod subject;
 
 use crate::support::*;
 use model::{Ty, edit_fields, random_fields};
-use subject::{Subject, set_type};
+use subject::{Subject, set_types};
+
+fn set_type(ty: &Ty) -> bool {
+    set_types(std::slice::from_ref(ty))
+}
 
 #[test]
 fn any_edit_to_any_type_matches_a_simple_model_and_drops_each_value_once() {
     let (mut carried, mut refusals) = (0, 0);
     for_seeds(150, |rng| {
-        let subject = |fields| Ty::Struct("t::Subject".into(), fields);
+        let subject = |fields| Ty::Struct("t::Subject".into(), None, fields);
         let mut fields = random_fields(rng, 3);
         while !set_type(&subject(fields.clone())) {
             fields = random_fields(rng, 2);

@@ -10,10 +10,11 @@ pub enum Ty {
     Option(Box<Ty>),
     Box(Box<Ty>),
     List(Box<Ty>),
-    Pair(Box<Ty>),
+    Array(Box<Ty>, usize),
     /// From text.
     Map(Box<Ty>),
-    Struct(String, Vec<Member<Ty>>),
+    /// With its former name.
+    Struct(String, Option<String>, Vec<Member<Ty>>),
     Enum(String, Vec<Member<Vec<Member<Ty>>>>),
 }
 
@@ -89,9 +90,9 @@ impl Ty {
             0 => Self::Option(inner),
             1 => Self::Box(inner),
             2 => Self::List(inner),
-            3 => Self::Pair(inner),
+            3 => Self::Array(inner, 2),
             4 => Self::Map(inner),
-            5 | 6 => Self::Struct(name, random_fields(rng, depth - 1)),
+            5 | 6 => Self::Struct(name, None, random_fields(rng, depth - 1)),
             7 => {
                 let payloads = [(); 2].map(|()| random_fields(rng, depth - 1));
                 Self::Enum(name, payloads.map(|fields| fresh(rng, fields)).into())
@@ -102,7 +103,7 @@ impl Ty {
 
     /// Whether it is no wrapper or sequence. Only these are wrapped, so that no edit is ambiguous.
     fn is_item(&self) -> bool {
-        !matches!(self, Self::Option(_) | Self::Box(_) | Self::List(_) | Self::Pair(_))
+        !matches!(self, Self::Option(_) | Self::Box(_) | Self::List(_) | Self::Array(_, _))
     }
 
     fn edit(&mut self, rng: &mut Rng) {
@@ -116,16 +117,19 @@ impl Ty {
             {
                 *self = (**inner).clone();
             }
-            (Self::List(inner), 4..7) if inner.is_item() => *self = Self::Pair(inner.clone()),
-            (Self::Pair(inner), 0..8) if inner.is_item() => *self = Self::List(inner.clone()),
+            (Self::List(inner), 4..7) if inner.is_item() => *self = Self::Array(inner.clone(), 2),
+            (Self::Array(inner, _), 0..8) if inner.is_item() => *self = Self::List(inner.clone()),
             (Self::Number(_), 3..9) => *self = Self::random(rng, 0),
             (Self::Number(_) | Self::Text, _) => {}
-            (Self::Struct(_, fields), _) => edit_fields(rng, fields),
+            (Self::Struct(.., fields), _) => edit_fields(rng, fields),
             (Self::Enum(_, all), _) => {
                 edit_members(rng, all, |rng| random_fields(rng, 0), edit_fields)
             }
             (Self::Map(inner), _) => inner.edit(rng),
-            (Self::Option(inner) | Self::Box(inner) | Self::List(inner) | Self::Pair(inner), _) => {
+            (
+                Self::Option(inner) | Self::Box(inner) | Self::List(inner) | Self::Array(inner, _),
+                _,
+            ) => {
                 // One more layer inside a layer could as well be one more around it.
                 let before = inner.clone();
                 inner.edit(rng);
@@ -149,7 +153,7 @@ impl Ty {
             Self::Number(Number::U8) => Value::Int((number % 256).into()),
             Self::Number(_) => Value::Int(number.into()),
             Self::Text => Value::String("é".repeat(small.into())),
-            Self::Struct(_, all) => Value::Struct(fields(all)?),
+            Self::Struct(.., all) => Value::Struct(fields(all)?),
             Self::Enum(_, all) => {
                 let variant = random.then(|| &all[usize::from(number) % all.len()])?;
                 Value::Variant(variant.name.clone(), fields(&variant.of)?)
@@ -158,7 +162,9 @@ impl Ty {
             Self::Option(inner) => Value::Option(Some(inner.value(dice)?.into())),
             Self::Box(inner) => inner.value(dice)?,
             Self::List(inner) => Value::List((0..small).flat_map(|_| inner.value(dice)).collect()),
-            Self::Pair(inner) => Value::List(vec![inner.value(dice)?, inner.value(dice)?]),
+            Self::Array(inner, len) => {
+                Value::List((0..*len).map(|_| inner.value(dice)).collect::<Option<_>>()?)
+            }
             Self::Map(inner) => Value::Map(
                 (0..small)
                     .flat_map(|key| Some((Value::String(key.to_string()), inner.value(dice)?)))
@@ -189,8 +195,8 @@ impl Ty {
                 Some(Value::Option(Some(new.convert(old, value)?.into())))
             }
             (
-                Self::List(new) | Self::Pair(new),
-                Self::List(old) | Self::Pair(old),
+                Self::List(new) | Self::Array(new, _),
+                Self::List(old) | Self::Array(old, _),
                 Value::List(all),
             ) => {
                 let all: Vec<_> =
@@ -206,7 +212,7 @@ impl Ty {
                     |(key, item): &(Value, Value)| Some((key.clone(), new.convert(old, item)?));
                 all.iter().map(entry).collect::<Option<_>>().map(Value::Map)
             }
-            (Self::Struct(_, new), Self::Struct(_, old), Value::Struct(values)) => {
+            (Self::Struct(.., new), Self::Struct(.., old), Value::Struct(values)) => {
                 fields(new, old, values).map(Value::Struct)
             }
             (Self::Enum(_, new), Self::Enum(_, old), Value::Variant(name, values)) => {

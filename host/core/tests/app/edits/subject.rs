@@ -1,9 +1,9 @@
-//! One Rust type whose description changes at run time.
+//! Rust types whose descriptions change at run time.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
-use rekindle::__derive::{Described, Describer, Reader, Writer, field, variant};
+use rekindle::__derive::{Described, Describer, Identity, Reader, Writer, field, variant};
 use rekindle::schema::{Field, Schema};
 
 use super::model::{Member, Number, Ty};
@@ -13,19 +13,22 @@ use crate::support::*;
 const MAX_PARTS: usize = 48;
 
 thread_local! {
-    /// The subject's type, and then each distinct type in it.
+    /// The subjects' types, and then each distinct type in them.
     static PARTS: RefCell<Vec<Ty>> = const { RefCell::new(Vec::new()) };
-    static SCHEMA: RefCell<Option<Schema>> = const { RefCell::new(None) };
+    static SCHEMAS: RefCell<Vec<Schema>> = const { RefCell::new(Vec::new()) };
+    static FORMER_NAMES: RefCell<BTreeMap<String, &'static [&'static str]>> = RefCell::default();
 }
 
-/// Makes this the subject's type, unless it has too many parts.
-pub fn set_type(ty: &Ty) -> bool {
-    let (mut parts, mut next) = (vec![ty.clone()], 0);
+/// Makes these the types of up to four subjects, `Part<0>` and on, unless they have too many parts.
+pub fn set_types(subjects: &[Ty]) -> bool {
+    let (mut parts, mut next) = (subjects.to_vec(), 0);
     while let Some(ty) = parts.get(next).cloned() {
         let inner: Vec<_> = match ty {
             Ty::Number(_) | Ty::Text => vec![],
-            Ty::Option(of) | Ty::Box(of) | Ty::List(of) | Ty::Pair(of) | Ty::Map(of) => vec![*of],
-            Ty::Struct(_, all) => all.into_iter().map(|field| field.of).collect(),
+            Ty::Option(of) | Ty::Box(of) | Ty::List(of) | Ty::Array(of, _) | Ty::Map(of) => {
+                vec![*of]
+            }
+            Ty::Struct(.., all) => all.into_iter().map(|field| field.of).collect(),
             Ty::Enum(_, all) => all.into_iter().flat_map(|v| v.of).map(|field| field.of).collect(),
         };
         for ty in inner {
@@ -36,7 +39,13 @@ pub fn set_type(ty: &Ty) -> bool {
     let fits = parts.len() <= MAX_PARTS;
     if fits {
         PARTS.set(parts);
-        SCHEMA.set(Some(Schema::of::<Subject>()));
+        let all = [
+            Schema::of::<Part<0>>,
+            Schema::of::<Part<1>>,
+            Schema::of::<Part<2>>,
+            Schema::of::<Part<3>>,
+        ];
+        SCHEMAS.set(all[..subjects.len()].iter().map(|schema| schema()).collect());
     }
     fits
 }
@@ -48,16 +57,16 @@ fn name(ty: &Ty) -> String {
         Ty::Option(of) => format!("Option<{}>", name(of)),
         Ty::Box(of) => format!("Box<{}>", name(of)),
         Ty::List(of) => format!("Vec<{}>", name(of)),
-        Ty::Pair(of) => format!("[{}; 2]", name(of)),
+        Ty::Array(of, len) => format!("[{}; {len}]", name(of)),
         Ty::Map(of) => format!("BTreeMap<String, {}>", name(of)),
-        Ty::Struct(name, _) | Ty::Enum(name, _) => name.clone(),
+        Ty::Struct(name, ..) | Ty::Enum(name, _) => name.clone(),
     }
 }
 
 type Describe = fn(&mut Describer) -> Described;
 
 /// How to add a part to a schema, and how to describe each container of it.
-fn part(ty: &Ty) -> (fn(&mut Describer) -> u32, [Describe; 5]) {
+fn part(ty: &Ty) -> (fn(&mut Describer) -> u32, [Describe; 7]) {
     macro_rules! choose {
         ($($at:literal)*) => {
             match PARTS.with_borrow(|all| all.iter().position(|part| part == ty).unwrap()) {
@@ -65,8 +74,10 @@ fn part(ty: &Ty) -> (fn(&mut Describer) -> u32, [Describe; 5]) {
                     Option::<Part<$at>>::describe,
                     Box::<Part<$at>>::describe,
                     Vec::<Part<$at>>::describe,
-                    <[Part<$at>; 2]>::describe,
                     BTreeMap::<String, Part<$at>>::describe,
+                    <[Part<$at>; 1]>::describe,
+                    <[Part<$at>; 2]>::describe,
+                    <[Part<$at>; 3]>::describe,
                 ]),)*
                 _ => unreachable!("the subject is no part of itself"),
             }
@@ -85,7 +96,7 @@ fn fields(all: &[Member<Ty>], schema: &mut Describer) -> Vec<Field> {
     all.iter().map(node).collect()
 }
 
-/// The type at a position of `PARTS`, with a packed value. Only the first has values.
+/// The type at a position of `PARTS`, with a packed value. Only the subjects have values.
 pub struct Part<const AT: usize> {
     packed: Vec<u8>,
     _dropped_once: Token,
@@ -93,10 +104,10 @@ pub struct Part<const AT: usize> {
 
 pub type Subject = Part<0>;
 
-impl Subject {
+impl<const AT: usize> Part<AT> {
     pub fn new(value: &Value) -> Self {
         let mut out = Writer::default();
-        SCHEMA.with_borrow(|schema| schema.as_ref().unwrap().write(0, value, &mut out)).unwrap();
+        SCHEMAS.with_borrow(|all| all[AT].write(0, value, &mut out)).unwrap();
         Self { packed: out.bytes, _dropped_once: Token::default() }
     }
 }
@@ -117,9 +128,18 @@ unsafe impl<const AT: usize> Reflect for Part<AT> {
     }
 
     fn decode(input: &mut Reader<'_>) -> Result<Self, Error> {
-        let packed = SCHEMA.with_borrow(|schema| schema.as_ref().unwrap().skip(0, input))?;
+        let packed = SCHEMAS.with_borrow(|all| all[AT].skip(0, input))?;
         Ok(Self { packed: packed.into(), _dropped_once: Token::default() })
     }
+}
+
+/// What the derive makes of `was`. Each distinct name is leaked once.
+fn identity(was: &Option<String>) -> Identity {
+    let leaked = |name: &String| -> &'static [&'static str] { vec![&*name.clone().leak()].leak() };
+    let known = |name: &String| {
+        FORMER_NAMES.with_borrow_mut(|all| *all.entry(name.clone()).or_insert_with(|| leaked(name)))
+    };
+    Identity { module: "t", ident: "", chosen: "", was: was.as_ref().map_or(&[], known) }
 }
 
 fn describe(ty: &Ty, schema: &mut Describer) -> Described {
@@ -132,9 +152,11 @@ fn describe(ty: &Ty, schema: &mut Describer) -> Described {
         Ty::Option(of) => part(of).1[0](schema),
         Ty::Box(of) => part(of).1[1](schema),
         Ty::List(of) => part(of).1[2](schema),
-        Ty::Pair(of) => part(of).1[3](schema),
-        Ty::Map(of) => part(of).1[4](schema),
-        Ty::Struct(_, all) => Described::structure(fields(all, schema)),
+        Ty::Map(of) => part(of).1[3](schema),
+        Ty::Array(of, len) => part(of).1[3 + len](schema),
+        Ty::Struct(_, was, all) => {
+            Described::structure(fields(all, schema)).formerly(&identity(was))
+        }
         Ty::Enum(_, all) => {
             let one = |Member { name, was, of }: &Member<Vec<_>>| {
                 variant(name, was.as_deref().as_slice(), fields(of, schema))

@@ -58,7 +58,7 @@ fn a_file_with_any_byte_changed_is_refused() {
 fn a_newer_file_is_refused_with_both_versions() {
     let mut file = whole();
     file[8] = 200;
-    assert_refused([file], &["version 200", "up to 1", "newer host"]);
+    assert_refused([file], &["version 200", "up to 2", "newer host"]);
 }
 
 #[test]

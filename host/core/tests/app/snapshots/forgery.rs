@@ -1,4 +1,4 @@
-//! Version 1 of the format, written out a second time, to make files that no game would.
+//! Version 2 of the format, written out a second time, to make files that no game would.
 
 use rekindle::__host::{Reader, Writer, pack};
 use rekindle::schema::Schema;
@@ -60,25 +60,63 @@ pub struct Table {
     pub rows: Vec<(Entity, u8, u32)>,
 }
 
+/// A module, a hash, and whether the game has been opened since.
+type Source = (Option<u32>, u64, bool);
+
+#[derive(Reflect)]
+pub struct Annex {
+    pub types: Vec<TypeNotes>,
+    pub modules: Vec<ModuleNotes>,
+    pub parked_entities: Vec<ParkedEntity>,
+}
+
+#[derive(Reflect)]
+pub struct TypeNotes {
+    pub declared_by: Source,
+    pub dormant: Vec<(Source, Stored)>,
+    pub parked_parts: Vec<(String, Stored, Vec<u8>)>,
+    pub parked_components: Option<Stored>,
+    pub assets: Vec<[u64; 3]>,
+}
+
+#[derive(Reflect)]
+pub struct ModuleNotes {
+    pub formerly: Vec<String>,
+    pub declared_by: Source,
+    pub withdrawn: Vec<Withdrawn>,
+    pub found: Vec<(Entity, Option<u32>)>,
+    pub names: Vec<(Entity, String, String, u32, String)>,
+    pub parents: Vec<(Entity, Entity, Entity, u32, Entity)>,
+}
+
+#[derive(Reflect)]
+pub struct Withdrawn(Vec<(Entity, String, String, Entity)>, Vec<(u32, Stored)>);
+
+#[derive(Reflect)]
+pub struct ParkedEntity(Entity, u32, String, Vec<(Entity, Entity, u32)>);
+
 /// A snapshot, taken apart.
 #[derive(Reflect)]
 pub struct Forgery {
     pub head: Head,
     pub columns: Vec<Vec<u8>>,
+    pub annex: Annex,
 }
 
 impl Forgery {
     pub fn of(snapshot: &[u8]) -> Self {
         let mut input = Reader::new(body(snapshot));
         let head = Head::decode(&mut input).unwrap();
-        let columns = std::iter::from_fn(|| input.counted().ok().map(Vec::from)).collect();
-        Self { head, columns }
+        let types = head.tables.iter().flat_map(|table| &table.types);
+        let columns = types.map(|_| input.counted().unwrap().into()).collect();
+        Self { head, columns, annex: Annex::decode(&mut input).unwrap() }
     }
 
     pub fn bytes(&self) -> Vec<u8> {
         let mut out = Writer::default();
         out.raw(&pack(&self.head));
         self.columns.iter().for_each(|column| out.counted(column));
+        out.raw(&pack(&self.annex));
         sealed(&out.bytes)
     }
 }
@@ -90,5 +128,5 @@ pub fn body(snapshot: &[u8]) -> &[u8] {
 /// A file around a body, with the right length and checksum.
 pub fn sealed(body: &[u8]) -> Vec<u8> {
     let (length, checksum) = (body.len() as u64, xxhash_rust::xxh3::xxh3_64(body));
-    [b"RKNDSNAP\x01\0\0\0", body, &length.to_le_bytes(), &checksum.to_le_bytes()].concat()
+    [b"RKNDSNAP\x02\0\0\0", body, &length.to_le_bytes(), &checksum.to_le_bytes()].concat()
 }

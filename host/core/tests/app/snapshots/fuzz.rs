@@ -13,6 +13,26 @@ fn no_panic<T>(outcome: Result<T, Error>) -> Option<T> {
     outcome.inspect_err(|error| assert!(!error.message().contains("(at "), "{error}")).ok()
 }
 
+/// A snapshot whose annex has some of everything.
+fn with_parked_state() -> Vec<u8> {
+    versions! { "t::Item": struct Full { id: u8, count: u8 } struct Bare { id: u8 } }
+    let mut app = played(10);
+    app.add_module(module("camp", |app| {
+        let tent = app.scene.spawn("tent", (1u16, 2i8));
+        let peg = app.scene.spawn("peg", 3u16);
+        app.scene.set_parent(peg, tent);
+        app.insert_resource(vec![Full { id: 1, count: 2 }]).insert_resource(1i16);
+    }));
+    app.get_resource_mut::<Vec<Full>>().unwrap()[0].count = 9;
+    *app.get_resource_mut().unwrap() = 5i16;
+    let later = module("camp", |app| {
+        app.scene.spawn("tent", 1u16);
+        app.insert_resource(vec![Bare { id: 1 }]).insert_resource(2i16);
+    });
+    reload(&mut app, later);
+    app.snapshot().unwrap()
+}
+
 /// Says whether a game accepted the file.
 pub fn exercise(bytes: &[u8], later: bool) -> bool {
     let file = tempfile::NamedTempFile::new().unwrap();
@@ -48,7 +68,7 @@ pub fn exercise(bytes: &[u8], later: bool) -> bool {
 
 #[test]
 fn changed_bytes_are_refused_or_make_a_working_game() {
-    let (snapshot, mut accepted) = (played(10).snapshot().unwrap(), 0);
+    let (snapshot, mut accepted) = (with_parked_state(), 0);
     for_seeds(300, |rng| {
         let mut body = body(&snapshot).to_vec();
         for _ in 0..rng.u8(1..3) {
@@ -107,12 +127,12 @@ fn mutate(value: &mut Value, rng: &mut Rng) {
 
 #[test]
 fn changed_structure_is_refused_or_makes_a_working_game() {
-    let whole = Value::of(&Forgery::of(&played(10).snapshot().unwrap()));
+    let whole = Value::of(&Forgery::of(&with_parked_state()));
     let mut accepted = 0;
     for_seeds(200, |rng| {
         let mut value = whole.clone();
         for _ in 0..rng.u8(1..4) {
-            let parts = ["", "head", "head", "head.schemas", "head.types", "head.modules"];
+            let parts = ["", "head", "head", "head.schemas", "head.types", "head.modules", "annex"];
             mutate(value.get_mut(rng.choice(parts).unwrap()).unwrap(), rng);
         }
         if let Ok(forgery) = value.to::<Forgery>() {

@@ -38,7 +38,7 @@ fn a_game_that_is_taken_back_does_the_same_again() {
     let saved = app.snapshot().unwrap();
     play(&mut app, 20);
     let first = app.snapshot().unwrap();
-    app.restore(&saved).unwrap();
+    app.host().restore_past(&saved).unwrap();
     assert!(app.snapshot().unwrap() == saved);
     play(&mut app, 20);
     assert!(app.snapshot().unwrap() == first);
@@ -78,15 +78,6 @@ fn a_snapshot_opens_with_a_later_build() {
     let queen = Grown { age: 3.0, moods: vec![], name: Some("Queen".into()), lost: 'ß' };
     assert_eq!(app.scene.get(app.scene.find("queen").unwrap()), Some(&queen));
     assert_eq!(all::<Grown>(&app).len(), all::<Critter>(&played(10)).len());
-}
-
-#[test]
-fn an_edit_since_the_snapshot_wins_as_in_a_reload() {
-    let mut app = game_of(with_resource(|| (1u8, 1u8)));
-    *app.get_resource_mut().unwrap() = (5u8, 5u8);
-    let mut later = game_of(with_resource(|| (2u8, 1u8)));
-    later.restore(&app.snapshot().unwrap()).unwrap();
-    assert_eq!(later.get_resource(), Some(&(2u8, 5u8)));
 }
 
 #[test]
@@ -196,7 +187,7 @@ fn a_snapshot_at_the_end_of_last_goes_on_exactly_as_the_original() {
 fn saving_replaces_a_file_and_leaves_no_other() {
     let dir = tempfile::tempdir().unwrap();
     let path = dir.path().join("game.snap");
-    std::fs::write(&path, "earlier").unwrap();
+    game().save(&path).unwrap();
     let app = played(3);
     app.save(&path).unwrap();
     assert!(std::fs::read(&path).unwrap() == app.snapshot().unwrap());
@@ -209,10 +200,10 @@ fn a_save_that_fails_leaves_the_former_file_whole() {
     struct Unwritable(#[reflect(serde)] std::time::SystemTime);
     let dir = tempfile::tempdir().unwrap();
     let path = dir.path().join("game.snap");
-    std::fs::write(&path, "earlier").unwrap();
+    game().save(&path).unwrap();
     let app = game_with([Unwritable(std::time::UNIX_EPOCH - std::time::Duration::from_secs(1))]);
     assert_fails(app.save(&path), &["`Unwritable` cannot be saved"]);
-    assert_eq!(std::fs::read(&path).unwrap(), b"earlier");
+    assert_eq!(std::fs::read(&path).unwrap(), game().snapshot().unwrap());
     assert_fails(game().save(dir.path()), &["not a file"]);
     assert_fails(game().save(dir.path().join("absent/game.snap")), &["absent"]);
     assert_fails(game().load(dir.path().join("other.snap")), &["other.snap"]);

@@ -1,0 +1,80 @@
+//! Has the stored moments follow each migration that the live game has been through.
+//!
+//! The work is spread over the frames after a reload, and must be done before the next build comes.
+
+use std::time::Instant;
+
+use rekindle::prelude::Embed;
+use rekindle::{App, Change, ChangeKind};
+
+use super::Timeline;
+use crate::history::pages::{Index, Pager};
+
+/// How many renamings are remembered for the edits of the past.
+const MAX_RENAMINGS: usize = 256;
+
+impl Timeline {
+    /// Notes what a reload has reported.
+    pub fn note_changes(&mut self, changes: &[Change]) {
+        use ChangeKind::*;
+
+        if changes.iter().any(|change| !matches!(change.kind, SystemAdded | SystemRemoved | Hint)) {
+            self.marks.migrations += 1;
+        }
+        let last_word = |text: &str| text.rsplit(['.', ':']).next().unwrap_or_default().to_owned();
+        let renamed = changes.iter().filter(|it| {
+            matches!(it.kind, FieldRenamed | VariantRenamed | TypeRenamed | EntityMoved)
+        });
+        let renamings = &mut self.marks.renamings;
+        renamings.extend(renamed.filter_map(|it| {
+            Some((last_word(it.detail.strip_prefix("was ")?), last_word(&it.subject)))
+        }));
+        renamings.drain(..renamings.len().saturating_sub(MAX_RENAMINGS));
+    }
+
+    /// What a type, a field, a variant or an entity of this name may be called by now.
+    pub fn present_name<'a>(&'a self, name: &'a str) -> &'a str {
+        self.marks
+            .renamings
+            .iter()
+            .fold(name, |name, (from, to)| if name == from { to } else { name })
+    }
+
+    /// Upgrades the segments that lag behind, the latest first, until a `deadline` if there is one.
+    /// It says whether all are done.
+    pub fn upgrade(&mut self, app: &mut App, deadline: Option<Instant>) -> bool {
+        while self.upgraded != self.marks.migrations
+            && deadline.is_none_or(|end| Instant::now() < end)
+        {
+            crate::supervisor::beat();
+            match self.segments.iter().rposition(|it| it.label.migrations != self.marks.migrations)
+            {
+                Some(at) => self.upgrade_segment(app, at),
+                None => {
+                    (self.upgraded, self.upgraded_pages) =
+                        (self.marks.migrations, Index::default());
+                    self.mirror();
+                }
+            }
+        }
+        self.upgraded == self.marks.migrations
+    }
+
+    fn upgrade_segment(&mut self, app: &mut App, at: usize) {
+        let mut pager = Pager::new(&self.meter, std::mem::take(&mut self.upgraded_pages));
+        let outcome =
+            app.host().upgrade_snapshot(&self.segments[at].snapshot(), &mut |part| pager.add(part));
+        let id = self.next_id();
+        let segment = &mut self.segments[at];
+        segment.label.migrations = self.marks.migrations;
+        match outcome {
+            Ok(()) => {
+                (segment.snapshot, self.upgraded_pages) = pager.finish();
+                segment.label.id = id;
+            }
+            // Going there will then tell what is wrong.
+            Err(error) => log::debug!("a moment of the past was not migrated: {error}"),
+        }
+        self.trim();
+    }
+}
