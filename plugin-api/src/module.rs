@@ -35,14 +35,14 @@ pub trait Module: Any {
         let _ = app;
     }
 
-    /// Runs after every load, reload and restore, once the old build's values are gone. It is for
+    /// Runs after every load, reload, save and restore, once the old build's values are gone. It is for
     /// opening sockets and devices, starting threads, and adding systems that depend on state.
     fn resume(&self, app: &mut App) {
         let _ = app;
     }
 
-    /// Runs before a build goes, once that is certain, and before a restore. It undoes
-    /// [`resume`](Self::resume).
+    /// Runs before a build goes, once that is certain, and before a save or a restore. It undoes
+    /// [`resume`](Self::resume), and puts into the state what is to outlast the build.
     fn suspend(&self, app: &mut App) {
         let _ = app;
     }

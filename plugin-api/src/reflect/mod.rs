@@ -67,7 +67,8 @@ use packed::{Reader, Writer};
     note = "around a resource, `Transient(value)` has it dropped at each reload and made again"
 )]
 pub unsafe trait Reflect: Sized + 'static {
-    /// The type's identity: its crate's name, its own and its generic arguments.
+    /// The type's identity: its crate's name, its own and its generic arguments. Where a plugin has two
+    /// types of one name, each has its whole path.
     fn type_name() -> String;
 
     #[doc(hidden)]

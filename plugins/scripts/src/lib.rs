@@ -12,6 +12,7 @@ mod convert;
 mod game;
 mod language;
 mod math;
+mod renames;
 mod roster;
 mod run;
 mod script;

@@ -5,9 +5,9 @@ use std::cell::LazyCell;
 use rekindle_api::Error;
 use rekindle_api::prelude::*;
 
-use crate::ScriptSettings;
 use crate::run::{Interpreter, Runner};
 use crate::script::{Place, Script};
+use crate::{ScriptSettings, renames};
 
 /// The paths of the scripts in a folder.
 #[derive(Reflect)]
@@ -20,10 +20,19 @@ impl ScriptFolder {
     }
 }
 
+/// What decides a script's system, and whose state it has.
+#[derive(PartialEq)]
+struct Listing {
+    path: String,
+    handle: Handle<Script>,
+    place: Place,
+    was: Vec<String>,
+}
+
 #[derive(Default)]
 struct Roster {
     /// The scripts as they were last scheduled, even those that were refused.
-    scripts: Vec<(String, Handle<Script>, Place)>,
+    scripts: Vec<Listing>,
     /// The names of the systems that were added.
     systems: Vec<String>,
     /// The last folder that was reported as wrong.
@@ -31,11 +40,12 @@ struct Roster {
 }
 
 /// The scripts that have loaded, by path.
-fn present(app: &App, folder: &str) -> Result<Vec<(String, Handle<Script>, Place)>, Error> {
+fn present(app: &App, folder: &str) -> Result<Vec<Listing>, Error> {
     let folder = app.assets.get(app.assets.try_load::<ScriptFolder>(&format!("{folder}/"))?);
     let script = |path: &String| {
         let handle = app.assets.try_load::<Script>(path).ok()?;
-        Some((path.clone(), handle, app.assets.get(handle)?.place.clone()))
+        let Script { place, was, .. } = app.assets.get(handle)?;
+        Some(Listing { path: path.clone(), handle, place: place.clone(), was: was.clone() })
     };
     Ok(folder.iter().flat_map(|folder| &folder.0).filter_map(script).collect())
 }
@@ -54,10 +64,15 @@ pub fn follow(app: &mut App) {
         _ => return,
     };
 
+    let listed = app.assets.get(app.assets.load::<ScriptFolder>(&format!("{folder}/")));
+    if let Some(paths) = listed.map(|listed| listed.0.clone()) {
+        renames::follow(app, &paths);
+    }
+
     // All are added anew, so that their order does not depend on which file came first.
     dismiss(app);
     let (mut systems, interpreter) = (Vec::new(), LazyCell::new(Interpreter::default));
-    for (path, handle, place) in &scripts {
+    for Listing { path, handle, place, .. } in &scripts {
         match schedule(app, path, Runner::new(path, *handle, interpreter.clone()), place) {
             Ok(()) => systems.push(path.clone()),
             Err(error) => error!("{path} cannot run: {error}"),

@@ -22,7 +22,7 @@ const OPERATIONS_BETWEEN_LOOKS: u64 = 64;
 /// What scripts keep between their runs, by path.
 #[derive(Reflect, Default)]
 pub struct ScriptState {
-    variables: BTreeMap<String, Value>,
+    pub variables: BTreeMap<String, Value>,
     /// The text that was stopped by the limit, and that limit. It runs again once either differs.
     stopped: BTreeMap<String, (String, u64)>,
 }
@@ -128,7 +128,7 @@ impl Runner {
     }
 }
 
-fn kept(app: &mut App) -> &mut ScriptState {
+pub fn kept(app: &mut App) -> &mut ScriptState {
     if !app.resources.contains::<ScriptState>() {
         app.init_resource::<ScriptState>();
     }

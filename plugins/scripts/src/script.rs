@@ -9,6 +9,8 @@ use crate::language;
 pub struct Script {
     pub source: String,
     pub place: Place,
+    /// The paths that it says it has had.
+    pub was: Vec<String>,
 }
 
 #[derive(Reflect, Clone, PartialEq)]
@@ -33,16 +35,18 @@ impl Script {
 
         let mut place =
             Place { phase: Schedule::Update, priority: 0, after: Vec::new(), before: Vec::new() };
+        let mut was = Vec::new();
         for (name, _, value) in program.iter_literal_variables(true, false) {
             match name {
                 "PHASE" => place.phase = phase(&value)?,
                 "PRIORITY" => place.priority = priority(&value)?,
-                "AFTER" => place.after = systems(name, value)?,
-                "BEFORE" => place.before = systems(name, value)?,
+                "AFTER" => place.after = names(name, "a system's name", value)?,
+                "BEFORE" => place.before = names(name, "a system's name", value)?,
+                "WAS" => was = names(name, "a script's path", value)?,
                 _ => {}
             }
         }
-        Ok(Self { source, place })
+        Ok(Self { source, place, was })
     }
 }
 
@@ -56,13 +60,11 @@ fn priority(value: &Dynamic) -> Result<i32, String> {
     number.ok_or_else(|| format!("`PRIORITY` is {value:?}; make it a whole number of 32 bits"))
 }
 
-fn systems(constant: &str, value: Dynamic) -> Result<Vec<String>, String> {
+fn names(constant: &str, what: &str, value: Dynamic) -> Result<Vec<String>, String> {
     let all = value.clone().into_array().unwrap_or_else(|_| vec![value]);
     let name = |one: Dynamic| {
         let name = one.try_cast::<ImmutableString>().map(Into::into);
-        name.ok_or_else(|| {
-            format!("make `{constant}` a system's name in quotes, or a list of them")
-        })
+        name.ok_or_else(|| format!("make `{constant}` {what} in quotes, or a list of them"))
     };
     all.into_iter().map(name).collect()
 }

@@ -128,12 +128,13 @@ impl<'a> Bench<'a> {
         self.plugins.reload(&mut self.app, Some(&self.module), false)?;
         for (_, change) in self.changes.take() {
             let hint = match change.kind {
-                ChangeKind::TypeParked => "register the type in `build`",
-                _ => "`build` must give the same each time",
+                ChangeKind::Hint => "",
+                ChangeKind::TypeParked => "; register the type in `build`",
+                _ => "; `build` must give the same each time",
             };
             wire::find(
                 Verdict::Warning,
-                format!("the same file changed the game: {change}; {hint}"),
+                format!("the same file gave another game: {change}{hint}"),
             );
         }
         self.play()?;
@@ -225,10 +226,6 @@ impl<'a> Bench<'a> {
         for (_, change) in self.changes.take().iter().filter(|(module, _)| *module == self.module) {
             match change.kind {
                 TypeRestored => {}
-                ValueEdited => {
-                    let message = format!("{change}; that replaces the value in every saved game");
-                    wire::find(Verdict::Warning, message);
-                }
                 // Other saved games may hold values that this one lacks.
                 FieldDropped | FieldConverted | VariantRemoved | Hint => {
                     wire::find(Verdict::Warning, change);
@@ -236,7 +233,10 @@ impl<'a> Bench<'a> {
                 _ => wire::find(Verdict::Ok, change),
             }
         }
-        for parked in self.app.host().parked() {
+        // A former value has a successor, which the lines above have told of.
+        for parked in
+            self.app.host().parked().iter().filter(|it| it.kind != rekindle::ParkedKind::Value)
+        {
             let message = format!("the saved `{}` has no place, and is parked", parked.name);
             wire::find(Verdict::Warning, message);
         }

@@ -84,7 +84,7 @@ fn a_library_that_is_no_plugin_and_whose_code_must_not_run() {
 #[test]
 fn another_major_version() {
     let plugin = with_entry("version: abi::Version { major: 2, minor: 3 }");
-    assert_rejected(&plugin.bytes(), &["2.3", "1.0"]);
+    assert_rejected(&plugin.bytes(), &["2.3", "1.1"]);
 }
 
 #[test]
@@ -93,7 +93,7 @@ fn a_plugin_that_needs_a_newer_host() {
         r#"version: abi::Version { major: 1, minor: 99 },
         needs: abi::Slice::new(&[abi::Need { name: abi::Str::of("rekindle.future/1"), layout: std::ptr::null() }])"#,
     );
-    assert_rejected(&plugin.bytes(), &["1.99", "1.0", "rekindle.future/1"]);
+    assert_rejected(&plugin.bytes(), &["1.99", "1.1", "rekindle.future/1"]);
 }
 
 #[test]
@@ -122,8 +122,8 @@ fn a_library_that_it_links_is_absent() {
 #[test]
 fn two_types_with_one_identity() {
     let plugin = Plugin::counter("game").items(
-        "mod red { #[derive(rekindle_api::Reflect)] struct Team; }
-        mod blue { #[derive(rekindle_api::Reflect)] struct Team(u8); }",
+        r#"mod red { #[derive(rekindle_api::Reflect)] #[reflect(name = "Team")] struct Team; }
+        mod blue { #[derive(rekindle_api::Reflect)] #[reflect(name = "Team")] struct Team(u8); }"#,
     );
     assert_rejected(&plugin.bytes(), &["game::red::Team", "game::blue::Team", "name ="]);
 }

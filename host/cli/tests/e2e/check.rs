@@ -109,7 +109,7 @@ fn faults_fail_the_step_that_they_happen_in() {
 #[test]
 fn doubts_are_warnings_that_fail_only_a_strict_check() {
     for (way, step, part) in [
-        ("random", "reload", "Seed.0"),
+        ("random", "reload", "Seed: `build` gave it another"),
         ("drift", "snapshot", "resources.game::Seed.0"),
         ("file", "removal", "/way is still open"),
         ("log", "frames", "mind the gap"),
@@ -157,7 +157,7 @@ fn what_happens_to_saved_state_is_told() {
     assert_step(&renamed, "users", "warning", &["Count.frames", "by path"]);
 
     let edited = old.edit("Count::default()", "Count { frames: 9, by: String::new() }");
-    assert_step(&against(&old, &edited), "migration", "warning", &["Count.frames", "every saved"]);
+    assert_step(&against(&old, &edited), "migration", "ok", &[]);
 }
 
 #[test]

@@ -54,11 +54,11 @@ fn a_rejected_build_suspends_nothing() {
 }
 
 #[test]
-fn a_restore_suspends_and_resumes_without_starting() {
+fn a_save_and_a_restore_suspend_and_resume_without_starting() {
     let mut host = Host::run(&[&announcer("game")]);
     host.ctl(&["save", "game.snapshot"]);
     host.ctl(&["load", "game.snapshot"]);
-    assert_eq!(host.logs("game")[3..], ["v1 suspend", "v1 resume"]);
+    assert_eq!(host.logs("game")[3..], ["v1 suspend", "v1 resume"].repeat(2));
     host.quit();
 }
 

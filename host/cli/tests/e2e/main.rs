@@ -25,6 +25,7 @@ mod parking;
 mod project;
 mod random;
 mod released;
+mod rules;
 mod run;
 mod schedule;
 mod services;

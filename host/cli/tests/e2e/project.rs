@@ -19,6 +19,16 @@ pub fn shared(name: &str) -> PathBuf {
 
 /// Has any cargo below `command` use the shared target folder, and no network.
 pub fn share_builds(command: &mut Command) -> &mut Command {
+    // An export needs crates that nothing in this workspace's own build has fetched.
+    static FETCHED: std::sync::Once = std::sync::Once::new();
+    FETCHED.call_once(|| {
+        let mut fetch = Command::new("cargo");
+        fetch
+            .args(["fetch", "--locked", "--target", "host-tuple"])
+            .current_dir(env!("CARGO_MANIFEST_DIR"));
+        // Without a network, only a test that lacks a crate is to fail.
+        let _ = fetch.output();
+    });
     // An export is optimised this way too, in half the time.
     command.env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "1").env("CARGO_PROFILE_RELEASE_LTO", "off");
     command.env("CARGO_TARGET_DIR", shared("target")).env("CARGO_NET_OFFLINE", "true")

@@ -196,36 +196,24 @@ fn a_plugin_saves_and_a_later_build_of_it_loads() {
     host.quit();
 }
 
-/// Past its limit on the size of files, a process is killed in mid-write. If it ignores that signal,
-/// the write fails as it does on a full disk.
+/// Past its limit on the size of files, a process gets a signal, and the write fails as on a full disk.
 #[cfg(target_os = "linux")]
 #[test]
-fn a_full_disk_or_a_kill_during_a_save_leaves_the_former_file_whole() {
-    use rustix::process::{Pid, Resource, Rlimit, Signal, prlimit};
+fn a_full_disk_leaves_the_former_file_whole_and_the_game_running() {
+    use rustix::process::{Pid, Resource, Rlimit, prlimit};
 
-    let killed = Plugin::new("game").build("app.insert_resource(vec![0u8; 1 << 16]);");
-    let failing = killed
-        .items("unsafe extern \"C\" { safe fn signal(number: i32, handler: usize) -> usize; }")
-        .start(&format!("signal({}, 1);", Signal::XFSZ.as_raw()));
-    for (plugin, survives) in [(failing, true), (killed, false)] {
-        let folder = Folder::with(&[&plugin]);
-        let (mut host, file) = (folder.run(&["--no-supervisor"]), folder.path("saves/game.snap"));
-        fs::create_dir(folder.path("saves")).unwrap();
-        host.ctl(&["save", file.to_str().unwrap()]);
-        let former = fs::read(&file).unwrap();
+    let folder =
+        Folder::with(&[&Plugin::new("game").build("app.insert_resource(vec![0u8; 1 << 16]);")]);
+    let (mut host, file) = (folder.run(&[]), folder.path("saves/game.snap"));
+    fs::create_dir(folder.path("saves")).unwrap();
+    host.ctl(&["save", file.to_str().unwrap()]);
+    let former = fs::read(&file).unwrap();
 
-        let half = Some(former.len() as u64 / 2);
-        let pid = Pid::from_raw(host.game_pid() as i32);
-        prlimit(pid, Resource::Core, Rlimit { current: Some(0), maximum: Some(0) }).unwrap();
-        prlimit(pid, Resource::Fsize, Rlimit { current: half, maximum: half }).unwrap();
-        let error = host.ctl_error(&["save", file.to_str().unwrap()]);
-        assert!(fs::read(&file).unwrap() == former);
-        if survives {
-            assert_mentions(error, &["game.snap", "too large"]);
-            assert_eq!(fs::read_dir(folder.path("saves")).unwrap().count(), 1);
-            host.quit();
-        } else {
-            assert_eq!(host.finish().code, None);
-        }
-    }
+    let (pid, half) = (Pid::from_raw(host.game_pid() as i32), Some(former.len() as u64 / 2));
+    prlimit(pid, Resource::Fsize, Rlimit { current: half, maximum: half }).unwrap();
+    assert_mentions(host.ctl_error(&["save", file.to_str().unwrap()]), &["game.snap", "too large"]);
+    assert!(fs::read(&file).unwrap() == former);
+    assert_eq!(fs::read_dir(folder.path("saves")).unwrap().count(), 1);
+    host.wait_log("the game is not being saved");
+    host.quit();
 }

@@ -231,7 +231,7 @@ impl Files {
             .0
             .frame
             .set_newcomers(pending.map(|(path, (_, copy))| (path.clone(), copy.hash)).collect());
-        let mut arrivals = Vec::new();
+        let mut arrivals: Vec<(PathBuf, Arrival)> = Vec::new();
         for (path, file) in &mut self.files {
             let Some((library, _)) = &file.pending else { continue };
             let doing = Doing::intern(
@@ -259,6 +259,16 @@ impl Files {
                 path.clone(),
                 Arrival { instance, rank: Rank::plugin(&name), ancestors: Vec::new(), replaces },
             ));
+        }
+        // Where one file goes as one comes, the transaction finds out whether it was only renamed.
+        let is_taken = |old: &Rc<Build>| {
+            arrivals.iter().flat_map(|it| &it.1.replaces).any(|it| it.id == old.id)
+        };
+        let leaving = gone.iter().filter_map(|path| self.files.get(path)?.running(game));
+        let leaving: Vec<_> = leaving.filter(|old| !is_taken(old)).collect();
+        let mut new: Vec<_> = arrivals.iter_mut().filter(|it| it.1.replaces.is_none()).collect();
+        if let ([old], [(_, arrival)]) = (&leaving[..], &mut new[..]) {
+            arrival.replaces = Some(Rc::clone(old));
         }
         arrivals
     }

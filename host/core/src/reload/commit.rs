@@ -66,7 +66,10 @@ impl Transaction<'_> {
                 include(&mut state.types[initial.ty].owners, build.id);
             }
             for name in &declaration.former_names {
-                state.records.add_former_name(build.id, name.clone());
+                // A module that still runs under that name can be taken over once it has gone.
+                if builds.iter().all(|other| other.name() != name) {
+                    state.records.add_former_name(build.id, name.clone());
+                }
             }
         }
         if let Occasion::Restore(former, _) = &mut self.request.occasion {

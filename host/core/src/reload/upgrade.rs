@@ -19,7 +19,7 @@ use crate::types::Values;
 
 impl Game {
     /// Migrates a state that is not the game's, and merges the edits to initial values into it.
-    /// Values that fit nowhere are parked.
+    /// A value that fits nowhere fails it, unless the reload was forced.
     pub fn upgrade(&self, state: &mut State) -> Result<(), Error> {
         let builds = self.modules.all();
         let present = builds.iter().filter(|build| state.records[build.id].joined);
@@ -44,7 +44,7 @@ impl Game {
             next: &builds,
             forget: &[],
             overrides: &self.overrides.borrow(),
-            force: true,
+            force: builds.iter().any(|build| build.forced.get()),
             fresh: false,
             restoring: true,
             activity: &self.activity.0.frame,

@@ -259,3 +259,29 @@ fn a_folder_follows_the_files_that_come_and_go() {
     std::fs::remove_dir_all(maps.join("caves")).unwrap();
     game.run_until(lists(&["maps/z"]));
 }
+
+#[test]
+fn a_change_is_signalled_only_when_the_value_differs() {
+    let mut game = Game::new(levels(1), "5");
+    let one = game.load("one.level");
+    let news = |app: &mut App| {
+        app.host().wait_for_assets();
+        app.update(STEP);
+        let events = app.events.read::<AssetChanged>().iter().filter(|change| change.is(one));
+        (events.count(), app.assets.info(one).unwrap().version)
+    };
+    assert_eq!(news(&mut game.app), (0, 1));
+    let saved = game.app.snapshot().unwrap();
+
+    game.write("one.level", "005");
+    reload(&mut game.app, levels(1));
+    assert_eq!(news(&mut game.app), (0, 1));
+    game.app.restore(&saved).unwrap();
+    assert_eq!(news(&mut game.app), (0, 1));
+
+    reload(&mut game.app, levels(2));
+    assert_eq!([news(&mut game.app), news(&mut game.app)], [(1, 2), (0, 2)]);
+    // The saved game was built from the former value.
+    game.app.restore(&saved).unwrap();
+    assert_eq!([news(&mut game.app), news(&mut game.app)], [(1, 2), (0, 2)]);
+}

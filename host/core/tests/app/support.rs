@@ -108,6 +108,11 @@ pub fn try_reload(app: &mut App, module: impl Module, force: bool) -> Result<Vec
     app.host().reload_module(module, force).map(|()| CHANGES.take())
 }
 
+/// What has been reported since the last call or the last reload.
+pub fn last_report() -> Vec<Change> {
+    CHANGES.take()
+}
+
 #[track_caller]
 pub fn reload(app: &mut App, module: impl Module) -> Vec<Change> {
     try_reload(app, module, false).unwrap()
@@ -145,6 +150,25 @@ fn difference(one: &Value, other: &Value) -> String {
 /// The subjects of a report's lines of one kind.
 pub fn subjects(report: &[Change], kind: ChangeKind) -> Vec<&str> {
     report.iter().filter(|change| change.kind == kind).map(|change| &*change.subject).collect()
+}
+
+/// The details of a report's hints.
+pub fn hints(report: &[Change]) -> Vec<&str> {
+    report.iter().filter(|it| it.kind == ChangeKind::Hint).map(|it| &*it.detail).collect()
+}
+
+/// The same game in another process, as `--state` makes it.
+pub fn restarted(app: &App, module: impl Module) -> App {
+    let mut next = game();
+    next.restore(&app.snapshot().unwrap()).unwrap();
+    next.add_module(module);
+    next
+}
+
+/// Sets the number at an address.
+#[track_caller]
+pub fn set(app: &mut App, address: &str, number: i128) {
+    app.set_value(address, &Value::Int(number)).unwrap();
 }
 
 /// The value at an address, as text.

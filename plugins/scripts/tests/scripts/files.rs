@@ -96,3 +96,28 @@ fn removing_the_module_takes_its_scripts_along() {
     game.app.remove_module("scripts");
     assert_eq!((game.frame(), game.app.scene.find("made")), (String::new(), None));
 }
+
+#[test]
+fn a_renamed_script_keeps_its_state_or_is_told_how_to() {
+    let counter = format!("state.n = state.get(`n`) ?? 0; state.n += 1; {}", note("${state.n}"));
+    let mut game = Game::with(&[("a.rhai", &counter)]);
+    game.run_until(|notes| notes == "1000");
+    let runs_as = |game: &mut Game, name: &str| {
+        while !game.app.systems().contains(&format!("scripts/{name}")) {
+            game.frame();
+        }
+        game.frame().parse::<u64>().unwrap()
+    };
+    std::fs::rename(game.path("a.rhai"), game.path("b.rhai")).unwrap();
+    assert!(runs_as(&mut game, "b.rhai") > 1000);
+
+    // With other text, nothing shows that it is the same script.
+    std::fs::remove_file(game.path("b.rhai")).unwrap();
+    game.write("c.rhai", format!("// Edited\n{counter}"));
+    assert!(runs_as(&mut game, "c.rhai") < 10);
+    let hint = r#"const WAS = "scripts/b.rhai";"#;
+    assert!(logged().iter().any(|line| line.contains(hint)));
+    game.write("c.rhai", format!("{hint}\n{counter}"));
+    game.run_until(|_| logged().iter().any(|line| line.contains("has taken over")));
+    assert!(runs_as(&mut game, "c.rhai") > 1000);
+}

@@ -72,7 +72,7 @@ impl Timeline {
                 (segment.snapshot, self.upgraded_pages) = pager.finish();
                 segment.label.id = id;
             }
-            // Going there will then tell what is wrong.
+            // It is tried again after the next reload. Until then, going there tells what is wrong.
             Err(error) => log::debug!("a moment of the past was not migrated: {error}"),
         }
         self.trim();

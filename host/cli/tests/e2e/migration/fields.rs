@@ -134,7 +134,7 @@ fn the_report_lists_systems_fields_and_edits() {
     report.assert_change(&["added", "game.new"]);
     report.assert_change(&["removed", "game.old"]);
     report.assert_change(&["added", "gravity"]);
-    report.assert_change(&["dropped", "lost"]);
+    report.assert_change(&["parked", "lost"]);
     report.assert_change(&["converted", "speed", "u8", "f32"]);
     report.assert_change(&["edited", "Rules.lives"]);
     assert_eq!(report.changes().len(), 6, "{:#?}", report.changes());

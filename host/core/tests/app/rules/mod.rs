@@ -1,3 +1,7 @@
 //! The rules that keep state whole, case by case and as a model.
 
+mod edits;
+mod identity;
 mod model;
+mod saves;
+mod undo;

@@ -43,7 +43,7 @@ fn random_games_keep_the_rules() {
     });
     println!("{counts:?}");
     let Counts { edits, undos, refusals, seeks, patches } = counts;
-    assert!(edits > 1000 && undos > 300 && refusals > 3 && seeks > 50 && patches > 100);
+    assert!(edits > 1000 && undos > 300 && refusals > 2 && seeks > 50 && patches > 100);
 }
 
 /// How often the steps that need luck have happened.
@@ -188,6 +188,7 @@ impl Trial<'_> {
     fn play(&mut self, change: impl FnOnce(&mut Dice<'_>, &Ty, &mut Value)) {
         let Self { dice, state, program, .. } = self;
         let place = dice.pick(state.visible(program)).unwrap();
+        dice.playing = true;
         change(
             dice,
             &program.types[place.1],
@@ -259,6 +260,7 @@ impl Trial<'_> {
 impl Trial<'_> {
     fn edited(&mut self) -> Option<(Program, Option<ValueEdit>)> {
         let mut next = self.program.clone();
+        self.dice.playing = false;
         let edit = next.edit(&mut self.dice, &self.losses);
         (next != self.program && next.compiles()).then_some((next, edit))
     }
@@ -306,9 +308,11 @@ impl Trial<'_> {
 
         if let Some((snapshot, mut state)) = self.past.take() {
             let mut upgraded = Vec::new();
-            self.app.host().upgrade_snapshot(&snapshot, &mut |part| upgraded.extend(part)).unwrap();
+            let outcome =
+                self.app.host().upgrade_snapshot(&snapshot, &mut |part| upgraded.extend(part));
             let exact = state.follow(&self.program, edit, occasion);
-            self.past = (exact && state.fits(&self.program)).then_some((upgraded, state));
+            assert_eq!(outcome.is_ok(), state.fits(&self.program), "{outcome:?}");
+            self.past = (exact && outcome.is_ok()).then_some((upgraded, state));
         }
         true
     }

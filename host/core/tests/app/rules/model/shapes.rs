@@ -13,11 +13,13 @@ use crate::edits::model::{Member, Number, Ty};
 pub struct Dice<'a> {
     pub rng: &'a mut Rng,
     last: u32,
+    /// Whether the values are play's. Those are too large for a `u8`, and most of the source's are not.
+    pub playing: bool,
 }
 
 impl<'a> Dice<'a> {
     pub fn new(rng: &'a mut Rng) -> Self {
-        Self { rng, last: 0 }
+        Self { rng, last: 0, playing: false }
     }
 
     pub fn unique(&mut self) -> u32 {
@@ -90,8 +92,10 @@ pub fn random_value(dice: &mut Dice<'_>, ty: &Ty) -> Value {
         all.iter().map(|it| (essence(&it.name).to_owned(), random_value(dice, &it.of))).collect()
     };
     match ty {
-        Ty::Number(Number::U8) => Value::Int(0),
-        Ty::Number(_) => Value::Int(i128::from(dice.unique()) + 1000),
+        Ty::Number(Number::U8) => Value::Int(i128::from(dice.unique() % 256)),
+        Ty::Number(_) => {
+            Value::Int(i128::from(dice.unique()) + if dice.playing { 1000 } else { 0 })
+        }
         Ty::Text => Value::String(format!("é{}", dice.unique())),
         Ty::Box(inner) => random_value(dice, inner),
         Ty::Option(inner) => {
@@ -225,11 +229,11 @@ pub fn nudge(dice: &mut Dice<'_>, ty: &Ty, value: &mut Value) {
 /// Makes one edit to a type, at any depth.
 pub fn edit_type(dice: &mut Dice<'_>, ty: &mut Ty) {
     match ty {
-        Ty::Number(number) => match dice.below(6) {
+        Ty::Number(number) => match dice.below(8) {
             0 => *ty = Ty::Option(ty.clone().into()),
             1 => *ty = Ty::Box(ty.clone().into()),
-            2 => *number = Number::U8,
-            other => *number = WIDE[other - 3],
+            2..5 => *number = Number::U8,
+            other => *number = WIDE[other - 5],
         },
         Ty::Text => *ty = Ty::Option(Ty::Text.into()),
         Ty::Array(_, len) => *len = 1 + dice.below(3),
@@ -274,7 +278,7 @@ fn edit_fields(dice: &mut Dice<'_>, fields: &mut Vec<Member<Ty>>) {
             fields.iter_mut().for_each(|it| it.was = None)
         }
         4 => fields.reverse(),
-        5.. if !is_anchor => edit_type(dice, &mut fields[at].of),
+        5.. => edit_type(dice, &mut fields[at].of),
         _ => {
             let ty = random_type(dice, 0, false);
             fields.insert(at, dice.member(ty));

@@ -1,0 +1,223 @@
+//! A thing is known by what it is, not by its place.
+
+use crate::support::*;
+
+#[derive(Reflect, Clone, Debug, PartialEq)]
+struct Orc(u8);
+
+#[derive(Reflect, Clone, Debug, PartialEq)]
+struct Chest {
+    gold: u32,
+}
+
+fn dungeon(orcs: usize) -> Closures {
+    module("game", move |app| {
+        app.scene.spawn_batch((0..orcs).map(|_| Orc(10)));
+        app.scene.spawn_batch((0..4).map(|_| Chest { gold: 50 }));
+    })
+}
+
+fn chests(app: &App) -> Vec<(Entity, u32)> {
+    app.scene.query_ref::<(Entity, &Chest)>().map(|(id, chest)| (id, chest.gold)).collect()
+}
+
+#[test]
+fn one_more_orc_in_a_batch_is_one_more_orc() {
+    let mut app = game_of(dungeon(2));
+    let ids = chests(&app);
+    app.scene.get_mut::<Chest>(ids[0].0).unwrap().gold = 0;
+    app.scene.get_mut::<Chest>(ids[2].0).unwrap().gold = 7;
+    app.scene.despawn(ids[1].0);
+    let before = chests(&app);
+
+    let report = reload(&mut app, dungeon(3));
+    assert_eq!((report.len(), report[0].kind), (1, ChangeKind::EntityAdded));
+    assert_eq!((all::<Orc>(&app).len(), chests(&app)), (3, before.clone()));
+    reload(&mut app, dungeon(1));
+    assert_eq!((all::<Orc>(&app).len(), chests(&app)), (1, before));
+}
+
+#[test]
+fn ids_in_values_and_closures_follow_their_entities() {
+    #[derive(Reflect)]
+    struct Guards(Entity);
+    let build = |orcs: u8| {
+        module("game", move |app| {
+            app.scene.spawn_batch((0..orcs).map(Orc));
+            let chest = app.scene.spawn("", Chest { gold: 1 });
+            app.scene.spawn("guard", Guards(chest));
+            app.add_system(Schedule::Update, move |_| note(chest));
+        })
+    };
+    let mut app = game_of(build(1));
+    let chest = chests(&app)[0].0.to_string();
+    assert_eq!(subjects(&reload(&mut app, build(3)), ChangeKind::ValueEdited), [""; 0]);
+    assert_eq!([frame(&mut app), shown(&app, "guard/Guards.0")], [&*chest; 2]);
+}
+
+fn named_chest(name: &'static str) -> Closures {
+    module("game", move |app| _ = app.scene.spawn(name, Chest { gold: 1 }))
+}
+
+#[test]
+fn a_renamed_entity_is_the_same_one() {
+    let mut app = game_of(named_chest("box"));
+    set(&mut app, "box/Chest.gold", 9);
+    assert_eq!(
+        reload(&mut app, named_chest("crate"))[0].to_string(),
+        "entity moved crate: was box"
+    );
+    assert_eq!((shown(&app, "crate/Chest.gold"), app.scene.len()), ("9".into(), 1));
+}
+
+#[test]
+fn a_spawn_that_moves_to_another_module_takes_its_entity_along() {
+    let mut app = game_of(named_chest("box"));
+    app.add_module(module("loot", |app| _ = app.register_type::<Chest>()));
+    set(&mut app, "box/Chest.gold", 9);
+    reload(&mut app, module("game", |_| {}));
+    reload(&mut app, module("loot", |app| _ = app.scene.spawn("box", Chest { gold: 1 })));
+    app.remove_module("game");
+    assert_eq!((shown(&app, "box/Chest.gold"), app.scene.len()), ("9".into(), 1));
+}
+
+#[test]
+fn a_spawn_that_moves_between_build_and_start_leaves_one_hero() {
+    let in_start =
+        || with_type::<Chest>().on_start(|app| _ = app.scene.spawn("hero", Chest { gold: 1 }));
+    let mut app = game_of(in_start());
+    set(&mut app, "hero/Chest.gold", 9);
+    for build in [named_chest("hero"), in_start()] {
+        reload(&mut app, build);
+        assert_eq!(all::<Chest>(&app), [Chest { gold: 9 }]);
+    }
+
+    let mut app = game_of(named_chest("hero"));
+    set(&mut app, "hero/Chest.gold", 9);
+    assert_mentions(&reload(&mut app, in_start())[0], &["`start`", "ctl unpark hero"]);
+    assert_fails(app.host().unpark("her"), &["did you mean `hero`"]);
+    assert_eq!(app.host().unpark("hero"), Ok(1));
+    for build in [in_start(), named_chest("hero")] {
+        reload(&mut app, build);
+        assert_eq!(all::<Chest>(&app), [Chest { gold: 9 }]);
+    }
+}
+
+fn touch(_: &mut App) {
+    note("touch");
+}
+
+fn hop(_: &mut App) {
+    note("hop");
+}
+
+fn systems(all: &'static [&'static str]) -> Closures {
+    module("game", move |app| {
+        for &name in all {
+            match name {
+                "touch" => app.add_system(Schedule::Update, touch),
+                "hop" => app.add_system(Schedule::Update, hop),
+                "first" => app.add_system(Schedule::Update, |_| note("first")).priority(-1),
+                _ => app.add_system(Schedule::Update, |_| note("closure")),
+            };
+        }
+    })
+}
+
+#[test]
+fn an_unnamed_system_that_is_off_stays_off() {
+    let mut app = game_of(systems(&["touch", "closure"]));
+    app.systems().set_enabled("game#1", false).unwrap();
+    let report = reload(&mut app, systems(&["hop", "touch", "closure"]));
+    assert_eq!((report[0].to_string(), report.len()), ("system added hop".into(), 1));
+    assert_eq!(frame(&mut app), "hop closure");
+
+    app.systems().set_enabled("game#3", false).unwrap();
+    reload(&mut app, systems(&["first", "hop", "closure"]));
+    assert_eq!(frame(&mut app), "first hop");
+    reload(&mut app, systems(&["touch", "hop", "closure"]));
+    assert_eq!(frame(&mut app), "hop");
+}
+
+#[test]
+fn a_system_is_called_after_its_function() {
+    fn trip(_: &mut App) {
+        panic!("tripped");
+    }
+    let mut app = game_of(systems(&["touch", "hop", "closure"]));
+    let names: Vec<_> = app.systems().all().into_iter().map(|system| system.name).collect();
+    assert_eq!(names, ["touch", "hop", "game#3"]);
+    app.add_module(module("mod", |app| {
+        app.add_system(Schedule::Update, says("between")).after("touch").before("game#2");
+        app.systems().replace("hop", says("skip")).unwrap();
+    }));
+    assert_eq!(frame(&mut app), "touch closure between skip");
+
+    let faults = boundary(&mut app);
+    app.add_module(module("clumsy", |app| _ = app.add_system(Schedule::Last, trip)));
+    app.update(STEP);
+    assert_eq!(faults.borrow()[0].system, "trip");
+}
+
+#[test]
+fn a_function_that_makes_two_systems_names_neither() {
+    let mut app = game_of(systems(&["touch", "touch"]));
+    assert_fails(app.systems().set_enabled("touch", false), &["several", "`game#1`, `game#2`"]);
+    app.add_system(Schedule::Update, says("named")).named("touch");
+    app.systems().set_enabled("touch", false).unwrap();
+    assert_eq!(frame(&mut app), "touch touch");
+}
+
+#[test]
+fn a_type_that_moves_to_another_crate_keeps_its_values() {
+    versions!("old::Hero": struct Here { hp: u8, xp: u8 });
+    versions!("new::Hero": struct There { hp: u8, xp: u8, mana: u8 });
+    let mut app = game_with([Here { hp: 1, xp: 2 }]);
+    reload(&mut app, with_type::<There>());
+    assert_eq!(all::<There>(&app), [There { hp: 1, xp: 2, mana: 0 }]);
+}
+
+#[test]
+fn a_hint_goes_by_shape_and_never_pairs_unrelated_types() {
+    versions!("t::Stats": struct Stats { hp: u8, xp: u8 });
+    versions!("t::Weather": struct Weather { rain: f32 });
+    versions!("t::Traits": struct Traits { hp: u8, xp: u8 });
+    let played = || game_with([Stats { hp: 1, xp: 2 }]);
+    assert_eq!(hints(&reload(&mut played(), with_type::<Weather>())), [""; 0]);
+    let both = module("game", |app| _ = app.register_type::<Weather>().register_type::<Traits>());
+    let report = reload(&mut played(), both);
+    assert_eq!(subjects(&report, ChangeKind::Hint), ["Traits"]);
+}
+
+#[test]
+fn a_renamed_module_is_told_how_to_keep_its_state_and_then_does() {
+    struct Renamed(&'static [&'static str]);
+    impl Module for Renamed {
+        fn name(&self) -> &'static str {
+            "vault"
+        }
+        fn was(&self) -> &'static [&'static str] {
+            self.0
+        }
+        fn build(&self, app: &mut App) {
+            app.scene.spawn("box", Chest { gold: 1 });
+        }
+        fn start(&self, _: &mut App) {
+            note("start");
+        }
+    }
+    let mut app = game_of(named_chest("box"));
+    set(&mut app, "box/Chest.gold", 9);
+
+    let mut told = restarted(&app, Renamed(&["game"]));
+    assert_eq!((all::<Chest>(&told), notes()), (vec![Chest { gold: 9 }], String::new()));
+    assert_eq!(parked_names(&mut told), [""; 0]);
+    assert_eq!(all::<Chest>(&restarted(&told, named_chest("box"))), [Chest { gold: 9 }]);
+
+    drop(last_report());
+    let mut app = restarted(&app, Renamed(&[]));
+    assert_mentions(hints(&last_report())[0], &["`Module::was`", r#"&["game"]"#]);
+    let report = reload(&mut app, Renamed(&["game"]));
+    assert_eq!(subjects(&report, ChangeKind::ModuleRenamed), ["vault"]);
+    assert_eq!((all::<Chest>(&app), parked_names(&mut app)), (vec![Chest { gold: 9 }], vec![]));
+}
