@@ -237,7 +237,8 @@ impl Scope<'_> {
         edits.changes.drain(..).for_each(|change| report.add(module, change));
 
         // Without a staged world, the components that are to be added are made from the declaration.
-        if !self.is_staged(module) && !(edits.added.is_empty() && edits.additions.is_empty()) {
+        let has_additions = !edits.added.is_empty() || !edits.additions.is_empty();
+        if has_additions && !self.is_staged(module) {
             let added: FxHashSet<_> = edits.added.iter().map(|entity| entity.id).collect();
             let additions: FxHashSet<_> = edits.additions.drain(..).collect();
             for (&ty, column) in &declared.columns {

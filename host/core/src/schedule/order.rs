@@ -68,8 +68,7 @@ fn edges(systems: &[&Rc<System>], live: bool, problems: &mut Vec<Problem>) -> Ve
     let positions: FxHashMap<&str, (u32, Phase)> =
         (0..).zip(systems).map(|(at, system)| (&*system.name, (at, system.phase))).collect();
     // Those made from a function, each with whether it is the only one, in its phase or in any.
-    let mut by_function: FxHashMap<(&str, Option<Phase>), ((u32, Phase), bool)> =
-        FxHashMap::default();
+    let mut by_function: FxHashMap<(&str, Option<Phase>), (_, bool)> = FxHashMap::default();
     for (at, system) in (0..).zip(systems) {
         for name in system.function_names() {
             for phase in [Some(system.phase), None] {

@@ -114,7 +114,8 @@ impl<'a> Trial<'a> {
     }
 
     fn step(&mut self) {
-        let steps: [(usize, &str, fn(&mut Self)); 14] = [
+        // Each has its weight and its name.
+        let steps: [(_, _, fn(&mut Self)); _] = [
             (12, "edit", Self::edit),
             (7, "undo", Self::undo),
             (10, "nudge", Self::nudge),
