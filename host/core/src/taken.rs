@@ -11,9 +11,9 @@ use crate::activity::Doing;
 use crate::game::Game;
 use crate::store::{Column, NONE};
 
-/// How many bytes a removal may copy, on average. A larger resource is copied only now and then, so
-/// that what comes back after a failure may be some frames old.
-const BYTES_PER_REMOVAL: usize = 64 << 10;
+/// How many bytes of a resource are copied for each frame. A larger one that is taken out in every frame is
+/// copied only now and then, so that what comes back after a failure may be some frames old.
+const BYTES_A_FRAME: u64 = 64 << 10;
 
 #[derive(Default)]
 pub struct TakenResources(RefCell<Vec<Taken>>);
@@ -21,8 +21,8 @@ pub struct TakenResources(RefCell<Vec<Taken>>);
 struct Taken {
     ty: TypeIndex,
     packed: Vec<u8>,
-    /// How many removals have gone by since it was packed.
-    skipped: usize,
+    /// The frame in which it was packed.
+    packed_in: u64,
     /// The code that last took it, and the frame and the fixed step in which it did.
     taker: Option<&'static Doing>,
     moment: (u64, u64),
@@ -47,16 +47,18 @@ impl Game {
         }
         // Packing runs the type's code, so nothing is borrowed meanwhile.
         let known = self.taken.0.borrow_mut().extract_if(.., |taken| taken.ty == ty).next();
-        let (mut packed, mut skipped) =
-            known.map_or((Vec::new(), 0), |it| (it.packed, it.skipped + 1));
-        if packed.len() <= skipped * BYTES_PER_REMOVAL {
-            skipped = 0;
+        let (mut packed, mut packed_in) =
+            known.map_or((Vec::new(), 0), |it| (it.packed, it.packed_in));
+        if packed.len() as u64
+            <= moment.0.wrapping_sub(packed_in).max(1).saturating_mul(BYTES_A_FRAME)
+        {
+            packed_in = moment.0;
             packed.clear();
             if value.encode(0..1, &mut packed).is_err() {
                 return;
             }
         }
-        self.taken.0.borrow_mut().push(Taken { ty, packed, skipped, taker, moment });
+        self.taken.0.borrow_mut().push(Taken { ty, packed, packed_in, taker, moment });
     }
 
     /// Puts back the resources that code which has just failed had taken out.

@@ -28,9 +28,13 @@ pub fn shared_marks(one: &[Mark], other: &[Mark]) -> usize {
 }
 
 impl<'a> Alignment<'a> {
+    pub fn unpaired(old: &'a [Vec<Mark>], new: &'a [Vec<Mark>]) -> Self {
+        Self { old, new, sources: vec![None; new.len()] }
+    }
+
     /// Pairs the things that are equal.
     pub fn of_equals(old: &'a [Vec<Mark>], new: &'a [Vec<Mark>]) -> Self {
-        let mut alignment = Self { old, new, sources: vec![None; new.len()] };
+        let mut alignment = Self::unpaired(old, new);
         if old.len() == new.len() {
             alignment.pair_in_place();
         } else {

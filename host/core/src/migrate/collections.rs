@@ -167,9 +167,10 @@ impl<'a> Run<'a> {
         let ((old, new), earlier) = (self.schemas(), (self.misfits.len(), self.remarks.len()));
         let (before, now): (Vec<_>, Vec<_>) =
             steps.iter().map(|&at| (self.plan.steps[at].old, self.plan.steps[at].new)).unzip();
-        let template = part.template.filter(|_| self.subject.follows_template());
         let templates =
-            template.map_or(Ok(Vec::new()), |all| unlist(new, Count::List, &now, all))?;
+            part.template.map_or(Ok(Vec::new()), |all| unlist(new, Count::List, &now, all))?;
+        let template_of: FxHashMap<_, _> =
+            templates.chunks(steps.len()).map(|it| (it[0], it[it.len() - 1])).collect();
         let values = unlist(old, Count::List, &before, part.value)?;
 
         let mut next = own.clone();
@@ -182,7 +183,11 @@ impl<'a> Run<'a> {
             if !waiting.is_empty() {
                 pieces = waiting.remove(&hop(values[at - side])).unwrap_or_default();
             }
-            let entry = Part::of(value, templates.get(at).copied());
+            let template = match side {
+                0 => templates.get(at).filter(|_| self.subject.follows_template()),
+                _ => template_of.get(&*parts[at - 1]),
+            };
+            let entry = Part::of(value, template.copied());
             self.value(&self.plan.steps[steps[side]], entry, &mut pieces)?;
             parts.push(self.out.bytes.split_off(start));
             next.put_within(pieces, || hop(&parts[at - side]));
@@ -251,12 +256,26 @@ fn deal_out(
     let (old, mut pieces): (Vec<_>, Vec<_>) = former.into_values().unzip();
     let new: Vec<_> = (0..len).map(marks_at).collect();
     let mut alignment = Alignment::of_equals(&old, &new);
+    let [own_old, own_new] = [&old, &new].map(|all| marks_of_one_alone(all));
     alignment.pair_alike(|from, to| {
         let changed_in_place = former_len == len && positions[from] == to;
-        changed_in_place || shared_marks(&old[from], &new[to]) * 2 >= old[from].len().max(1)
+        let has_its_id = shared_marks(&own_old[from], &own_new[to]) > 0;
+        changed_in_place
+            || has_its_id
+            || shared_marks(&old[from], &new[to]) * 2 >= old[from].len().max(1)
     });
     let of_source = |source: &Option<usize>| source.map(|from| std::mem::take(&mut pieces[from]));
     alignment.sources.iter().map(of_source).map(Option::unwrap_or_default).collect()
+}
+
+/// For each item, those of its marks that no other has, as that of an id is.
+fn marks_of_one_alone(items: &[Vec<Mark>]) -> Vec<Vec<Mark>> {
+    let mut counts: FxHashMap<Mark, usize> = FxHashMap::default();
+    items.iter().flatten().for_each(|&mark| *counts.entry(mark).or_default() += 1);
+    items
+        .iter()
+        .map(|marks| marks.iter().copied().filter(|mark| counts[mark] == 1).collect())
+        .collect()
 }
 
 /// The parts of each item, one after the other.

@@ -3,7 +3,7 @@
 use rekindle_api::schema::{Kind, Node, Schema};
 use rustc_hash::FxHashMap;
 
-use super::base_name;
+use super::{Renamings, base_name};
 
 /// A field's or a variant's name, and its former names.
 pub(super) type Names<'a> = (&'a String, &'a [String]);
@@ -14,7 +14,12 @@ pub(super) type Names<'a> = (&'a String, &'a [String]);
 ///    One that the old version already gave has done its work.
 /// 2. Then a renaming that is undone: the old one said `was = "x"`, and is itself called `x` again.
 /// 3. Then the name.
-pub(super) fn pair_up(old: &[Names<'_>], new: &[Names<'_>]) -> Vec<Option<usize>> {
+/// 4. Then a name that it has had before or since.
+pub(super) fn pair_up(
+    old: &[Names<'_>],
+    new: &[Names<'_>],
+    renamings: &Renamings,
+) -> Vec<Option<usize>> {
     let positions: FxHashMap<_, _> = old.iter().enumerate().map(|(at, old)| (old.0, at)).collect();
     let mut taken = vec![false; old.len()];
     let mut take = |at: usize| (!std::mem::replace(&mut taken[at], true)).then_some(at);
@@ -27,7 +32,9 @@ pub(super) fn pair_up(old: &[Names<'_>], new: &[Names<'_>]) -> Vec<Option<usize>
             .push(newly_given.filter_map(|former| positions.get(former)).find_map(|&at| take(at)));
     }
     for (old_at, &(old_name, was)) in old.iter().enumerate().filter(|(_, old)| !old.1.is_empty()) {
-        let namesake = new.iter().position(|&(name, _)| name == old_name);
+        let is_gone = |name| new.iter().all(|new| new.0 != name);
+        let is_claimed = old.iter().any(|&(other, was)| was.contains(old_name) && is_gone(other));
+        let namesake = new.iter().position(|&(name, _)| name == old_name && !is_claimed);
         // Where both names are still there, only its place tells an undone swap from one whose
         // attributes were dropped.
         let is_undone = |at: usize| {
@@ -40,6 +47,9 @@ pub(super) fn pair_up(old: &[Names<'_>], new: &[Names<'_>]) -> Vec<Option<usize>
     }
     for (&(name, _), found) in new.iter().zip(&mut matched) {
         *found = found.or_else(|| take(*positions.get(name)?));
+    }
+    for (&(name, _), found) in new.iter().zip(&mut matched).filter(|(_, found)| found.is_none()) {
+        *found = (0..old.len()).filter(|&at| renamings.join(old[at].0, name)).find_map(&mut take);
     }
     matched
 }

@@ -5,10 +5,11 @@
 
 use rekindle_api::__host::{Reader, pack};
 use rekindle_api::Value;
-use rekindle_api::schema::{Kind, Schema};
+use rekindle_api::schema::{Kind, Node, Schema};
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
+use super::essence::essence;
 use super::split;
 
 /// A hash of a value, or of one field of it. Snapshots hold these.
@@ -27,54 +28,18 @@ pub fn mark_of(bytes: &[u8]) -> Mark {
 
 /// A mark for each field of a struct, or one for any other value. They are sorted.
 pub(super) fn marks(schema: &Schema, node: u32, packed: &[u8]) -> Vec<Mark> {
-    marks_where(schema, node, packed, |_| true)
-}
-
-/// The marks of a whole value, less the fields that hold entities, whose ids say nothing of it.
-pub fn content_marks(schema: &Schema, packed: &[u8]) -> Vec<Mark> {
-    let has_ids = schema.nodes.iter().any(|node| node.kind == Kind::Entity);
-    marks_where(schema, 0, packed, |node| !has_ids || !holds_entities(schema, node))
-}
-
-fn marks_where(
-    schema: &Schema,
-    node: u32,
-    packed: &[u8],
-    counts: impl Fn(u32) -> bool,
-) -> Vec<Mark> {
-    let mut marks = Vec::new();
-    match &schema.node(node).kind {
-        Kind::Struct(fields) if !schema.node(node).whole => {
-            for (field, part) in
-                fields.iter().zip(split(schema, fields, packed).unwrap_or_default())
-            {
-                if counts(field.node) {
-                    marks.push(field_mark(schema, &field.name, field.node, part));
-                }
-            }
-            marks.sort_unstable();
-        }
-        _ if counts(node) => marks.push(digest(schema, node, packed, Order::Ignored) as Mark),
-        _ => {}
-    }
+    let Node { kind: Kind::Struct(fields), whole: false, .. } = schema.node(node) else {
+        return vec![essence(schema, node, packed) as Mark];
+    };
+    let parts = fields.iter().zip(split(schema, fields, packed).unwrap_or_default());
+    let mut marks: Vec<_> =
+        parts.map(|(field, part)| field_mark(schema, &field.name, field.node, part)).collect();
+    marks.sort_unstable();
     marks
 }
 
 pub(super) fn field_mark(schema: &Schema, name: &str, node: u32, packed: &[u8]) -> Mark {
-    xxh3_64_with_seed(name.as_bytes(), digest(schema, node, packed, Order::Ignored)) as Mark
-}
-
-fn holds_entities(schema: &Schema, node: u32) -> bool {
-    let (mut seen, mut next) = (vec![node], 0);
-    while let Some(&node) = seen.get(next) {
-        next += 1;
-        for part in schema.node(node).kind.parts() {
-            if !seen.contains(&part) {
-                seen.push(part);
-            }
-        }
-    }
-    seen.into_iter().any(|node| schema.node(node).kind == Kind::Entity)
+    xxh3_64_with_seed(name.as_bytes(), essence(schema, node, packed)) as Mark
 }
 
 /// A hash of a whole value, in which the order of the lists in its `serde` fields does not count.

@@ -127,7 +127,7 @@ impl Run<'_> {
         }
         // A new initial value that the old type could have had is another one than it did have.
         let (old, new) = (Repr::packed(Arc::clone(&self.plan.old)), &self.plan.target.schema);
-        let back = Migration::of_nodes(new, step.new, &old, step.old);
+        let back = Migration::of_nodes(new, step.new, &old, step.old, self.plan.renamings.clone());
         Ok(match self.convert_initial(&back, &back.steps[0], declared, base) {
             Ok((converted, carried)) if carried.misfits.is_empty() && converted != base => {
                 Comparison::Edited

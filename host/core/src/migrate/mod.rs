@@ -16,6 +16,7 @@
 mod align;
 mod collections;
 mod defaults;
+mod essence;
 mod growth;
 mod hooks;
 mod likeness;
@@ -26,6 +27,7 @@ mod notes;
 mod pieces;
 mod plan;
 mod recall;
+mod renamings;
 mod run;
 
 use std::cell::{OnceCell, RefCell};
@@ -38,12 +40,14 @@ use rekindle_api::schema::{Field, Schema};
 use rustc_hash::FxHashMap;
 
 pub use align::{Alignment, shared_marks};
+pub use essence::add_leaf_marks;
 pub use growth::beyond_additions;
 pub use likeness::{likeness, same_members};
-pub use marks::{Mark, content_marks, mark_of, unordered_digest};
+pub use marks::{Mark, mark_of, unordered_digest};
 pub use merge::{Initials, Precedence};
 pub use notes::count_of_values;
 pub use pieces::{Piece, Whereabouts};
+pub use renamings::Renamings;
 pub use run::{Carried, Remark};
 
 use crate::store::Repr;
@@ -52,6 +56,7 @@ pub struct Migration {
     old: Arc<Schema>,
     /// Without code, it has no hooks, and its defaults are zeros.
     target: Arc<Repr>,
+    renamings: Renamings,
     /// The first is for the whole value.
     steps: Vec<Step>,
     /// By node of the target.
@@ -139,7 +144,9 @@ impl Migration {
         let mut known = self.side_ways.borrow_mut();
         // The way holds the schema, so no other can come to that address.
         let way = known.entry((Arc::as_ptr(schema).addr(), from, to));
-        Rc::clone(way.or_insert_with(|| Rc::new(Self::of_nodes(schema, from, &self.target, to))))
+        Rc::clone(way.or_insert_with(|| {
+            Rc::new(Self::of_nodes(schema, from, &self.target, to, self.renamings.clone()))
+        }))
     }
 }
 

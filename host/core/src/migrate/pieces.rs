@@ -56,6 +56,8 @@ pub(super) enum Hop {
 pub(super) enum Role {
     /// The struct or the variant at its place lacks the field of this name.
     Member(String),
+    /// The same, for a field that still had its initial value.
+    Untouched(String),
     /// The array at its place is too short for the item of this number.
     Item(String),
     /// Another value has taken its place.
@@ -112,7 +114,7 @@ impl Whereabouts {
     /// Empty for a former value.
     fn name(&self) -> &str {
         match &self.role {
-            Role::Member(name) | Role::Item(name) => name,
+            Role::Member(name) | Role::Untouched(name) | Role::Item(name) => name,
             Role::Former { .. } => "",
         }
     }
@@ -239,8 +241,7 @@ impl Pieces {
 
     /// The position of the latest piece that is the member of this name.
     pub fn member(&self, name: &str) -> Option<usize> {
-        let is_it =
-            |piece: &Piece| matches!(piece.role_here(), Some(Role::Member(it)) if it == name);
+        let is_it = |piece: &Piece| matches!(piece.role_here(), Some(Role::Member(it) | Role::Untouched(it)) if it == name);
         self.0.iter().rposition(is_it)
     }
 }

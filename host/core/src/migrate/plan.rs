@@ -9,20 +9,32 @@ use rustc_hash::FxHashMap;
 use super::hooks::is_spent;
 use super::likeness::{continues, pair_up};
 use super::notes::Note;
-use super::{Count, FieldMap, How, Migration, Step, base_name};
+use super::{Count, FieldMap, How, Migration, Renamings, Step, base_name};
 use crate::notice::{Change, ChangeKind};
 use crate::store::Repr;
 
 impl Migration {
     /// Between two versions of a type, whatever they are called.
     pub fn new(old: &Arc<Schema>, target: &Arc<Repr>) -> Self {
-        Self::of_nodes(old, 0, target, 0)
+        Self::after(Renamings::default(), old, target)
+    }
+
+    /// The same, for a type that has been through some renamings.
+    pub fn after(renamings: Renamings, old: &Arc<Schema>, target: &Arc<Repr>) -> Self {
+        Self::of_nodes(old, 0, target, 0, renamings)
     }
 
     /// Between a node of one schema and a node of another.
-    pub(super) fn of_nodes(old: &Arc<Schema>, from: u32, target: &Arc<Repr>, to: u32) -> Self {
+    pub(super) fn of_nodes(
+        old: &Arc<Schema>,
+        from: u32,
+        target: &Arc<Repr>,
+        to: u32,
+        renamings: Renamings,
+    ) -> Self {
         let (pairs, known, notes) = Default::default();
-        let mut planner = Planner { old, new: &target.schema, pairs, known, notes };
+        let mut planner =
+            Planner { old, new: &target.schema, renamings: &renamings, pairs, known, notes };
         planner.step(from, to);
         let mut steps = Vec::new();
         while let Some(&(old, new)) = planner.pairs.get(steps.len()) {
@@ -35,6 +47,7 @@ impl Migration {
             notes: planner.notes,
             old: Arc::clone(old),
             target: Arc::clone(target),
+            renamings,
             steps,
             side_ways: Default::default(),
         }
@@ -71,6 +84,7 @@ fn settle(steps: &mut [Step]) {
 struct Planner<'a> {
     old: &'a Schema,
     new: &'a Schema,
+    renamings: &'a Renamings,
     pairs: Vec<(u32, u32)>,
     known: FxHashMap<(u32, u32), usize>,
     notes: Vec<Note>,
@@ -156,7 +170,7 @@ impl Planner<'_> {
         fn names(all: &[Field]) -> Vec<(&String, &[String])> {
             all.iter().map(|field| (&field.name, &*field.was)).collect()
         }
-        let matched = pair_up(&names(old), &names(new));
+        let matched = pair_up(&names(old), &names(new), self.renamings);
         let mut map =
             FieldMap { sources: Vec::new(), first_note: self.notes.len(), gone: Vec::new() };
         for (field, at) in new.iter().zip(&matched) {
@@ -215,7 +229,7 @@ impl Planner<'_> {
         fn names(all: &[Variant]) -> Vec<(&String, &[String])> {
             all.iter().map(|variant| (&variant.name, &*variant.was)).collect()
         }
-        let matched = pair_up(&names(old), &names(new));
+        let matched = pair_up(&names(old), &names(new), self.renamings);
         let mut same = old.len() == new.len();
         let mut targets: Vec<_> = old.iter().map(|_| None).collect();
         for (tag, (variant, at)) in new.iter().zip(matched).enumerate() {

@@ -5,7 +5,8 @@
 use rekindle_api::Error;
 use rekindle_api::schema::{Kind, Node};
 
-use super::marks::{Order, digest, marks};
+use super::essence::essence;
+use super::marks::marks;
 use super::merge::Comparison;
 use super::pieces::{Cause, Pieces, Role};
 use super::run::{Fit, Part, Run, Subject};
@@ -31,7 +32,7 @@ impl Run<'_> {
         let (old, new) = self.schemas();
         let role = Role::Former {
             cause,
-            initial: part.base.map(|base| digest(old, step.old, base, Order::Ignored) as Mark),
+            initial: part.base.map(|base| essence(old, step.old, base) as Mark),
             successor: marks(new, step.new, &self.out.bytes[start..]),
         };
         pieces.park(Piece::new(role, &self.plan.old, step.old, part.value), inner);
@@ -83,9 +84,8 @@ impl Run<'_> {
             };
             let has_its_type =
                 self.plan.way_from(&piece.schema, piece.node, step.new).is_identity();
-            let mark = |declared| digest(new, step.new, declared, Order::Ignored) as Mark;
-            let has_its_initial =
-                has_its_type && initial.is_some() && *initial == part.template.map(mark);
+            let mark = |declared| essence(new, step.new, declared) as Mark;
+            let has_its_initial = initial.is_some() && *initial == part.template.map(mark);
             let overruled = comparison == Some(Comparison::Edited) && !has_its_initial;
             let is_due = match cause {
                 Cause::Edited => {

@@ -75,7 +75,7 @@ impl Migration {
         let mut run = Run::new(self, Subject::Initial, &mut unused);
         run.declared = Some(declared);
         let part = Part::of(base, Some(declared));
-        Ok(run.aside(self, &self.steps[0], Subject::Initial, part, Pieces::default())?.0)
+        Ok(run.aside(self, &self.steps[0], Subject::Stale, part, Pieces::default())?.0)
     }
 }
 
@@ -88,13 +88,16 @@ pub(super) enum Subject {
     Untouched,
     /// An initial value. Its items are paired with those of the template by position.
     Initial,
+    /// An initial value from before some migrations that it has missed. A number of another type may
+    /// have been through a hook since, so it is taken to be what the template says.
+    Stale,
     /// Anything else.
     Message,
 }
 
 impl Subject {
     pub fn follows_template(self) -> bool {
-        matches!(self, Self::Untouched | Self::Initial)
+        matches!(self, Self::Untouched | Self::Initial | Self::Stale)
     }
 
     pub fn has_pieces(self) -> bool {
@@ -326,8 +329,8 @@ impl<'a> Run<'a> {
         // The literal `0.1` is no edit when its type changes, though the two floats differ.
         if let Some(template) = part.template
             && self.subject.follows_template()
-            && old.node(step.old).kind == Kind::F32
-            && gives_the_old(template)?
+            && (self.subject == Subject::Stale
+                || old.node(step.old).kind == Kind::F32 && gives_the_old(template)?)
         {
             self.out.raw(template);
             return Ok(true);
@@ -443,7 +446,10 @@ impl<'a> Run<'a> {
             return Ok(false);
         };
         let (piece, inner) = own.unpark(parked);
-        if self.recall_member(&piece, inner, field.node, part, within)? {
+        if let (Some(Role::Untouched(_)), Some(declared)) = (piece.role_here(), part.template) {
+            self.out.raw(declared);
+            self.plan.count(fields.map.first_note + at);
+        } else if self.recall_member(&piece, inner, field.node, part, within)? {
             self.plan.count(fields.map.first_note + at);
         }
         Ok(true)
@@ -466,9 +472,11 @@ impl<'a> Run<'a> {
     ) {
         for &(at, note) in fields.map.gone.iter().filter(|_| self.subject.has_pieces()) {
             let Field { name, node, .. } = &fields.before[at];
-            let piece =
-                Piece::new(Role::Member(name.clone()), &self.plan.old, *node, fields.values[at]);
-            own.park(piece, within.get_mut(at).map(std::mem::take).unwrap_or_default());
+            let (value, inner) =
+                (fields.values[at], within.get_mut(at).map(std::mem::take).unwrap_or_default());
+            let is_untouched = fields.bases.get(at) == Some(&value) && inner.is_empty();
+            let role = if is_untouched { Role::Untouched } else { Role::Member };
+            own.park(Piece::new(role(name.clone()), &self.plan.old, *node, value), inner);
             self.plan.count(note);
         }
         match fields.owner {

@@ -9,7 +9,7 @@ use super::lane::Outcome;
 use super::{Fate, ResourceEdits, SceneEdits, TypeChange, TypePlan};
 use crate::game::State;
 use crate::modules::{Declared, ModuleId, SceneBase};
-use crate::store::{Column, Link, NONE, World};
+use crate::store::{Column, NONE, World};
 use crate::types::{Entry, User, include};
 
 /// A value for a component, or with `NONE` for a resource.
@@ -59,7 +59,8 @@ impl State {
                         changed
                             .merged
                             .extend(values.into_iter().map(|(key, value)| (key, ty, value)));
-                        self.types[lane.from].parked = parked;
+                        let entry = &mut self.types[lane.from];
+                        (entry.parked, entry.renamings) = (parked, lane.renamings);
                         formers.push(lane.from);
                     }
                 }
@@ -99,6 +100,7 @@ impl State {
         }
         entry.parked.retain(|part| old.parked.iter().all(|other| other.name != part.name));
         entry.parked.extend(old.parked);
+        entry.renamings.absorb(&old.renamings);
         self.records.iter_mut().for_each(|record| record.base.move_type(from, Some(to)));
     }
 
@@ -205,7 +207,7 @@ fn bring_in(world: &mut World, module: ModuleId, scene: &mut SceneEdits, staged:
         world.rename(*entity, name);
     }
     // All are cut loose first, since a child may become its parent's parent.
-    scene.links.iter().for_each(|&link| world.set_link(Link { parent: NONE, ..link }));
+    world.hierarchy.make_roots(&scene.links.iter().map(|link| link.child).collect());
     scene.links.iter().for_each(|&link| world.set_link(link));
 }
 

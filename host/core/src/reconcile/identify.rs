@@ -18,83 +18,12 @@ use std::rc::Rc;
 
 use rekindle_abi::Entity;
 use rustc_hash::{FxHashMap, FxHashSet};
-use xxhash_rust::xxh3::xxh3_64;
 
+use super::sketch::Sketch;
 use crate::game::State;
-use crate::migrate::{Alignment, Mark, content_marks, mark_of, shared_marks};
+use crate::migrate::Alignment;
 use crate::modules::{Declared, ModuleId};
 use crate::store::NONE;
-
-/// A declared entity as it is compared.
-#[derive(Default)]
-struct Sketch {
-    id: Option<Entity>,
-    key: Rc<str>,
-    /// A mark for each component's type, and one for each of their fields' values. Both are sorted.
-    types: Vec<Mark>,
-    values: Vec<Mark>,
-    parent: Mark,
-}
-
-impl Sketch {
-    /// One for each entity, in order. One that its `build` despawned again has no id.
-    fn all(declared: &Declared) -> Vec<Self> {
-        let sketch = |entity: &crate::modules::DeclaredEntity| Self {
-            id: Some(entity.id).filter(|&id| id != NONE),
-            key: Rc::clone(&entity.key),
-            ..Self::default()
-        };
-        let mut all: Vec<_> = declared.entities.iter().map(sketch).collect();
-        let positions: FxHashMap<_, _> =
-            (0..all.len()).filter_map(|at| Some((all[at].id?, at))).collect();
-        for column in declared.columns.values() {
-            let ty = mark_of(column.schema.root().short_name().as_bytes());
-            for (key, packed) in column.iter() {
-                let Some(&at) = positions.get(&key) else { continue };
-                all[at].types.push(ty);
-                all[at].values.extend(content_marks(&column.schema, packed));
-            }
-        }
-        for sketch in &mut all {
-            sketch.types.sort_unstable();
-            sketch.values.sort_unstable();
-        }
-        for (at, entity) in declared.entities.iter().enumerate() {
-            all[at].parent = match positions.get(&entity.parent).map(|&parent| &all[parent]) {
-                Some(parent) if parent.key.is_empty() => parent.content() as Mark,
-                Some(parent) => mark_of(parent.key.as_bytes()),
-                None => 0,
-            };
-        }
-        all
-    }
-
-    /// Equal for entities with the same components and initial values.
-    fn content(&self) -> u64 {
-        let marks = self.types.iter().chain(&self.values);
-        xxh3_64(&marks.flat_map(|mark| mark.to_le_bytes()).collect::<Vec<_>>())
-    }
-
-    fn marks(&self) -> Vec<Mark> {
-        let mut marks = [&self.types[..], &self.values, &[self.parent]].concat();
-        marks.sort_unstable();
-        marks
-    }
-
-    /// Whether an edit may have made an unnamed entity into the other: one to its values, or one
-    /// that only gives it components, takes some, or renames their types.
-    fn may_become(&self, other: &Self) -> bool {
-        let is_part_of = |part: &Self, whole: &Self| {
-            !part.types.is_empty()
-                && shared_marks(&part.types, &whole.types) == part.types.len()
-                && shared_marks(&part.values, &whole.values) == part.values.len()
-        };
-        let renamed = self.values == other.values
-            && !self.values.is_empty()
-            && self.types.len() == other.types.len();
-        self.types == other.types || renamed || is_part_of(self, other) || is_part_of(other, self)
-    }
-}
 
 /// The declarations of one module, on their way to being matched.
 struct Matching<'a> {
@@ -201,10 +130,25 @@ impl<'a> Matching<'a> {
             parked.retain(|it| !it.key.is_empty() && !in_scene.contains(&it.key));
         }
         self.take_from(parked.iter(), taken, |it| {
-            Some((Rc::clone(&it.key), it.content(), it.parent))
+            Some((Rc::clone(&it.key), it.content(), it.context.clone()))
         });
         self.take_from(parked.iter(), taken, |it| Some((Rc::clone(&it.key), it.content())));
         self.take_from(parked.iter(), taken, |it| (!it.key.is_empty()).then(|| Rc::clone(&it.key)));
+
+        // Their types may have been edited while they were parked.
+        parked.retain(|it| it.id.is_some_and(|id| !taken.contains(&id)));
+        let open = self.open();
+        let old_marks: Vec<_> = parked.iter().map(Sketch::marks).collect();
+        let new_marks: Vec<_> = open.iter().map(|&at| self.new[at].marks()).collect();
+        let mut alignment = Alignment::unpaired(&old_marks, &new_marks);
+        alignment.pair_alike(|from, to| {
+            let (old, new) = (&parked[from], &self.new[open[to]]);
+            old.key == new.key && old.differs_only_in_shape(new)
+        });
+        for (at, source) in open.into_iter().zip(alignment.sources) {
+            self.ids[at] = source.and_then(|from| parked[from].id);
+            taken.extend(self.ids[at]);
+        }
     }
 
     fn take_renamed(&mut self, taken: &mut FxHashSet<Entity>) {
@@ -243,14 +187,20 @@ impl<'a> Matching<'a> {
     /// Takes over the entities whose spawn has moved into `build`.
     fn take_undeclared(&mut self) {
         let (world, base) = (&self.state.world, &self.state.records[self.module].base);
-        for at in self.open() {
-            let key = &self.new[at].key;
-            let is_its_own = |&id: &Entity| {
-                world.slot(id).is_some_and(|slot| slot.owner == self.module)
-                    && base.layers().all(|layer| layer.entities.iter().all(|it| it.id != id))
-                    && self.new.iter().filter(|other| other.key == *key).count() == 1
+        let open = self.open();
+        if open.iter().all(|&at| self.new[at].key.is_empty()) {
+            return;
+        }
+        let declared: FxHashSet<_> =
+            base.layers().flat_map(|layer| &*layer.entities).map(|it| it.id).collect();
+        let mut namesakes: FxHashMap<&str, usize> = FxHashMap::default();
+        self.new.iter().for_each(|it| *namesakes.entry(&it.key).or_default() += 1);
+        for at in open.into_iter().filter(|&at| namesakes[&*self.new[at].key] == 1) {
+            let is_its_own = |id: &Entity| {
+                world.slot(*id).is_some_and(|slot| slot.owner == self.module)
+                    && !declared.contains(id)
             };
-            self.ids[at] = world.names.only(key).filter(is_its_own);
+            self.ids[at] = world.names.only(&self.new[at].key).filter(is_its_own);
         }
     }
 }

@@ -10,7 +10,9 @@ use rekindle_api::{Error, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::game::State;
-use crate::migrate::{Initials, Migration, Misfit, Piece, Precedence, Remark, count_of_values};
+use crate::migrate::{
+    Initials, Migration, Misfit, Piece, Precedence, Remark, Renamings, count_of_values,
+};
 use crate::notice::{Change, ChangeKind};
 use crate::store::{Column, NONE, Repr, Traits, World};
 use crate::types::{ParkedPart, Parking};
@@ -45,6 +47,8 @@ pub struct Lane {
     /// By address: how many values that nothing declares came back.
     restored: BTreeMap<String, usize>,
     pub outcome: Outcome,
+    /// All that the type will have been through.
+    pub renamings: Renamings,
 }
 
 /// What a lane has made. Its values count as copies until a world takes them.
@@ -68,7 +72,12 @@ impl Lane {
     /// Plans the way from a type that has a repr, and converts nothing yet.
     pub fn plan(state: &State, from: TypeIndex, target: &Arc<Repr>, misfits: Misfits) -> Self {
         let old = Arc::clone(state.world.repr(from).expect("the type has a repr"));
-        let migration = Migration::new(&old.schema, target);
+        let mut renamings = state.types[from].renamings.clone();
+        let migration = Migration::after(renamings.clone(), &old.schema, target);
+        if !old.is_same_version(target) {
+            [&old, target].into_iter().for_each(|version| renamings.learn(&version.schema));
+        }
+        renamings.add(old.name(), target.name());
         let passes_over =
             |part: &ParkedPart| part.is_top_field() && migration.passes_over(&part.name);
         let (passed_over, involved): (Vec<_>, Vec<_>) =
@@ -89,6 +98,7 @@ impl Lane {
             reset: BTreeMap::new(),
             restored: BTreeMap::new(),
             outcome: Outcome::default(),
+            renamings,
         }
     }
 
@@ -139,7 +149,8 @@ impl Lane {
         let mut carried = self.migration.carry(&live, Some(initials), pieces, &mut out)?;
         // The type has changed since this base was declared, so both meet in its new version.
         if let Some(Base { schema, packed }) = stale {
-            let base = Migration::new(schema, &self.target).convert_initial(packed, declared)?;
+            let base = Migration::after(self.renamings.clone(), schema, &self.target)
+                .convert_initial(packed, declared)?;
             let (same, live) =
                 (Migration::new(&self.target.schema, &self.target), std::mem::take(&mut out));
             let initials = Initials { base: Some(&base), ..initials };

@@ -14,6 +14,7 @@ mod overrides;
 mod renames;
 mod resources;
 mod scene;
+mod sketch;
 mod types;
 
 pub use apply::{Edits, Reconciled};

@@ -72,7 +72,11 @@ pub fn formers(state: &State, ty: TypeIndex, user: &User) -> Vec<(TypeIndex, Gro
     let last_word = |name| base_name(name).rsplit("::").next();
     for (from, entry) in state.types.iter().filter(|&(from, _)| from != ty) {
         let Some(old) = held(state, from) else { continue };
-        let undone = || !as_before && former_names(old).iter().any(|name| name == new.name());
+        let undone = || {
+            let was_so_called =
+                entry.renamings.join(old.name(), new.name()) && held(state, ty).is_none();
+            !as_before && (was_so_called || former_names(old).iter().any(|name| name == new.name()))
+        };
         let moved = || {
             let was_its_own = entry.homes.contains(&user.module) || !entry.users.is_empty();
             is_new_to_it && was_its_own && last_word(old.name()) == last_word(new.name())

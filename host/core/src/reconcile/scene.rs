@@ -61,7 +61,16 @@ pub fn merge_scene(
         ..SceneBase::default()
     };
     let edits = SceneEdits { base, ..SceneEdits::default() };
-    let mut merge = Merge { state, types, old, new, edits, withdrawn: Vec::new(), has_news: false };
+    let mut merge = Merge {
+        state,
+        types,
+        old,
+        new,
+        edits,
+        withdrawn: Vec::new(),
+        positions: FxHashMap::default(),
+        has_news: false,
+    };
     if old.declared.entities != new.entities {
         merge.entities();
     }
@@ -80,6 +89,8 @@ struct Merge<'a> {
     edits: SceneEdits,
     /// The entities that are no longer declared.
     withdrawn: Vec<DeclaredEntity>,
+    /// Where entities are among their siblings, for the families that have been looked at.
+    positions: FxHashMap<Entity, u32>,
     /// Whether any entity or component is declared that was not in the last declaration.
     has_news: bool,
 }
@@ -199,11 +210,15 @@ impl Merge<'_> {
             self.note(ChangeKind::EntityMoved, now.label(), format!("was {}", before.label()));
         }
         if before.parent != now.parent && world.remembers(id) {
-            let live = world.hierarchy.link_of(id);
-            let parent = if is_parked { before.parent } else { live.parent };
+            let live = world.hierarchy.parent(id).unwrap_or(NONE);
+            if !self.positions.contains_key(&id) {
+                self.positions.extend(world.hierarchy.children(live).iter().copied().zip(0..));
+            }
+            let position = self.positions.get(&id).copied().unwrap_or(0);
+            let parent = if is_parked { before.parent } else { live };
             let edit = Edit { entity: id, base: &before.parent, declared: &now.parent, precedence };
             if let Some((parent, position)) =
-                edit.apply(&mut self.edits.base.parents, parent, live.position)
+                edit.apply(&mut self.edits.base.parents, parent, position)
             {
                 self.edits.links.push(Link { child: id, parent, position });
             }
@@ -266,12 +281,21 @@ impl Merge<'_> {
     fn withdraw(&mut self) {
         let mut layers = self.earlier_withdrawn();
         let leaving: FxHashSet<_> = self.withdrawn.iter().map(|entity| entity.id).collect();
+        self.note_components_from_play(&leaving);
         let mut columns = BTreeMap::new();
         for (&from, base) in &self.old.declared.columns {
             let ty = self.types.heir(from);
             // The values of a type that has gone stay on their entities, and so does their base.
             if !self.types.has_users(self.state, ty) {
-                self.edits.base.declared.columns.insert(ty, Rc::clone(base));
+                let staying = base.filtered(|key| !leaving.contains(&key));
+                let gone = base.filtered(|key| leaving.contains(&key));
+                for (values, columns) in
+                    [(staying, &mut self.edits.base.declared.columns), (gone, &mut columns)]
+                {
+                    if !values.keys().is_empty() {
+                        columns.insert(ty, Rc::new(values));
+                    }
+                }
                 continue;
             }
             let kept = self.new.columns.get(&ty).map_or(&[][..], |declared| declared.keys());
@@ -317,6 +341,22 @@ impl Merge<'_> {
             oldest.map(|name| Change::new(ChangeKind::ParkedDropped, name, &*detail)).collect();
         self.edits.changes.extend(dropped);
         self.edits.base.withdrawn = layers;
+    }
+
+    /// Notes the components that play has given to entities which leave, in the place of withdrawn ones.
+    /// Those come back with their entities.
+    fn note_components_from_play(&mut self, leaving: &FxHashSet<Entity>) {
+        let layers = self.old.withdrawn.iter().filter(|_| !leaving.is_empty());
+        for (&from, column) in layers.flat_map(|layer| &layer.columns) {
+            let has_another = |key: &&Entity| {
+                leaving.contains(key) && self.state.world.value(**key, from).is_some()
+            };
+            let ty = Some(self.types.heir(from));
+            self.edits
+                .base
+                .found
+                .extend(column.keys().iter().filter(has_another).map(|&key| (key, ty)));
+        }
     }
 
     /// The earlier withdrawn declarations, less all that is declared again.

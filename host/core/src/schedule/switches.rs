@@ -8,16 +8,19 @@ use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use super::System;
-use crate::migrate::{Alignment, Mark, mark_of};
+use crate::migrate::{Alignment, Mark, mark_of, shared_marks};
 use crate::modules::{Build, ModuleId};
 use crate::notice::{Change, ChangeKind};
+
+/// How many systems of a module's earlier builds are remembered.
+const MAX_ABSENT: usize = 256;
 
 #[derive(Default)]
 pub struct Switches {
     /// By the systems' own names.
     off: RefCell<HashSet<Rc<str>>>,
     /// The unnamed systems of each module's last build that no later one has claimed, and those of
-    /// its earlier builds that were off.
+    /// its earlier builds that were off, or could be mistaken for such.
     absent: RefCell<HashMap<ModuleId, Vec<Sketch>>>,
 }
 
@@ -26,6 +29,8 @@ struct Sketch {
     label: Rc<str>,
     /// Equal for those that may be one: the function's name, or for a closure its phase.
     kind: Mark,
+    /// The path of its function.
+    path: Option<Rc<str>>,
     marks: Vec<Mark>,
     declared: bool,
     off: bool,
@@ -86,6 +91,7 @@ impl Switches {
         let sketch = |(system, marks): (Rc<System>, _)| Sketch {
             label: Rc::clone(system.label()),
             kind: kind_of(&system),
+            path: system.function_names().last().cloned(),
             marks,
             declared: system.declared,
             off: self.off.borrow_mut().remove(&system.name),
@@ -94,8 +100,12 @@ impl Switches {
         let mut all: Vec<_> =
             unnamed_systems(build).into_iter().zip(marks_of(build)).map(sketch).collect();
         let mut absent = self.absent.borrow_mut();
-        let earlier = absent.remove(&build.id).into_iter().flatten().filter(|sketch| sketch.off);
-        all.extend(earlier.map(|sketch| Sketch { recent: false, ..sketch }));
+        let mut earlier = absent.remove(&build.id).unwrap_or_default();
+        let kinds_off: Vec<_> = earlier.iter().filter(|it| it.off).map(|it| it.kind).collect();
+        earlier.retain(|sketch| kinds_off.contains(&sketch.kind));
+        all.extend(
+            earlier.into_iter().take(MAX_ABSENT).map(|sketch| Sketch { recent: false, ..sketch }),
+        );
         absent.insert(build.id, all);
     }
 
@@ -116,9 +126,15 @@ impl Switches {
                 systems.iter().filter(|it| kind_of(it) == kind).count(),
             )
         };
-        for (system, source) in systems.iter().zip(&alignment.sources) {
+        for ((system, marks), source) in systems.iter().zip(&marks).zip(&alignment.sources) {
             let Some(source) = source.map(|at| &recent[at]) else {
-                let returned = rest.iter().position(|it| it.declared && it.kind == kind_of(system));
+                let may_be = |it: &Sketch| {
+                    it.declared
+                        && it.kind == kind_of(system)
+                        && it.path.as_ref() == system.function_names().last()
+                };
+                let candidates = (0..rest.len()).rev().filter(|&at| may_be(&rest[at]));
+                let returned = candidates.max_by_key(|&at| shared_marks(&rest[at].marks, marks));
                 self.set(system, returned.is_none_or(|at| !rest.remove(at).off));
                 changes.push(Change::new(ChangeKind::SystemAdded, &**system.label(), ""));
                 continue;

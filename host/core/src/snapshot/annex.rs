@@ -4,6 +4,7 @@
 use rekindle_api::{Entity, Error, Reflect};
 
 use super::format::{Declared, Head, Stored, below, require};
+use crate::migrate::Renamings;
 
 #[derive(Reflect, Default)]
 pub struct Annex {
@@ -22,6 +23,7 @@ pub struct TypeNotes {
     /// The parked parts that are not fields of the value itself: each one's name, values and places.
     pub parked_parts: Vec<(String, Stored, Vec<u8>)>,
     pub parked_components: Option<Stored>,
+    pub renamings: Renamings,
     /// One for each asset in the head.
     pub assets: Vec<AssetNotes>,
 }

@@ -167,6 +167,8 @@ impl Reading<'_> {
         homes.into_iter().for_each(|home| _ = include(&mut entry.homes, home));
         (entry.owners, entry.base, entry.dormant, entry.parked) = (owners, base, dormant, parked);
 
+        entry.renamings = notes.renamings.clone();
+
         let world = &mut self.state.world;
         world.set_resource(
             ty,

@@ -243,6 +243,7 @@ impl Taking<'_> {
                 .map(|it| (it.name.clone(), self.stored(&it.values), it.places.to_vec()))
                 .collect(),
             parked_components,
+            renamings: entry.renamings.clone(),
             assets: world.assets(ty).values().map(asset).collect(),
         })
     }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use rekindle_abi::{Entity, Slice, TypeIndex};
 use rekindle_api::{Error, Reflect, Schedule};
-use xxhash_rust::xxh3::xxh3_64_with_seed;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Column, Repr, World};
 use crate::logging::say;
@@ -185,7 +185,7 @@ impl World {
         let Some(queue) = self.events(ty) else { return Vec::new() };
         let stamps: Vec<_> = queue.all_stamps(&self.event_clock).collect();
         let key = |stamp: u64, turn: usize| {
-            let index = xxh3_64_with_seed(&stamp.to_le_bytes(), turn as u64) as u32;
+            let index = (xxh3_64(&stamp.to_le_bytes()) as u32).wrapping_add(turn as u32);
             Entity { index: index.max(1), generation: 0 }
         };
         let batches = stamps.chunk_by(|a, b| a == b);

@@ -59,10 +59,18 @@ impl Hierarchy {
         true
     }
 
-    pub fn link_of(&self, child: Entity) -> Link {
-        let parent = self.parent(child).unwrap_or(NONE);
-        let position = self.children(parent).iter().position(|&sibling| sibling == child);
-        Link { child, parent, position: position.unwrap_or(0) as u32 }
+    /// Cuts these entities loose from their parents.
+    pub fn make_roots(&mut self, entities: &FxHashSet<Entity>) {
+        let parents: FxHashSet<_> =
+            entities.iter().filter_map(|child| self.parents.remove(child)).collect();
+        for parent in parents {
+            self.digest.take();
+            let siblings = self.children.entry(parent).or_default();
+            siblings.retain(|sibling| !entities.contains(sibling));
+            if siblings.is_empty() {
+                self.children.remove(&parent);
+            }
+        }
     }
 
     /// As [`set_parent`](Self::set_parent), at a position or else at the end.

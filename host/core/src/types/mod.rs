@@ -21,7 +21,7 @@ pub use values::Values;
 pub use versions::{Relays, can_coexist, is_version, version_name};
 
 use crate::game::State;
-use crate::migrate::Precedence;
+use crate::migrate::{Precedence, Renamings};
 use crate::modules::{ModuleId, ROOT};
 use crate::store::{NONE, Repr};
 
@@ -61,6 +61,7 @@ pub struct Entry {
     pub dormant: Vec<ResourceBase>,
     /// The parts of its values that have no place in its present version.
     pub parked: Vec<ParkedPart>,
+    pub renamings: Renamings,
     /// Whether a module has used it as anything but an event, so that all must have one version.
     pub exact: bool,
 }

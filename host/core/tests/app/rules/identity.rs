@@ -221,3 +221,40 @@ fn a_renamed_module_is_told_how_to_keep_its_state_and_then_does() {
     assert_eq!(subjects(&report, ChangeKind::ModuleRenamed), ["vault"]);
     assert_eq!((all::<Chest>(&app), parked_names(&mut app)), (vec![Chest { gold: 9 }], vec![]));
 }
+
+fn closures(all: &'static str) -> Closures {
+    module("game", move |app| {
+        if all.contains('a') {
+            app.add_system(Schedule::Update, |_| note("a")).priority(-1);
+        }
+        if all.contains('b') {
+            app.add_system(Schedule::Update, |_| note("b"));
+        }
+    })
+}
+
+#[test]
+fn of_two_closures_that_come_back_the_same_one_is_off() {
+    let mut app = game_of(closures("ab"));
+    app.systems().set_enabled("game#2", false).unwrap();
+    reload(&mut app, closures(""));
+    reload(&mut app, closures("ab"));
+    assert_eq!(frame(&mut app), "a");
+}
+
+#[test]
+fn a_new_function_is_not_off_for_a_deleted_namesake() {
+    mod foes {
+        pub fn update(_: &mut super::App) {}
+    }
+    mod hero {
+        pub fn update(_: &mut super::App) {
+            super::note("hero");
+        }
+    }
+    let mut app = game_of(module("game", |app| _ = app.add_system(Schedule::Update, foes::update)));
+    app.systems().set_enabled("update", false).unwrap();
+    reload(&mut app, module("game", |_| {}));
+    reload(&mut app, module("game", |app| _ = app.add_system(Schedule::Update, hero::update)));
+    assert_eq!(frame(&mut app), "hero");
+}

@@ -1,7 +1,9 @@
 //! The rules that keep state whole, case by case and as a model.
 
 mod edits;
+mod entities;
 mod identity;
 mod model;
 mod saves;
+mod series;
 mod undo;

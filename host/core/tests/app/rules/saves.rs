@@ -159,3 +159,27 @@ fn a_save_clears_what_killed_ones_have_left() {
     game().save(&path).unwrap();
     assert_eq!([dead.exists(), busy.exists()], [false, true]);
 }
+
+#[test]
+fn a_large_resource_that_is_seldom_taken_comes_back_as_it_was() {
+    #[derive(Reflect)]
+    struct Map {
+        gold: u32,
+        tiles: Vec<u8>,
+    }
+    let mut app = game_of(module("game", |app| {
+        app.insert_resource(Map { gold: 0, tiles: vec![1; 100_000] });
+        app.add_system(Schedule::Update, |app| {
+            let gold = &mut app.get_resource_mut::<Map>().unwrap().gold;
+            *gold += 1;
+            if matches!(*gold, 1 | 1000) {
+                let map = app.remove_resource::<Map>().unwrap();
+                assert_eq!(map.gold, 1);
+                app.insert_resource(map);
+            }
+        });
+    }));
+    boundary(&mut app);
+    (0..1000).for_each(|_| app.update(STEP));
+    assert_eq!(shown(&app, "Map.gold"), "1000");
+}

@@ -76,6 +76,7 @@ pub struct TypeNotes {
     pub dormant: Vec<(Source, Stored)>,
     pub parked_parts: Vec<(String, Stored, Vec<u8>)>,
     pub parked_components: Option<Stored>,
+    pub renamings: Vec<(String, String)>,
     pub assets: Vec<[u64; 3]>,
 }
 

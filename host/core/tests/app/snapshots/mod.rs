@@ -75,7 +75,7 @@ fn the_embedders_own_state_is_restored() {
 fn a_snapshot_opens_with_a_later_build() {
     let mut app = game_of(later_colony());
     app.restore(&played(10).snapshot().unwrap()).unwrap();
-    let queen = Grown { age: 3.0, moods: vec![], name: Some("Queen".into()), lost: 'ß' };
+    let queen = Grown { age: 3.0, moods: vec![], name: Some("Queen".into()), lost: '?' };
     assert_eq!(app.scene.get(app.scene.find("queen").unwrap()), Some(&queen));
     assert_eq!(all::<Grown>(&app).len(), all::<Critter>(&played(10)).len());
 }
