@@ -176,7 +176,7 @@ kinds! {
     EntityRestored = "entity_restored",
     /// A parked component is back.
     ComponentRestored = "component_restored",
-    /// An entity that was there under another name, or as another module's, is now this one.
+    /// An entity has another name, parent or module, or its spawn has moved into `build` or out.
     EntityMoved = "entity_moved",
     /// A module has taken over from one of another name.
     ModuleRenamed = "module_renamed",

@@ -5,8 +5,8 @@ use rustc_hash::FxHashMap;
 
 use super::{Renamings, base_name};
 
-/// A field's or a variant's name, and its former names.
-pub(super) type Names<'a> = (&'a String, &'a [String]);
+/// A field's or a variant's name, its former names, and the name of a field's type.
+pub(super) type Names<'a> = (&'a String, &'a [String], &'a str);
 
 /// For each new field or variant, the old one that it continues.
 ///
@@ -25,30 +25,36 @@ pub(super) fn pair_up(
     let mut take = |at: usize| (!std::mem::replace(&mut taken[at], true)).then_some(at);
 
     let mut matched = Vec::new();
-    for &(name, was) in new {
+    for &(name, was, _) in new {
         let spent = positions.get(name).map_or(&[][..], |&at| old[at].1);
         let newly_given = was.iter().filter(|former| !spent.contains(former));
         matched
             .push(newly_given.filter_map(|former| positions.get(former)).find_map(|&at| take(at)));
     }
-    for (old_at, &(old_name, was)) in old.iter().enumerate().filter(|(_, old)| !old.1.is_empty()) {
+    for (old_at, &(old_name, was, ty)) in
+        old.iter().enumerate().filter(|(_, old)| !old.1.is_empty())
+    {
         let is_gone = |name| new.iter().all(|new| new.0 != name);
-        let is_claimed = old.iter().any(|&(other, was)| was.contains(old_name) && is_gone(other));
-        let namesake = new.iter().position(|&(name, _)| name == old_name && !is_claimed);
-        // Where both names are still there, only its place tells an undone swap from one whose
-        // attributes were dropped.
+        let is_claimed =
+            old.iter().any(|&(other, was, _)| was.contains(old_name) && is_gone(other));
+        let namesake = new.iter().position(|&(name, ..)| name == old_name && !is_claimed);
+        // Where both names are still there, only its place or its type tells an undone swap from
+        // one whose attributes were dropped.
         let is_undone = |at: usize| {
-            let swapped_back = at == old_at && namesake.is_some_and(|it| new[it].1 != was);
-            was.contains(new[at].0) && (namesake.is_none() || swapped_back)
+            let is_no_heir = |namesake: usize| {
+                let has_its_type = new[at].2 == ty && new[namesake].2 != ty;
+                new[namesake].1 != was && (at == old_at || has_its_type)
+            };
+            was.contains(new[at].0) && namesake.is_none_or(is_no_heir)
         };
         if let Some(at) = (0..new.len()).find(|&at| matched[at].is_none() && is_undone(at)) {
             matched[at] = take(old_at);
         }
     }
-    for (&(name, _), found) in new.iter().zip(&mut matched) {
+    for (&(name, ..), found) in new.iter().zip(&mut matched) {
         *found = found.or_else(|| take(*positions.get(name)?));
     }
-    for (&(name, _), found) in new.iter().zip(&mut matched).filter(|(_, found)| found.is_none()) {
+    for (&(name, ..), found) in new.iter().zip(&mut matched).filter(|(_, found)| found.is_none()) {
         *found = (0..old.len()).filter(|&at| renamings.join(old[at].0, name)).find_map(&mut take);
     }
     matched

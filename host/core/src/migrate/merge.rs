@@ -62,7 +62,13 @@ impl Run<'_> {
         let (Some(base), Some(declared)) = (part.base, part.template) else {
             return self.convert(step, part, pieces);
         };
-        let comparison = self.compare(step, base, declared)?;
+        let mut comparison = self.compare(step, base, declared)?;
+        if comparison == Comparison::Edited
+            && self.undoes_outranked_edit(step, declared, pieces)
+            && !self.is_untouched(step, part)
+        {
+            comparison = Comparison::Same;
+        }
         if self.recall_former(step, part, Some(comparison), pieces)? {
             return Ok(());
         }
@@ -86,6 +92,9 @@ impl Run<'_> {
         }
         let converted = self.convert(step, part, pieces);
         self.subject = outer;
+        if comparison == Comparison::Edited {
+            self.note_outranked_edit(step, base, pieces);
+        }
         if comparison != Comparison::Same {
             self.excuse_misfits(earlier, brief(self.schemas().1, step.new, declared));
         }

@@ -86,7 +86,7 @@ enum How {
     Struct(FieldMap),
     /// For each old variant, the new one and its fields.
     Enum(Vec<Option<(usize, FieldMap)>>),
-    /// A box on either side or both, which the packed form does not show.
+    /// A box on either side or both, or a struct around one value, which the packed form does not show.
     Boxed(usize),
     Items(Count, Count, usize),
     Map(usize, usize),

@@ -75,6 +75,8 @@ pub(super) enum Role {
 pub(super) enum Cause {
     /// Its initial value was edited. It comes back when that is as before.
     Edited,
+    /// It is an initial value whose edit left the live one alone, in a stored game. So does its undo.
+    Outranked,
     /// It did not fit its new type exactly. It comes back when it does.
     Unfit,
     /// A hook made another value of it. It comes back, field by field, with its type.

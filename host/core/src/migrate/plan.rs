@@ -7,7 +7,7 @@ use rekindle_api::schema::{Field, Kind, Node, Schema, Variant};
 use rustc_hash::FxHashMap;
 
 use super::hooks::is_spent;
-use super::likeness::{continues, pair_up};
+use super::likeness::{Names, continues, pair_up};
 use super::notes::Note;
 use super::{Count, FieldMap, How, Migration, Renamings, Step, base_name};
 use crate::notice::{Change, ChangeKind};
@@ -107,6 +107,12 @@ impl Planner<'_> {
         let (old, new) = (self.old.node(from), self.new.node(to));
         // The caller knows the two roots to be one type.
         let one_type = || (from, to) == (0, 0) || continues([self.old, self.new], old, new);
+        match (wrapped(self.old, old, new), wrapped(self.new, new, old)) {
+            _ if new.has_hook || (from, to) == (0, 0) => {}
+            (Some(inner), None) => return (How::Boxed(self.step(inner, to)), false),
+            (None, Some(inner)) => return (How::Boxed(self.step(from, inner)), false),
+            _ => {}
+        }
         match (&old.kind, &new.kind) {
             (Kind::Box(a), Kind::Box(b)) => (How::Boxed(self.step(*a, *b)), true),
             (Kind::Box(a), _) => (How::Boxed(self.step(*a, to)), false),
@@ -167,10 +173,10 @@ impl Planner<'_> {
     }
 
     fn fields(&mut self, owner: &str, old: &[Field], new: &[Field]) -> (FieldMap, bool) {
-        fn names(all: &[Field]) -> Vec<(&String, &[String])> {
-            all.iter().map(|field| (&field.name, &*field.was)).collect()
+        fn names<'a>(schema: &'a Schema, all: &'a [Field]) -> Vec<Names<'a>> {
+            all.iter().map(|it| (&it.name, &*it.was, &*schema.node(it.node).name)).collect()
         }
-        let matched = pair_up(&names(old), &names(new), self.renamings);
+        let matched = pair_up(&names(self.old, old), &names(self.new, new), self.renamings);
         let mut map =
             FieldMap { sources: Vec::new(), first_note: self.notes.len(), gone: Vec::new() };
         for (field, at) in new.iter().zip(&matched) {
@@ -206,7 +212,10 @@ impl Planner<'_> {
         }
         let (before, now) = (self.old.node(former.node), self.new.node(field.node));
         if before.name != now.name {
-            let detail = format!("from {} to {}", before.short_name(), now.short_name());
+            let detail = match (before.short_name(), now.short_name()) {
+                (from, to) if from == to => format!("from {} to {}", before.name, now.name),
+                (from, to) => format!("from {from} to {to}"),
+            };
             self.note(ChangeKind::FieldConverted, subject(), detail);
         }
     }
@@ -226,8 +235,8 @@ impl Planner<'_> {
     }
 
     fn variants(&mut self, owner: &str, old: &[Variant], new: &[Variant]) -> (How, bool) {
-        fn names(all: &[Variant]) -> Vec<(&String, &[String])> {
-            all.iter().map(|variant| (&variant.name, &*variant.was)).collect()
+        fn names(all: &[Variant]) -> Vec<Names<'_>> {
+            all.iter().map(|variant| (&variant.name, &*variant.was, "")).collect()
         }
         let matched = pair_up(&names(old), &names(new), self.renamings);
         let mut same = old.len() == new.len();
@@ -255,6 +264,15 @@ impl Planner<'_> {
         }
         (How::Enum(targets), same)
     }
+}
+
+/// The one field of a struct such as `Gold(u32)`, if that has the type of `other`, or both are numbers.
+fn wrapped(schema: &Schema, node: &Node, other: &Node) -> Option<u32> {
+    let Kind::Struct(fields) = &node.kind else { return None };
+    let [field] = &fields[..] else { return None };
+    let inner = schema.node(field.node);
+    let holds_it = inner.name == other.name || (is_number(&inner.kind) && is_number(&other.kind));
+    (field.name == "0" && !node.whole && node.name != other.name && holds_it).then_some(field.node)
 }
 
 fn is_number(kind: &Kind) -> bool {

@@ -38,6 +38,33 @@ impl Run<'_> {
         pieces.park(Piece::new(role, &self.plan.old, step.old, part.value), inner);
     }
 
+    /// Notes that play has gone before the edit which took this initial value away.
+    pub(super) fn note_outranked_edit(&self, step: &Step, base: &[u8], pieces: &mut Pieces) {
+        let initial = Some(essence(&self.plan.old, step.old, base) as Mark);
+        let role = Role::Former { cause: Cause::Outranked, initial, successor: Vec::new() };
+        pieces.park(Piece::new(role, &self.plan.old, step.old, base), Pieces::default());
+    }
+
+    /// Whether this edit takes back the last one here that had no effect. Its note is used up.
+    pub(super) fn undoes_outranked_edit(
+        &self,
+        step: &Step,
+        declared: &[u8],
+        pieces: &mut Pieces,
+    ) -> bool {
+        let last_edit =
+            pieces.0.iter().enumerate().rev().find_map(|(at, piece)| match piece.role_here()? {
+                Role::Former { cause: Cause::Outranked, initial, .. } => Some((at, *initial)),
+                _ => None,
+            });
+        let is_back =
+            |initial| initial == Some(essence(self.schemas().1, step.new, declared) as Mark);
+        last_edit
+            .filter(|&(_, initial)| is_back(initial))
+            .map(|(at, _)| pieces.unpark(at))
+            .is_some()
+    }
+
     /// Fills a new field or item from a piece, and says whether all of that fits. What does not
     /// stays parked, in `within`.
     pub(super) fn recall_member(
@@ -91,6 +118,7 @@ impl Run<'_> {
                 Cause::Edited => {
                     has_its_initial && comparison.is_some_and(|it| it != Comparison::Same)
                 }
+                Cause::Outranked => false,
                 Cause::Unfit => !overruled && (!step.verbatim || names_anew),
                 Cause::Hooked | Cause::Displaced => !overruled && has_its_type && !step.same,
             };
@@ -129,7 +157,7 @@ impl Run<'_> {
         pieces: &mut Pieces,
     ) -> Fit {
         let has_its_type = |piece: &Piece| {
-            matches!(piece.role_here(), Some(Role::Former { cause, .. }) if *cause != Cause::Edited)
+            matches!(piece.role_here(), Some(Role::Former { cause, .. }) if !matches!(cause, Cause::Edited | Cause::Outranked))
                 && self.plan.way_from(&piece.schema, piece.node, step.new).is_identity()
         };
         match pieces.0.iter().rposition(has_its_type) {

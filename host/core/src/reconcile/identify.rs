@@ -6,7 +6,7 @@
 //! 1. the only one of its name, or one that was declared just so;
 //! 2. a parked one of its name, if no other has that name;
 //! 3. one that was declared just so under another name;
-//! 4. the most similar of those that are left under its name;
+//! 4. the most similar of those that are left under its name, unless they are too few;
 //! 5. a parked one that was declared just so, or one that another module has given up;
 //! 6. the only one of its name, if its module spawned that outside `build`.
 //!
@@ -50,6 +50,7 @@ pub fn identify(state: &State, declarations: &[(ModuleId, &Declared)]) -> Vec<Ve
         matching.pair_by_name(&mut taken, Pairing::Equal);
         matching.take_parked(&mut taken, Pairing::Alike);
         matching.take_renamed(&mut taken);
+        matching.take_parked_beyond_the_scene(&mut taken);
         matching.pair_by_name(&mut taken, Pairing::Alike);
         matching.take_parked(&mut taken, Pairing::Equal);
     }
@@ -148,6 +149,25 @@ impl<'a> Matching<'a> {
         for (at, source) in open.into_iter().zip(alignment.sources) {
             self.ids[at] = source.and_then(|from| parked[from].id);
             taken.extend(self.ids[at]);
+        }
+    }
+
+    /// Where more entities of a name are open than the scene has left, takes so many equal parked ones.
+    fn take_parked_beyond_the_scene(&mut self, taken: &mut FxHashSet<Entity>) {
+        let (open, mut surplus) = (self.open(), FxHashMap::<Rc<str>, isize>::default());
+        open.iter().for_each(|&at| *surplus.entry(Rc::clone(&self.new[at].key)).or_default() += 1);
+        self.left_over(taken).for_each(|old| *surplus.entry(Rc::clone(&old.key)).or_default() -= 1);
+        if surplus.values().all(|&count| count <= 0) {
+            return;
+        }
+        let parked = withdrawn(self.state, self.module);
+        self.take_from(parked.iter(), taken, |it| Some((Rc::clone(&it.key), it.marks())));
+        for at in open.into_iter().rev() {
+            let left = surplus.entry(Rc::clone(&self.new[at].key)).or_default();
+            *left -= isize::from(self.ids[at].is_some());
+            if let Some(one_too_many) = self.ids[at].take_if(|_| *left < 0) {
+                taken.remove(&one_too_many);
+            }
         }
     }
 

@@ -86,8 +86,9 @@ pub fn formers(state: &State, ty: TypeIndex, user: &User) -> Vec<(TypeIndex, Gro
         } else if moved() && old.short_name() == new.short_name() {
             let alike = likeness(old.schema.root(), new.schema.root());
             let exact = if same_members(&old.schema, &new.schema) { 0.0 } else { 1.0 };
+            let parked = if entry.users.is_empty() { 2.0 } else { 0.0 };
             if alike >= 0.5 {
-                formers.push((from, Ground::Moved(exact + 1.0 - alike)));
+                formers.push((from, Ground::Moved(parked + exact + 1.0 - alike)));
             }
         }
     }
@@ -103,26 +104,34 @@ pub fn find_renames<E>(
 ) -> Result<BTreeMap<TypeIndex, TypeIndex>, E> {
     let mut claims: BTreeMap<TypeIndex, Vec<(Ground, TypeIndex)>> = BTreeMap::new();
     for (&ty, heir) in next.iter().filter_map(|(ty, users)| Some((ty, users.first()?))) {
+        let mut free = Vec::new();
         for (from, ground) in formers(state, ty, heir) {
             let successor = next.get(&from).and_then(|users| users.first());
-            let is_free = match successor {
-                Some(successor) if gives_way(state, (from, successor), (ty, heir), ground) => true,
-                _ => is_vacated(from, heir)?,
-            };
-            if is_free {
-                claims.entry(from).or_default().push((ground, ty));
+            let makes_way =
+                successor.is_some_and(|it| gives_way(state, (from, it), (ty, heir), ground));
+            if makes_way || is_vacated(from, heir)? {
+                free.push((ground, from));
             }
         }
-    }
-    let mut renames = BTreeMap::new();
-    for (from, mut claims) in claims {
-        claims.sort_by(|a, b| a.0.partial_cmp(&b.0).expect("a likeness is a number"));
-        let is_toss_up = matches!(claims[..], [(a @ Ground::Moved(_), _), (b, _), ..] if a == b);
-        if !is_toss_up {
-            renames.insert(from, claims[0].1);
+        // A type is several former ones only on its author's word.
+        let best = strongest(&mut free);
+        for (ground, from) in
+            free.into_iter().filter(|it| it.0 == Ground::Said || Some(it.1) == best)
+        {
+            claims.entry(from).or_default().push((ground, ty));
         }
     }
-    Ok(renames)
+    Ok(claims
+        .into_iter()
+        .filter_map(|(from, mut claims)| Some((from, strongest(&mut claims)?)))
+        .collect())
+}
+
+/// The type with the strongest ground, unless that is a guess which another has too.
+fn strongest(all: &mut [(Ground, TypeIndex)]) -> Option<TypeIndex> {
+    all.sort_by(|a, b| a.0.partial_cmp(&b.0).expect("a likeness is a number"));
+    let is_toss_up = matches!(all, [(a @ Ground::Moved(_), _), (b, _), ..] if a == b);
+    all.first().filter(|_| !is_toss_up).map(|&(_, ty)| ty)
 }
 
 /// Whether a name that stays in use is another type's from now on, as when two types swap names.

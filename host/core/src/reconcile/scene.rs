@@ -148,7 +148,10 @@ impl Merge<'_> {
             old.declared.entities.iter().filter(|it| it.id != NONE && former.contains_key(&it.id))
         {
             if self.edits.base.found.remove(&(entity.id, None)) {
-                let detail = "it stays, since it was there before `build` spawned it";
+                let detail = format!(
+                    "it stays, since it was there before `build` spawned it; `rekindle ctl despawn {}` removes it",
+                    entity.label()
+                );
                 self.note(ChangeKind::EntityMoved, entity.label(), detail);
                 continue;
             }
@@ -221,6 +224,7 @@ impl Merge<'_> {
                 edit.apply(&mut self.edits.base.parents, parent, position)
             {
                 self.edits.links.push(Link { child: id, parent, position });
+                self.note(ChangeKind::EntityMoved, now.label(), "it has another parent");
             }
         }
     }

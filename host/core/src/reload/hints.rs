@@ -18,9 +18,10 @@ use crate::store::Repr;
 fn resemblance(old: &Repr, new: &Repr) -> Option<f32> {
     let alike = likeness(old.schema.root(), new.schema.root());
     let has_names = old.schema.fields().first().is_none_or(|field| field.name != "0");
+    let is_near = old.name().split("::").next() == new.name().split("::").next();
     match same_members(&old.schema, &new.schema) {
         true => Some(2.0),
-        false => Some(alike).filter(|&alike| has_names && alike >= 0.5),
+        false => Some(alike).filter(|&alike| has_names && is_near && alike > 0.5),
     }
 }
 

@@ -119,7 +119,7 @@ impl Switches {
         let mut alignment = Alignment::of_equals(&old_marks, &marks);
         alignment.pair_alike(|from, to| recent[from].kind == kind_of(&systems[to]));
 
-        let mut changes = old.map(|old| named_changes(old, build)).unwrap_or_default();
+        let mut changes = old.map(|old| self.named_changes(old, build)).unwrap_or_default();
         let count = |kind| {
             (
                 recent.iter().filter(|it| it.kind == kind).count(),
@@ -155,12 +155,7 @@ impl Switches {
         for (_, sketch) in
             recent.into_iter().enumerate().filter(|(at, _)| gone.binary_search(at).is_ok())
         {
-            let detail = if sketch.off {
-                "it was off; if it has been renamed, switch it off again"
-            } else {
-                ""
-            };
-            changes.push(Change::new(ChangeKind::SystemRemoved, &*sketch.label, detail));
+            changes.push(removal(&sketch.label, sketch.off));
             rest.push(sketch);
         }
         self.absent.borrow_mut().insert(build.id, rest);
@@ -175,17 +170,23 @@ impl Switches {
             self.set(system, !all.remove(at).off);
         }
     }
+
+    /// The named systems that the `build` of only one of the two has added.
+    fn named_changes(&self, old: &Build, new: &Build) -> Vec<Change> {
+        let only_in = |has: &Build, lacks: &Build| -> Vec<_> {
+            let (has, lacks) = (has.ledger.borrow(), lacks.ledger.borrow());
+            let named = has.systems().iter().filter(|system| system.declared && system.is_named);
+            named.filter(|system| lacks.system(&system.name).is_none()).cloned().collect()
+        };
+        let added = only_in(new, old)
+            .into_iter()
+            .map(|it| Change::new(ChangeKind::SystemAdded, &*it.name, ""));
+        added.chain(only_in(old, new).iter().map(|it| removal(&it.name, self.is_off(it)))).collect()
+    }
 }
 
-/// The named systems that the `build` of only one of the two has added.
-fn named_changes(old: &Build, new: &Build) -> Vec<Change> {
-    let (old, new, mut changes) = (old.ledger.borrow(), new.ledger.borrow(), Vec::new());
-    for (kind, has, lacks) in
-        [(ChangeKind::SystemAdded, &new, &old), (ChangeKind::SystemRemoved, &old, &new)]
-    {
-        let named = has.systems().iter().filter(|system| system.declared && system.is_named);
-        let lacking = named.filter(|system| lacks.system(&system.name).is_none());
-        changes.extend(lacking.map(|system| Change::new(kind, &*system.name, "")));
-    }
-    changes
+fn removal(system: &str, was_off: bool) -> Change {
+    let detail =
+        if was_off { "it was off; if it has been renamed, switch it off again" } else { "" };
+    Change::new(ChangeKind::SystemRemoved, system, detail)
 }

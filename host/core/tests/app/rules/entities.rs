@@ -135,3 +135,22 @@ fn an_entity_comes_back_with_a_component_that_play_gave_it_after_build_stopped()
     reload(&mut app, knight("knight"));
     assert_eq!(all::<Hp>(&app), [Hp(3)]);
 }
+
+#[test]
+fn a_parked_entity_takes_its_own_place_beside_an_edited_one() {
+    let eyes = |all: &'static [i8]| {
+        module("game", move |app| all.iter().for_each(|&x| _ = app.scene.spawn("eye", x)))
+    };
+    let places = |app: &App| {
+        let mut all =
+            Vec::from_iter(app.scene.query_ref::<(&i8, Entity)>().map(|(&x, id)| (x, id)));
+        all.sort_by_key(|&(x, _)| x);
+        all
+    };
+    let mut app = game_of(eyes(&[-1, 1]));
+    let before = places(&app);
+    for all in [&[1][..], &[2], &[-1, 1]] {
+        reload(&mut app, eyes(all));
+    }
+    assert_eq!(places(&app), before);
+}

@@ -258,3 +258,19 @@ fn a_new_function_is_not_off_for_a_deleted_namesake() {
     reload(&mut app, module("game", |app| _ = app.add_system(Schedule::Update, hero::update)));
     assert_eq!(frame(&mut app), "hero");
 }
+
+#[test]
+fn a_type_that_moves_leaves_a_parked_namesake_alone() {
+    versions!("camp::Pair": struct Own { a: u8 });
+    versions!("camp::ai::Pair": struct Other { a: u8 });
+    versions!("types::Pair": struct Moved { a: u8 });
+    let both = module("game", |app| {
+        _ = app.insert_resource(Own { a: 1 }).insert_resource(Other { a: 70 })
+    });
+    let mut app = game_of(both);
+    app.get_resource_mut::<Own>().unwrap().a = 9;
+    reload(&mut app, with_resource(|| Own { a: 1 }));
+    reload(&mut app, with_resource(|| Moved { a: 1 }));
+    assert_eq!(app.get_resource(), Some(&Moved { a: 9 }));
+    assert_eq!(parked_names(&mut app), ["camp::ai::Pair"]);
+}

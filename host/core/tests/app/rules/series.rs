@@ -169,3 +169,25 @@ fn a_parked_entity_is_not_edited_by_a_hook_that_has_come_and_gone() {
     reload(&mut app, module("game", |app| _ = app.scene.spawn("e", Share { hp: 1.0 })));
     assert_eq!(all::<Share>(&app), [Share { hp: 0.5 }]);
 }
+
+#[test]
+fn an_edit_that_play_went_before_in_a_stored_game_is_undone_live() {
+    let mut app = game_of(with_resource(|| 5u32));
+    set(&mut app, "u32", 1002);
+    let mut app = restarted(&app, with_resource(|| 7u32));
+    reload(&mut app, with_resource(|| 5u32));
+    assert_eq!((shown(&app, "u32"), parked_names(&mut app)), ("1002".into(), vec![]));
+}
+
+#[test]
+fn a_finished_renaming_is_reverted_at_once() {
+    versions! { "t::Ship":
+        struct Fuel { fuel: u32 }
+        struct Told { #[reflect(was = "fuel")] tank: u32 }
+        struct Tank { tank: u32 }
+    }
+    let mut app = game_with([Fuel { fuel: 70 }]);
+    reload(&mut app, with_type::<Told>());
+    reload(&mut app, with_type::<Tank>());
+    assert_eq!(all::<Fuel>(&restarted(&app, with_type::<Fuel>())), [Fuel { fuel: 70 }]);
+}

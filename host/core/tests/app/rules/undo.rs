@@ -263,3 +263,24 @@ fn parked_state_stops_growing() {
     }
     assert_eq!(sizes[199], sizes[99]);
 }
+
+#[test]
+fn a_swap_of_fields_of_two_types_can_be_undone() {
+    versions! { "t::Stash":
+        struct Old { gold: u32, ratio: f64 }
+        struct New { #[reflect(was = "ratio")] gold: f64, #[reflect(was = "gold")] ratio: u32 }
+    }
+    there_and_back(Old { gold: 1000, ratio: 1.5 }, New { gold: 1.5, ratio: 1000 });
+}
+
+#[test]
+fn a_number_gets_a_type_of_its_own() {
+    versions!("t::Gold": struct Gold(u64););
+    versions! { "t::Stash": struct Old { gold: u32 } struct New { gold: Gold } }
+    there_and_back(Old { gold: 1000 }, New { gold: Gold(1000) });
+
+    let mut app = game_of(with_resource(|| Old { gold: 5 }));
+    set(&mut app, "Stash.gold", 1000);
+    reload(&mut app, with_resource(|| New { gold: Gold(5) }));
+    assert_eq!(app.get_resource(), Some(&New { gold: Gold(1000) }));
+}

@@ -18,6 +18,8 @@ pub struct State {
     pub dead: BTreeSet<Thing>,
     /// What each edit to an initial value has replaced, by edit and entity.
     replaced: BTreeMap<(u32, Thing), Value>,
+    /// The same for those that play went before, in a stored game.
+    outranked: BTreeSet<(u32, Thing)>,
     pub gold: u32,
 }
 
@@ -57,6 +59,9 @@ impl State {
             let Some(Some(value)) = self.values.get_mut(&(thing, edit.ty)) else { continue };
             let live = part_mut(value, &edit.path);
             let is = |live: &Value, initial| show(ty, live) == show(ty, initial);
+            if self.outranked.remove(&(edit.id, thing)) && !is(live, &edit.to) {
+                continue;
+            }
             if occasion == Occasion::Undo {
                 let replaced =
                     self.replaced.remove(&(edit.id, thing)).filter(|_| is(live, &edit.to));
@@ -64,6 +69,8 @@ impl State {
                 *live = replaced.unwrap_or_else(|| edit.from.clone());
             } else if occasion == Occasion::Edit || is(live, &edit.from) {
                 self.replaced.insert((edit.id, thing), std::mem::replace(live, edit.to.clone()));
+            } else {
+                self.outranked.insert((edit.id, thing));
             }
         }
         exact
