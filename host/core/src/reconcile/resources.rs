@@ -5,6 +5,7 @@
 //! it is back. Neither changes the live value.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use rekindle_abi::TypeIndex;
 use rekindle_api::Error;
@@ -64,6 +65,9 @@ pub fn merge_resources(
         }
     }
     for (&ty, initial) in initials {
+        if merge.is_settled(ty, initial) {
+            continue;
+        }
         let outcome = sources.run(initial.module, &mut || merge.resource(ty, initial));
         outcome.map_err(|error| (initial.module, error))?;
     }
@@ -78,6 +82,15 @@ struct Merge<'a> {
 }
 
 impl Merge<'_> {
+    /// Whether this very declaration has been merged already, as those of the modules that stay have.
+    fn is_settled(&self, ty: TypeIndex, initial: &Effective) -> bool {
+        let entry = &self.state.types[ty];
+        entry.base.as_ref().is_some_and(|base| Rc::ptr_eq(&base.value, &initial.value))
+            && entry.dormant.is_empty()
+            && !self.types.changes.contains_key(&ty)
+            && !entry.owners.iter().any(|&owner| self.sources.is_reset(owner))
+    }
+
     fn resource(&mut self, ty: TypeIndex, initial: &Effective) -> Result<(), Error> {
         let (state, module) = (self.state, initial.module);
         let formers = self.types.sources(ty);

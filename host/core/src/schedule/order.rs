@@ -82,10 +82,11 @@ fn edges(systems: &[&Rc<System>], live: bool, problems: &mut Vec<Problem>) -> Ve
         for constraint in &system.constraints {
             let (name, other, phase) = (system.label(), &constraint.other, system.phase);
             let side = if constraint.before { "before" } else { "after" };
-            let made_from_it =
-                [Some(phase), None].into_iter().find_map(|phase| by_function.get(&(other, phase)));
-            let found =
-                positions.get(&**other).or(made_from_it.filter(|it| it.1).map(|it| &it.0)).copied();
+            let made_from_it = || {
+                [Some(phase), None].into_iter().find_map(|phase| by_function.get(&(other, phase)))
+            };
+            let found = positions.get(&**other).copied();
+            let found = found.or_else(|| made_from_it().filter(|it| it.1).map(|it| it.0));
             let mut problem =
                 |kind, message, systems| problems.push(Problem { kind, phase, message, systems });
             match (found, constraint.standing.get()) {
@@ -105,7 +106,7 @@ fn edges(systems: &[&Rc<System>], live: bool, problems: &mut Vec<Problem>) -> Ve
                     );
                 }
                 (_, Standing::Met | Standing::Lapsed) => {}
-                (None, Standing::Unmet) if made_from_it.is_some() => {
+                (None, Standing::Unmet) if made_from_it().is_some() => {
                     let message = format!(
                         "`{name}` is to run {side} `{other}`, and several systems are made from a \
                          function of that name; give the one that is meant a name with `named`"

@@ -262,7 +262,9 @@ impl World {
     /// Has all values freed without their types' own `Drop`: they are copies of another world's.
     pub fn mark_as_copied(&mut self) {
         for ty in 0..self.stores.len() as TypeIndex {
-            self.each_column(ty, Column::mark_as_copied);
+            if self.repr(ty).is_some() {
+                self.each_column(ty, Column::mark_as_copied);
+            }
         }
     }
 
