@@ -119,9 +119,7 @@ impl Saver {
     /// Reading back is given its own 1% of the time, where the intervals may be shorter than that.
     fn check_readable(&mut self, app: &mut App) -> Result<(), rekindle::Error> {
         let (start, is_hurried) = (Instant::now(), self.intervals.longest < Duration::MAX);
-        if self.trusted_until.take_if(|until| *until <= start).is_none()
-            && self.trusted_until.is_some()
-        {
+        if self.trusted_until.is_some_and(|until| start < until) {
             return Ok(());
         }
         app.host().check_readable()?;

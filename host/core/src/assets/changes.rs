@@ -42,9 +42,11 @@ impl Game {
         for (ty, entry) in state.types.iter() {
             for (&id, asset) in state.world.assets_mut(ty) {
                 let version = self.assets.arrivals.shown(&entry.name, id, asset).version;
-                if version != 0
-                    && ![0, version].contains(&std::mem::replace(&mut asset.announced, version))
-                {
+                if version == 0 {
+                    continue;
+                }
+                let announced = std::mem::replace(&mut asset.announced, version);
+                if announced != 0 && announced != version {
                     events.push(AssetChanged::new(
                         asset.path.clone(),
                         entry.name.clone(),
