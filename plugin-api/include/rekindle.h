@@ -239,6 +239,8 @@ typedef uint32_t rk_stage;
 #define RK_STAGE_FORGET_TYPES 5u
 // The host's log level has changed.
 #define RK_STAGE_LOG_LEVEL 6u
+// It has been suspended for good: let go of ports, locks and devices, which its successor needs.
+#define RK_STAGE_LET_GO 7u
 
 // A module that another builds on.
 typedef struct rk_dependency {

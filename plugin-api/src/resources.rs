@@ -159,6 +159,9 @@ fn borrow(link: &Link, index: TypeIndex, write: bool) -> Result<*mut u8, Error> 
 ///
 /// The build that made it drops it when it goes, and `build` or `resume` makes it again. Each
 /// module has its own `Transient<T>`.
+///
+/// If `build` panics because a port, a lock or a device is in use, the old build drops its own first,
+/// and `build` runs again.
 #[derive(Debug, Default)]
 pub struct Transient<T>(pub T);
 

@@ -73,14 +73,17 @@ pub use types::{Parked, ParkedKind};
 // For `rekindle-cli` and `rekindle-window`, which ask for this very version. Not part of the API.
 #[doc(hidden)]
 pub use {
-    activity::{Activity, Doing, Stage},
+    activity::{Activity, Doing, Job, Stage},
     assets::AssetStanding,
     frontend::{Frontend, USUAL_LOG},
     nearest::nearest,
 };
 #[cfg(feature = "plugins")]
 #[doc(hidden)]
-pub use {plugins::PluginBuild, rekindle_loader as loader};
+pub use {
+    plugins::{PluginBuild, Spent},
+    rekindle_loader as loader,
+};
 
 /// What nearly every game uses.
 pub mod prelude {

@@ -17,6 +17,19 @@ impl Host<'_> {
         with_game(self.0, |game| game.activity.clone())
     }
 
+    /// Has a module come in without the code in which it has ended a process, if that is its
+    /// loaders or its types' `Drop`. Enabling the module ends that.
+    pub fn bar(&mut self, module: &str, what: &str) {
+        with_game(self.0, |game| {
+            game.modules.barred.borrow_mut().insert(module.into(), what.into())
+        });
+    }
+
+    /// Says that the state lives on in another process, so that the game's end is not its values' end.
+    pub fn hand_over(&mut self) {
+        with_game(self.0, |game| game.own_state().world.mark_as_copied());
+    }
+
     /// Follows the assets' files while no frames run, and says whether a load has finished.
     pub fn follow_assets(&mut self) -> bool {
         with_game(self.0, Game::follow_assets)

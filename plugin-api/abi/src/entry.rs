@@ -152,4 +152,6 @@ impl Stage {
     pub const FORGET_TYPES: Self = Self(5);
     /// The host's log level has changed.
     pub const LOG_LEVEL: Self = Self(6);
+    /// It has been suspended for good: let go of ports, locks and devices, which its successor needs.
+    pub const LET_GO: Self = Self(7);
 }

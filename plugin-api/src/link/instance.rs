@@ -104,6 +104,8 @@ unsafe extern "C" fn invoke(data: *mut c_void, stage: Stage) -> Status {
         Stage::SUSPEND => enter(|module, app| module.suspend(app)),
         // SAFETY: the host asks for this only inside an exclusive call.
         Stage::DROP_TRANSIENTS => unsafe { link.transients.clear(true) },
+        // SAFETY: as above.
+        Stage::LET_GO => unsafe { link.transients.clear(false) },
         Stage::FORGET_TYPES => guard_ok(|| link.types.clear()),
         Stage::LOG_LEVEL if *exported => guard_ok(library::follow_log_level),
         _ => Status::OK,

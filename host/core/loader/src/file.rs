@@ -20,6 +20,7 @@ pub struct LibraryFile {
     copy: PrivateCopy,
     source: PathBuf,
     hash: u128,
+    size: u64,
     pub(crate) contents: sys::Contents,
 }
 
@@ -74,12 +75,17 @@ impl LibraryFile {
             fs::rename(&copy.path, &path).map_err(uncopied)?;
             copy.path = path;
         }
-        Ok(Self { copy, source: source.to_owned(), hash, contents })
+        let size = output.metadata().map_err(uncopied)?.len();
+        Ok(Self { copy, source: source.to_owned(), hash, size, contents })
     }
 
     /// The XXH3 hash of the private copy's bytes.
     pub fn hash(&self) -> u128 {
         self.hash
+    }
+
+    pub(crate) fn size(&self) -> u64 {
+        self.size
     }
 
     /// The path that the library came from, as it was given.
@@ -120,11 +126,25 @@ impl Drop for PrivateCopy {
 fn unique_name(source: &Path) -> OsString {
     static NEXT: AtomicU64 = AtomicU64::new(1);
 
+    let number = NEXT.fetch_add(1, Ordering::Relaxed);
+    format!("{}{number}.{}", copies_prefix(source), std::env::consts::DLL_EXTENSION).into()
+}
+
+fn copies_prefix(source: &Path) -> String {
     let stem = source.file_stem().unwrap_or_default().to_string_lossy();
     // A long name must leave room for the number, and the loader would expand a `$`.
     let stem: String = stem.chars().filter(|&c| c != '$').take(48).collect();
-    let number = NEXT.fetch_add(1, Ordering::Relaxed);
-    format!("{stem}.build-{number}.{}", std::env::consts::DLL_EXTENSION).into()
+    stem + ".build-"
+}
+
+/// Whether a private copy is named after this source.
+pub fn is_copy_of(copy: &Path, source: &Path) -> bool {
+    copy.file_name().is_some_and(|name| name.to_string_lossy().starts_with(&copies_prefix(source)))
+}
+
+/// The names of the libraries that a plugin links.
+pub fn needed_by(plugin: &Path, entry_prefix: &str) -> Result<Vec<String>, FileError> {
+    Ok(sys::inspect(&open_regular(plugin)?, entry_prefix)?.needed().to_vec())
 }
 
 fn open_regular(path: &Path) -> Result<File, FileError> {

@@ -20,9 +20,11 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod cleanup;
 mod error;
 mod file;
 mod image;
+mod linked;
 mod private_dir;
 mod retire;
 mod sys;
@@ -34,12 +36,15 @@ mod watch;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub use cleanup::{Cleanup, cleanups};
 pub use error::{FileError, OpenError};
-pub use file::LibraryFile;
+pub use file::{LibraryFile, is_copy_of, needed_by};
 pub use image::Image;
+pub use linked::take_changed_libraries;
 pub use private_dir::{PrivateDir, user_dir};
 pub use retire::{
-    Lingering, RetireGuard, lingering, on_retire, run_retired_destructors, wait_for_unloads,
+    Lingering, Pile, RetireGuard, lingering, on_retire, pile, run_retired_destructors,
+    take_warning, used_up, wait_for_unloads, warned_of,
 };
 pub use trace::Backtrace;
 pub use watch::{

@@ -1,15 +1,20 @@
 //! The queue of dropped images, and the thread that unloads them.
 
 use std::cell::Cell;
+use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::{Duration, Instant};
 
+use crate::cleanup::as_cleanup;
 use crate::usage::Counts;
 use crate::{LibraryFile, OpenError, lock, sys};
 
 /// How long a retired image may be held before that earns a warning.
 const PATIENCE: Duration = Duration::from_secs(3);
+
+const POOLS: &str = ". A crate's global pool, such as rayon's, cannot be ended: make a pool of your \
+                     own instead, and keep it in a `Transient`";
 
 type Callback = dyn Fn() + Send + Sync;
 
@@ -19,6 +24,9 @@ static QUEUE: Mutex<Queue> = Mutex::new(Queue {
     waiting: Vec::new(),
     closing: false,
     kept: Vec::new(),
+    kept_bytes: 0,
+    has_retired: false,
+    warned_of: BTreeSet::new(),
 });
 static QUEUE_CHANGED: Condvar = Condvar::new();
 static CALLBACKS: Mutex<Vec<Weak<Callback>>> = Mutex::new(Vec::new());
@@ -37,6 +45,10 @@ struct Queue {
     /// Whether the unloader is at work on an image that it took from `waiting`.
     closing: bool,
     kept: Vec<Lingering>,
+    kept_bytes: u64,
+    has_retired: bool,
+    /// The modules that have had their one warning.
+    warned_of: BTreeSet<String>,
 }
 
 /// What is left of a dropped image.
@@ -49,7 +61,7 @@ pub(crate) struct Retired {
 
 struct Waiting {
     image: Retired,
-    /// `None` once the image has had its one warning.
+    /// `None` once that time has come.
     warn_at: Option<Instant>,
 }
 
@@ -62,10 +74,10 @@ impl Waiting {
                  threads; it goes when they call `run_retired_destructors` or end"
             ),
             Counts { own_threads: 1, .. } => {
-                "a thread that it started is still running; end it in `suspend`".to_owned()
+                format!("a thread that it started is still running; end it in `suspend`{POOLS}")
             }
             Counts { own_threads, .. } => format!(
-                "{own_threads} threads that it started are still running; end them in `suspend`"
+                "{own_threads} threads that it started are still running; end them in `suspend`{POOLS}"
             ),
         };
         Some(Lingering { module: self.image.module.clone(), cause, permanent: false })
@@ -84,9 +96,65 @@ pub struct Lingering {
 }
 
 impl Lingering {
-    fn warn(&self) {
-        log::warn!("an old build of `{}` stays in memory: {}", self.module, self.cause);
+    /// Warns, unless an earlier build of the module has. Where every build stays, that is said once.
+    fn warn(&self, bytes: u64) {
+        let Self { module, cause, .. } = self;
+        if take_warning(if sys::UNLOADS { module } else { "" }) {
+            let megabytes = bytes as f64 / 1e6;
+            log::warn!(
+                "an old build of `{module}` stays in memory, at {megabytes:.1} MB for each reload: {cause}"
+            );
+        }
     }
+}
+
+/// Whether a module has yet to be warned of what its old builds cost. It is true only once.
+pub fn take_warning(module: &str) -> bool {
+    lock(&QUEUE).warned_of.insert(module.to_owned())
+}
+
+/// The modules whose warnings have been [taken](take_warning).
+pub fn warned_of() -> BTreeSet<String> {
+    lock(&QUEUE).warned_of.clone()
+}
+
+/// What the [`lingering`] images hold.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Pile {
+    /// How many there are.
+    pub images: usize,
+    /// The size of their files, each of which is kept whole while it is mapped.
+    pub bytes: u64,
+    /// The threads that they started and that still run.
+    pub threads: usize,
+}
+
+/// What the [`lingering`] images hold.
+pub fn pile() -> Pile {
+    let queue = lock(&QUEUE);
+    let mut pile = Pile { images: queue.kept.len(), bytes: queue.kept_bytes, threads: 0 };
+    for Waiting { image, .. } in &queue.waiting {
+        let threads = image.mapping.usage().counts().own_threads;
+        if threads > 0 {
+            pile.images += 1;
+            pile.bytes += image.file.size();
+            pile.threads += threads;
+        }
+    }
+    pile
+}
+
+/// What dropped images have used up, if that may be why an [`OpenError`] with this text came about. A
+/// fresh process would then have room.
+pub fn used_up(open_error: &str) -> Option<&'static str> {
+    const SCARCE: [(&str, &str); 4] = [
+        ("static TLS block", "the room for thread-locals"),
+        ("thread keys", "the thread keys"),
+        ("annot allocate memory", "the memory or the mappings"),
+        ("Too many open files", "the file descriptors"),
+    ];
+    let found = SCARCE.iter().find(|(words, _)| open_error.contains(words));
+    found.filter(|_| lock(&QUEUE).has_retired).map(|&(_, what)| what)
 }
 
 /// The dropped images that a thread still holds or that can never be unloaded.
@@ -111,7 +179,7 @@ pub fn run_retired_destructors() {
 #[cold]
 fn catch_up() {
     EPOCH_SEEN.set(EPOCH.load(Ordering::Acquire));
-    sys::run_retired_destructors();
+    as_cleanup(sys::run_retired_destructors);
 }
 
 /// Makes each thread look through its destructors at its next [`run_retired_destructors`].
@@ -164,7 +232,10 @@ pub(crate) fn retire(image: Retired) {
     image.mapping.retire();
     advance_epoch();
     run_retired_destructors();
-    lock(&QUEUE).waiting.push(Waiting { image, warn_at: Some(Instant::now() + PATIENCE) });
+    let mut queue = lock(&QUEUE);
+    queue.has_retired = true;
+    queue.waiting.push(Waiting { image, warn_at: Some(Instant::now() + PATIENCE) });
+    drop(queue);
     QUEUE_CHANGED.notify_all();
     if usage.counts().destructors > 0 {
         let callbacks: Vec<_> = lock(&CALLBACKS).iter().filter_map(Weak::upgrade).collect();
@@ -216,16 +287,21 @@ fn unload_forever() {
             let waiting = queue.waiting.remove(index);
             queue.closing = true;
             drop(queue);
-            let kept = unload(waiting);
+            let bytes = waiting.image.file.size();
+            let kept = unload(waiting.image);
             queue = lock(&QUEUE);
-            queue.kept.extend(kept);
+            if let Some(kept) = kept {
+                queue.kept.push(kept);
+                queue.kept_bytes += bytes;
+            }
             queue.closing = false;
             QUEUE_CHANGED.notify_all();
         } else if let Some(waiting) = queue.waiting.iter_mut().find(is_overdue) {
             if let Some(lingering) = waiting.lingering() {
                 waiting.warn_at = None;
+                let bytes = waiting.image.file.size();
                 drop(queue);
-                lingering.warn();
+                lingering.warn(bytes);
                 queue = lock(&QUEUE);
             }
         } else {
@@ -235,14 +311,10 @@ fn unload_forever() {
     }
 }
 
-fn unload(Waiting { image, warn_at }: Waiting) -> Option<Lingering> {
-    let Retired { module, file, mapping, keep_empty_maps } = image;
-    let cause = mapping.close(&file.contents, keep_empty_maps).err()?;
+fn unload(Retired { module, file, mapping, keep_empty_maps }: Retired) -> Option<Lingering> {
+    let cause = as_cleanup(|| mapping.close(&file.contents, keep_empty_maps)).err()?;
     let kept = Lingering { module, cause, permanent: true };
-    // Where every build stays, that is said once.
-    if warn_at.is_some() && (sys::UNLOADS || lock(&QUEUE).kept.is_empty()) {
-        kept.warn();
-    }
+    kept.warn(file.size());
     Some(kept)
 }
 

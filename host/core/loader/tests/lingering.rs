@@ -39,7 +39,7 @@ fn each_library_that_stays_gets_one_warning() {
     let c11 = "thrd_t thread; return *what == '!' && thrd_create(&thread, 0, 0);";
     let cases = [
         ("marked", bench.c_plugin("a.so", "", "return 0;", &["-Wl,-z,nodelete"]), "NODELETE"),
-        ("reopened", bench.c_plugin("b.so", dlfcn, reopen, &[]), "a second time"),
+        ("reopened", bench.c_plugin("b.so", dlfcn, reopen, &[]), "dlopen"),
         ("c11", bench.c_plugin("c.so", "#include <threads.h>", c11, &[]), "pthread_create"),
         ("dynamic", rust_plugin(&["-Cprefer-dynamic", &rpath]), "prefer-dynamic"),
         ("endless", rust_plugin(&[]), "still running"),

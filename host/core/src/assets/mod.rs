@@ -67,7 +67,7 @@ fn absolute(path: &Path) -> PathBuf {
 }
 
 impl Assets {
-    /// Ends the threads, after the load that is under way.
+    /// Ends the threads.
     pub fn stop(&self) {
         self.thread.take();
         self.unwatch();
@@ -265,7 +265,13 @@ impl Game {
             return;
         };
         let assets = &self.assets;
-        let (dir, file) = match assets.mods.borrow().locate(&assets.dir.borrow(), &asset.path) {
+        let place = match loader.origin.bars.holds_loaders() {
+            true => {
+                Err(format!("the loader of `{}` has failed, and is paused", loader.origin.module))
+            }
+            false => assets.mods.borrow().locate(&assets.dir.borrow(), &asset.path),
+        };
+        let (dir, file) = match place {
             Ok(place) => place,
             Err(error) => {
                 (asset.loader, asset.ticket, asset.error) = (Weak::new(), None, Some(error));

@@ -1,9 +1,9 @@
 //! The thread that reads files and runs loaders.
 
 use std::path::PathBuf;
-use std::sync::Weak;
+use std::sync::{PoisonError, Weak};
 use std::thread::JoinHandle;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Sender, bounded, select_biased, unbounded};
 use xxhash_rust::xxh3::xxh3_64;
@@ -11,6 +11,9 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::changes::digest_of;
 use crate::activity::{Activity, Doing, Stage};
 use crate::boundary::{Loaded, Loader, failure};
+
+/// How long the game's end waits for a load that is under way.
+const FAREWELL: Duration = Duration::from_secs(1);
 
 pub struct Job {
     pub ticket: u64,
@@ -102,7 +105,14 @@ impl Drop for Thread {
     fn drop(&mut self) {
         if let Some((stop, thread)) = self.running.take() {
             drop(stop);
-            let _ = thread.join();
+            // The results' channel closes as the thread ends. One that is stuck in a loader is left
+            // to itself, and holds that loader's code.
+            let deadline = Instant::now() + FAREWELL;
+            let end =
+                std::iter::repeat_with(|| self.done.recv_deadline(deadline).err()).flatten().next();
+            if end.is_some_and(|end| end.is_disconnected()) {
+                let _ = thread.join();
+            }
         }
     }
 }
@@ -118,9 +128,12 @@ fn run(job: &Job, activity: &Activity) -> Reading {
     if Some(hash) == job.hash {
         return Reading::Needless;
     }
-    let doing = Doing::intern(&module, "loader", Stage::Running, loader.origin.path());
-    let load = || loader.load(&file).map(|value| (digest_of(value.column(), hash), value));
-    match activity.0.assets.during(doing, load) {
+    let doing = Doing::intern(&module, Doing::LOADER, Stage::Running, loader.origin.path());
+    activity.0.asset.lock().unwrap_or_else(PoisonError::into_inner).clone_from(&job.path);
+    activity.0.loader.begin(doing, loader.origin.code_hash(), file.len() as u64);
+    let loaded = loader.load(&file).map(|value| (digest_of(value.column(), hash), value));
+    activity.0.loader.end();
+    match loaded {
         Ok((digest, value)) => Reading::Loaded { value, file_hash: hash, digest },
         Err(failure) => Reading::Failed(module, failure.to_string(), Some(hash)),
     }

@@ -10,6 +10,10 @@ use rekindle_api::Error;
 
 use crate::logging::say;
 
+/// What is added to the panic of a crate that finds `log`'s logger set.
+const HAS_LOGGER: &str = "; the host has set the logger already, and shows what `log` and `tracing` \
+                          are given, so leave this call out or use `try_init().ok()`";
+
 /// A panic in a module's code, or an error that it returned.
 #[derive(Clone, Debug, Default)]
 pub struct Failure {
@@ -43,13 +47,17 @@ impl Failure {
     pub fn take() -> Self {
         let reason = REASON.try_with(Cell::take).ok().flatten();
         let message = reason.unwrap_or_else(|| "it failed without giving a reason".into());
-        match PANIC.try_with(Cell::take).ok().flatten() {
+        let mut failure = match PANIC.try_with(Cell::take).ok().flatten() {
             Some(panic) if panic.failure.message == message => panic.failure,
             other => {
                 other.into_iter().for_each(Panic::log);
                 Self::new(message)
             }
+        };
+        if failure.message.contains("SetLoggerError") && !failure.message.ends_with(HAS_LOGGER) {
+            failure.message += HAS_LOGGER;
         }
+        failure
     }
 
     /// Moves a failure of another thread to this one, where its panic is about to go on.

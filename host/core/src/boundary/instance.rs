@@ -27,8 +27,8 @@ impl Instance {
         let (module, compiler) = unsafe { (desc.name.text().into(), desc.compiler.text().into()) };
         // SAFETY: as above.
         let metadata = unsafe { copy_metadata(&desc.metadata) };
-        let origin =
-            Origin { module, metadata, compiler, own_allocator: desc.own_allocator, library };
+        let (own_allocator, bars) = (desc.own_allocator, super::Bars::default());
+        let origin = Origin { module, metadata, compiler, own_allocator, library, bars };
         Self { desc, origin: Arc::new(origin) }
     }
 

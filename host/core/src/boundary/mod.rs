@@ -16,6 +16,7 @@ mod type_code;
 
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 pub use callback::{Callback, Direct, Loaded, Loader};
 pub use failure::Failure;
@@ -24,6 +25,8 @@ pub use instance::Instance;
 pub use library::Library;
 pub use service::ServiceCode;
 pub use type_code::TypeCode;
+
+use crate::activity::Doing;
 
 /// Without the loader there are no libraries.
 #[cfg(not(feature = "plugins"))]
@@ -54,6 +57,34 @@ pub struct Origin {
     pub own_allocator: bool,
     /// Absent for a module that is linked into the host.
     pub library: Option<Arc<Library>>,
+    pub bars: Bars,
+}
+
+/// What of a paused module's code is kept from running, since it has ended a process. A pause alone
+/// stops only systems.
+#[derive(Default)]
+pub struct Bars {
+    loaders: AtomicBool,
+    /// Its values are leaked meanwhile.
+    drops: AtomicBool,
+}
+
+impl Bars {
+    /// Bars the code that has this [`what`](Doing::what), or with `None` lifts all bars.
+    pub fn set(&self, what: Option<&str>) {
+        self.loaders.store(what == Some(Doing::LOADER), Relaxed);
+        self.drops.store(what == Some(Doing::DROP), Relaxed);
+    }
+
+    /// What [`set`](Self::set) was given.
+    pub fn get(&self) -> Option<&'static str> {
+        let bars = [(&self.loaders, Doing::LOADER), (&self.drops, Doing::DROP)];
+        bars.into_iter().find(|(bar, _)| bar.load(Relaxed)).map(|(_, what)| what)
+    }
+
+    pub fn holds_loaders(&self) -> bool {
+        self.loaders.load(Relaxed)
+    }
 }
 
 impl Origin {

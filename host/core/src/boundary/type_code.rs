@@ -1,6 +1,7 @@
 //! The functions with which a module handles the values of one type.
 
-use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 
 use corosensei::stack::DefaultStack;
 use rekindle_abi::{Bytes, Dismantle, Sink, Status, TypeDesc};
@@ -10,6 +11,7 @@ use rekindle_api::schema::Schema;
 
 use super::Origin;
 use super::failure::{Failure, check};
+use crate::activity::{Doing, Stage, as_type_code};
 
 /// Code that makes a value with a larger part than this gets a stack of its own.
 const LARGE: u64 = 16 << 10;
@@ -23,7 +25,31 @@ pub struct TypeCode {
     dismantle: Option<Dismantle>,
     /// The size of its largest part.
     largest: u64,
+    /// The most bytes that one call has packed or unpacked.
+    most_packed: AtomicU64,
+    /// For each `Task`.
+    doings: [OnceLock<&'static Doing>; 4],
     pub origin: Arc<Origin>,
+}
+
+/// What a type's code is called for.
+#[derive(Clone, Copy)]
+enum Task {
+    Drop,
+    Save,
+    Load,
+    Migrate,
+}
+
+impl Task {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Drop => Doing::DROP,
+            Self::Save => "save",
+            Self::Load => "load",
+            Self::Migrate => Doing::MIGRATE,
+        }
+    }
 }
 
 // SAFETY: the ABI lets any thread that holds values of a type call its functions.
@@ -39,7 +65,9 @@ impl TypeCode {
         dismantle: Option<Dismantle>,
         origin: &Arc<Origin>,
     ) -> Result<(Self, Schema), Error> {
-        let mut code = Self { desc, dismantle, largest: 0, origin: Arc::clone(origin) };
+        let (most_packed, doings) = Default::default();
+        let origin = Arc::clone(origin);
+        let mut code = Self { desc, dismantle, largest: 0, most_packed, doings, origin };
         // SAFETY: the bytes are valid for the call that hands it over.
         let schema: Schema = unpack(unsafe { desc.schema.get() })?;
         schema.validate()?;
@@ -47,16 +75,37 @@ impl TypeCode {
         Ok((code, schema))
     }
 
-    /// Makes a call that builds values on the stack, and gives its answer.
-    fn with_room(&self, call: impl FnOnce() -> Status) -> Result<bool, Failure> {
+    /// Makes a call on `count` values as its module's doing, and gives its answer.
+    #[inline]
+    fn run(
+        &self,
+        task: Task,
+        count: usize,
+        call: impl FnOnce() -> Status,
+    ) -> Result<bool, Failure> {
+        let origin = &self.origin;
+        let doing = self.doings[task as usize].get_or_init(|| {
+            Doing::intern(&origin.module, task.name(), Stage::Running, origin.path())
+        });
+        let bytes = self.most_packed.load(Relaxed).max(self.largest.saturating_mul(count as u64));
+        check(as_type_code(doing, origin.code_hash(), bytes, call))
+    }
+
+    /// As [`run`](Self::run), for a call that builds values on the stack.
+    fn with_room(
+        &self,
+        task: Task,
+        count: usize,
+        call: impl FnOnce() -> Status,
+    ) -> Result<bool, Failure> {
         if self.largest <= LARGE {
-            return check(call());
+            return self.run(task, count, call);
         }
         let size = (self.largest as usize).saturating_mul(COPIES).saturating_add(USUAL_STACK);
         let stack = DefaultStack::new(size.min(isize::MAX as usize)).map_err(|error| {
             Failure::new(format!("there is no room for a value of {} bytes: {error}", self.largest))
         })?;
-        check(corosensei::on_stack(stack, call))
+        self.run(task, count, || corosensei::on_stack(stack, call))
     }
 
     pub fn local_id(&self) -> u64 {
@@ -71,8 +120,11 @@ impl TypeCode {
     /// There must be `count` values of the type, which are not used again.
     #[inline]
     pub unsafe fn drop_values(&self, values: *mut u8, count: usize) -> Result<(), Failure> {
+        let Some(run) = self.desc.drop.filter(|_| !self.origin.bars.drops.load(Relaxed)) else {
+            return Ok(());
+        };
         // SAFETY: the caller's promise.
-        self.desc.drop.map_or(Ok(()), |run| check(unsafe { run(values, count) }).map(drop))
+        self.run(Task::Drop, count, || unsafe { run(values, count) }).map(drop)
     }
 
     /// As [`drop_values`](Self::drop_values), for values that live on in copies.
@@ -83,8 +135,10 @@ impl TypeCode {
         // SAFETY: the caller passes such values.
         unsafe {
             match self.dismantle {
-                Some(Dismantle { run }) => self.with_room(|| run(values, count)).map(drop),
-                None => self.drop_values(values, count),
+                Some(Dismantle { run }) if !self.origin.bars.drops.load(Relaxed) => {
+                    self.with_room(Task::Drop, count, || run(values, count)).map(drop)
+                }
+                _ => self.drop_values(values, count),
             }
         }
     }
@@ -97,15 +151,28 @@ impl TypeCode {
         count: usize,
         out: &mut Vec<u8>,
     ) -> Result<(), Failure> {
+        let start = out.len();
         // SAFETY: the caller's promise.
-        check(unsafe { (self.desc.encode)(values, count, Sink::to(out)) }).map(drop)
+        self.run(Task::Save, count, || unsafe {
+            (self.desc.encode)(values, count, Sink::to(out))
+        })?;
+        self.note_packed(out.len() - start);
+        Ok(())
+    }
+
+    fn note_packed(&self, bytes: usize) {
+        if bytes as u64 > self.most_packed.load(Relaxed) {
+            self.most_packed.store(bytes as u64, Relaxed);
+        }
     }
 
     /// # Safety
     /// There must be room for `count` values of the type.
     pub unsafe fn decode(&self, packed: &[u8], to: *mut u8, count: usize) -> Result<(), Failure> {
+        self.note_packed(packed.len());
         // SAFETY: the caller's promise.
-        match self.with_room(|| unsafe { (self.desc.decode)(Bytes::new(packed), to, count) })? {
+        let decode = || unsafe { (self.desc.decode)(Bytes::new(packed), to, count) };
+        match self.with_room(Task::Load, count, decode)? {
             true => Ok(()),
             false => Err(Failure::new("the type declined its values")),
         }
@@ -123,15 +190,16 @@ impl TypeCode {
         let mut out = Vec::new();
         // SAFETY: `data` is alive, and the sink outlives the call.
         let make = || unsafe { (self.desc.default_of)(self.desc.data, node, Sink::to(&mut out)) };
-        Ok(self.with_room(make)?.then_some(out))
+        Ok(self.with_room(Task::Migrate, 1, make)?.then_some(out))
     }
 
     /// What a node's hook makes of an old `Value`, both packed, unless it declines.
     pub fn migrate(&self, node: u32, old: &[u8]) -> Result<Option<Vec<u8>>, Failure> {
+        self.note_packed(old.len());
         let (mut out, TypeDesc { data, migrate, .. }) = (Vec::new(), self.desc);
         // SAFETY: `data` is alive, and the bytes and the sink outlive the call.
         let make = || unsafe { migrate(data, node, Bytes::new(old), Sink::to(&mut out)) };
-        Ok(self.with_room(make)?.then_some(out))
+        Ok(self.with_room(Task::Migrate, 1, make)?.then_some(out))
     }
 }
 

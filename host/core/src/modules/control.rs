@@ -100,6 +100,12 @@ impl Game {
         if enabled {
             self.modules.disabled.borrow_mut().remove(name);
             build.fault.take();
+            let had_no_loaders = build.origin().bars.holds_loaders();
+            build.origin().bars.set(None);
+            if had_no_loaders {
+                drop(self.state_mut()?);
+                self.refresh_assets();
+            }
             self.schedule.ask_for_chores();
         } else {
             self.modules.disabled.borrow_mut().insert(name.into());

@@ -32,6 +32,8 @@ pub struct Modules {
     disabled: RefCell<HashSet<String>>,
     /// The modules that are to come in paused, with the reason.
     paused: RefCell<HashMap<String, String>>,
+    /// What of their code is to be [barred](crate::boundary::Bars).
+    pub barred: RefCell<HashMap<String, String>>,
     /// The modules that wait for a dependency which has gone.
     pub held: RefCell<Vec<Held>>,
     deferred: RefCell<VecDeque<Deferred>>,

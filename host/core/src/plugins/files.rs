@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::recall::PluginBuild;
+use super::recall::{PluginBuild, Spent};
 use super::stager::{News, PrivateCopy};
 use super::{Problem, ProblemState};
 use crate::activity::{Doing, Stage};
@@ -36,6 +36,7 @@ pub struct Files {
     files: BTreeMap<PathBuf, File>,
     /// The game's count of changes when the pending libraries were last tried.
     tried_at: u64,
+    pub spent: Option<Spent>,
 }
 
 /// How a batch of news is taken.
@@ -158,6 +159,7 @@ impl Files {
                     self.files.entry(path.clone()).or_default().pending = None;
                     gone.push(path);
                 }
+                News::Spent(spent) => self.spent = Some(spent),
                 News::Done => {}
             }
         }

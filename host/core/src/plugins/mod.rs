@@ -16,7 +16,7 @@ use rekindle_loader::{PrivateDir, RetireGuard};
 use crate::embed::with_game;
 use crate::game::Game;
 use files::{Files, Mode};
-pub use recall::PluginBuild;
+pub use recall::{PluginBuild, Spent};
 use stager::{Command, News, Stager, Waker};
 
 /// The plugins in some folders, for one [`App`].

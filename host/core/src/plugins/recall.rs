@@ -24,6 +24,15 @@ pub struct PluginBuild {
     pub hash: u128,
 }
 
+/// Why new builds must wait for a fresh process, in the user's words.
+#[derive(Clone, Debug)]
+pub enum Spent {
+    /// There is no room for another build.
+    Room(String),
+    /// A library that plugins link has changed, so the running builds may not fit it.
+    Library(String),
+}
+
 /// Libraries by hash, each with the reason to reject it or with none to pass it over in silence.
 type Refusals = BTreeMap<u128, Option<String>>;
 
@@ -63,6 +72,16 @@ impl Plugins {
     /// The builds in the game, and the hashes of those that were removed though their files stay.
     pub fn builds(&self, app: &mut App) -> (Vec<PluginBuild>, Vec<u128>) {
         with_game(app, |game| self.files.builds(game))
+    }
+
+    /// Says that a fresh process can take this one's place.
+    pub fn set_renewable(&mut self) {
+        self.send(Command::Renewable);
+    }
+
+    /// Why one should. No new build comes in once there is a reason.
+    pub fn spent(&self) -> Option<&Spent> {
+        self.files.spent.as_ref()
     }
 
     /// Loads the builds that another process ran, as if their files still had them. It must be the

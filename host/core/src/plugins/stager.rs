@@ -11,7 +11,7 @@ use rekindle_loader::{
     Change, FileError, LibraryFile, PrivateDir, Watcher, is_plugin_of, scan_plugins,
 };
 
-use super::recall::{Recall, Recalled};
+use super::recall::{Recall, Recalled, Spent};
 use crate::activity::{Activity, Doing, Stage};
 use crate::boundary::{Library, failure};
 use crate::logging::say;
@@ -34,6 +34,8 @@ pub enum Command {
     Reload(Option<PathBuf>),
     Files(Vec<PathBuf>),
     Dirs(Vec<PathBuf>),
+    /// A fresh process can take over, so say `Spent` where that would help.
+    Renewable,
     /// Run the destructors of libraries that have been dropped.
     Wake,
     Stop,
@@ -41,8 +43,14 @@ pub enum Command {
 
 pub enum News {
     Staged(PathBuf, Arc<Library>, PrivateCopy),
-    Bad { path: PathBuf, reason: String, not_a_plugin: bool },
+    Bad {
+        path: PathBuf,
+        reason: String,
+        not_a_plugin: bool,
+    },
     Gone(PathBuf),
+    /// This process cannot take in a build that a fresh one could.
+    Spent(Spent),
     Done,
 }
 
@@ -84,6 +92,8 @@ pub struct Stager {
     loading: bool,
     news: Vec<News>,
     recalled: Recalled,
+    renewable: bool,
+    spent: Option<Spent>,
 }
 
 impl Stager {
@@ -101,6 +111,8 @@ impl Stager {
             loading: false,
             news,
             recalled: Recalled::default(),
+            renewable: false,
+            spent: None,
         }
     }
 
@@ -133,6 +145,11 @@ impl Stager {
             if self.loading && self.doubtful.is_empty() {
                 self.loading = false;
                 self.news.push(News::Done);
+            }
+            if let Some(spent) = &self.spent {
+                // Builds that belong together must not come in one without the other.
+                self.news.retain(|news| matches!(news, News::Done));
+                self.news.insert(0, News::Spent(spent.clone()));
             }
             if !self.news.is_empty() {
                 let _ = out.send(std::mem::take(&mut self.news));
@@ -183,6 +200,7 @@ impl Stager {
                 }
             }
             Command::Reload(only) => {
+                self.follow_linked_libraries();
                 for path in only.map_or_else(|| self.all_files(), |path| BTreeSet::from([path])) {
                     self.recalled.pardon(&path);
                     let known =
@@ -195,6 +213,7 @@ impl Stager {
                 }
                 self.news.push(News::Done);
             }
+            Command::Renewable => self.renewable = true,
             Command::Files(files) => {
                 self.offered = files.into_iter().collect();
                 self.recalled.homeless.clear();
@@ -249,6 +268,7 @@ impl Stager {
 
     /// Looks at files in order. Of many, the next are copied while one is opened.
     fn stage_each(&mut self, paths: &[PathBuf]) {
+        self.follow_linked_libraries();
         if paths.len() <= AHEAD {
             return paths.iter().for_each(|path| self.stage(path, false));
         }
@@ -257,6 +277,18 @@ impl Stager {
             scope.spawn(move || paths.iter().all(|path| copies.send(copy(&private, path)).is_ok()));
             paths.iter().zip(copied).for_each(|(path, copy)| self.judge(path, copy, false));
         });
+    }
+
+    /// A library that plugins link is loaded once for the whole process.
+    fn follow_linked_libraries(&mut self) {
+        for library in rekindle_loader::take_changed_libraries() {
+            let change = format!("the library {} has changed", library.display());
+            if self.renewable {
+                self.spent = Some(Spent::Library(change));
+            } else {
+                say!(warn, target: "rekindle", "{change}, and its old code runs until a restart");
+            }
+        }
     }
 
     fn stage(&mut self, path: &Path, now: bool) {
@@ -309,14 +341,22 @@ impl Stager {
     }
 
     fn open(&mut self, file: LibraryFile) {
+        if self.spent.is_some() {
+            return;
+        }
         let (path, hash) = (file.source().to_owned(), file.hash());
         self.seen.insert(path.clone(), Seen::Bytes(hash));
         let copy = PrivateCopy { path: file.copy_path().to_owned(), hash };
         self.activity.0.staging.set_newcomers(vec![(path.clone(), hash)]);
         let doing = Doing::intern("", "open", Stage::Arriving, Some(&path));
-        self.news.push(match self.activity.0.staging.during(doing, || Library::open(file)) {
-            Ok(library) => News::Staged(path, library, copy),
-            Err(reason) => News::Bad { path, reason, not_a_plugin: false },
-        });
+        match self.activity.0.staging.during(doing, || Library::open(file)) {
+            Ok(library) => self.news.push(News::Staged(path, library, copy)),
+            Err(reason) => match rekindle_loader::used_up(&reason).filter(|_| self.renewable) {
+                Some(what) => {
+                    self.spent = Some(Spent::Room(format!("old builds have used up {what}")))
+                }
+                None => self.news.push(News::Bad { path, reason, not_a_plugin: false }),
+            },
+        }
     }
 }

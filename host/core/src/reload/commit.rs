@@ -9,6 +9,7 @@ use super::plan::Plan;
 use super::report::Report;
 use super::staging::Candidate;
 use super::{Occasion, Transaction};
+use crate::activity::Doing;
 use crate::activity::Stage::Leaving;
 use crate::game::State;
 use crate::logging::say;
@@ -37,7 +38,7 @@ impl Transaction<'_> {
         let staged: Vec<_> = self.candidates.drain(..).map(|c| (c.build.id, c.staged)).collect();
         self.request.departures.clear();
 
-        let doing = leaving.last().map(|build| build.doing("teardown", Leaving));
+        let doing = leaving.last().map(|build| build.doing(Doing::MIGRATE, Leaving));
         let outer = game.activity.0.frame.get();
         game.activity.0.frame.set(doing.or(outer));
         let mut state = game.own_state();
@@ -135,6 +136,9 @@ impl Transaction<'_> {
             build.fault.replace(
                 restored.and_then(|old| old.fault.take()).or(self.game.take_pause(build.name())),
             );
+            let barred = self.game.modules.barred.borrow_mut().remove(build.name());
+            let inherited = restored.and_then(|old| old.origin().bars.get());
+            build.origin().bars.set(inherited.or(barred.as_deref()));
             let (module, path) = (build.name().into(), build.origin().path().map(Into::into));
             let changes = report.of(build.id);
             notices.extend(match old {

@@ -12,6 +12,7 @@
 
 mod agreement;
 mod commit;
+mod handover;
 mod hints;
 mod identities;
 mod late;
@@ -23,7 +24,7 @@ mod upgrade;
 mod users;
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 use std::time::Instant;
 
 use rekindle_api::Error;
@@ -52,6 +53,8 @@ pub struct Request {
     pub occasion: Occasion,
     /// When the frame loop was first held up for this, if earlier than now.
     pub since: Option<Instant>,
+    /// Whether the arrivals replace builds that have been [emptied](handover) already.
+    pub refills: bool,
 }
 
 pub struct Arrival {
@@ -140,6 +143,8 @@ struct Transaction<'a> {
     request: Request,
     candidates: Vec<Candidate>,
     identities: Identities,
+    /// The builds that have let go of their `Transient`s for their successors.
+    emptied: Vec<Weak<Build>>,
     outcome: Outcome,
 }
 
@@ -154,6 +159,7 @@ impl Game {
             request,
             candidates: Vec::new(),
             identities: Identities::default(),
+            emptied: Vec::new(),
             outcome,
         };
 
@@ -164,7 +170,7 @@ impl Game {
             self.modules.all().iter().for_each(|build| self.forget_types(build));
             resume_unwind(payload)
         });
-        let Transaction { mut request, mut outcome, .. } = transaction;
+        let Transaction { mut request, mut outcome, emptied, .. } = transaction;
         if let Occasion::Restore(refused, _) = &mut request.occasion {
             refused.world.mark_as_copied();
         }
@@ -172,6 +178,7 @@ impl Game {
         drop(request);
         self.own_state().sweep_types();
         drop(transacting);
+        self.refill(&emptied);
 
         // These come first, since a `resume` may add such a module again.
         let removals = notices.extract_if(.., |notice| matches!(notice, Notice::Removed { .. }));

@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 use super::report::Report;
 use super::staging::Candidate;
 use super::{Refusal, Transaction, Verdict};
-use crate::activity::{Current, Stage};
+use crate::activity::{Current, Doing, Stage};
 use crate::dependencies::{check_all, sort_builds};
 use crate::game::State;
 use crate::logging::say;
@@ -74,7 +74,7 @@ impl Scope<'_> {
             None => Stage::Running,
         };
         match build.filter(|build| !build.is_root()) {
-            Some(build) => self.activity.during(build.doing("migrate", stage), work),
+            Some(build) => self.activity.during(build.doing(Doing::MIGRATE, stage), work),
             None => work(),
         }
     }

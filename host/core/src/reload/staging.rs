@@ -99,9 +99,14 @@ impl Transaction<'_> {
                 {
                     Ok(children) => pending.extend(children),
                     Err(refusal) => {
+                        let again = self.second_try(at, &refusal);
                         self.refuse(at, refusal);
+                        if again.is_some() {
+                            self.outcome.refusals[at] = None;
+                        }
                         built.clear();
-                        break;
+                        pending = again.into_iter().collect();
+                        continue;
                     }
                 }
                 built.push(module);

@@ -62,6 +62,10 @@ impl Settings {
     }
 
     fn read(&mut self, path: &Path, app: &mut App) -> Result<(), Error> {
+        // Opening a pipe would wait for its writer.
+        if path.metadata().is_ok_and(|it| !it.is_file()) {
+            return Err(Error::new("it is a folder, a pipe or a device; put a file in its place"));
+        }
         let entries = match std::fs::read(path) {
             Ok(bytes) => parse::parse(&bytes).map_err(|flaw| on_line(flaw.line, flaw.value))?,
             Err(error) if error.kind() == ErrorKind::NotFound => Entries::default(),

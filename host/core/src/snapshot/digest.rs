@@ -14,12 +14,12 @@ impl Game {
     /// Gives `out` the name and the hash of each type that has values, and of four more parts of
     /// the state, whose names are in brackets.
     pub fn digest(&self, out: &mut dyn FnMut(&str, u64)) -> Result<(), Error> {
-        let (state, activity) = (self.state()?, &self.activity.0.frame);
+        let state = self.state()?;
         let world = &state.world;
         let hash = |key: u64, column: &Column| {
             let mut hasher = Xxh3Default::new();
             hasher.update(&key.to_le_bytes());
-            write_column(column, activity, &mut |bytes| hasher.update(bytes))?;
+            write_column(column, &mut |bytes| hasher.update(bytes))?;
             Ok::<_, Error>(hasher.digest())
         };
 

@@ -36,9 +36,7 @@ impl Game {
         let contents = Contents::of(bytes)?;
         let mut state =
             read(&contents, &self.own_state(), &self.modules.builds(), Precedence::Edit)?;
-        let written = self
-            .upgrade(&mut state)
-            .and_then(|()| write(&state, contents.clock(), &self.activity.0.frame, out));
+        let written = self.upgrade(&mut state).and_then(|()| write(&state, contents.clock(), out));
         state.world.mark_as_copied();
         written
     }

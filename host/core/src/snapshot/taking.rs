@@ -14,7 +14,6 @@ use super::annex::{
 };
 use super::format::{Clock, Declared, Events, Head, Module, Rows, Stored, Table, Type};
 use super::write::packed;
-use crate::activity::Current;
 use crate::game::State;
 use crate::layers::Layer;
 use crate::migrate::Precedence;
@@ -25,7 +24,6 @@ use crate::types::{ResourceBase, Values};
 /// Numbers things by their positions in the head, so that equal games give equal bytes.
 pub struct Taking<'a> {
     state: &'a State,
-    activity: &'a Current,
     schemas: Vec<Arc<Schema>>,
     modules: Vec<ModuleId>,
     types: Vec<TypeIndex>,
@@ -33,7 +31,7 @@ pub struct Taking<'a> {
 }
 
 impl<'a> Taking<'a> {
-    pub fn new(state: &'a State, activity: &'a Current) -> Self {
+    pub fn new(state: &'a State) -> Self {
         let joined = state.records.iter().filter(|(id, record)| record.joined || *id == ROOT);
         let mut modules: Vec<_> = joined.map(|(id, _)| id).collect();
         modules.sort_by_key(|&id| &state.records[id].name);
@@ -41,7 +39,7 @@ impl<'a> Taking<'a> {
         types.retain(|&ty| !state.types[ty].homes.is_empty());
         types.sort_by_key(|&ty| &state.types[ty].name);
         let type_numbers = types.iter().copied().zip(0..).collect();
-        Self { state, activity, schemas: Vec::new(), modules, types, type_numbers }
+        Self { state, schemas: Vec::new(), modules, types, type_numbers }
     }
 
     /// What a module that is gone has left counts as the embedder's.
@@ -143,24 +141,21 @@ impl<'a> Taking<'a> {
     }
 
     fn ty(&mut self, ty: TypeIndex) -> Result<Type, Error> {
-        let (world, entry, activity) = (&self.state.world, &self.state.types[ty], self.activity);
+        let (world, entry) = (&self.state.world, &self.state.types[ty]);
         let events = world.events(ty).map(|queue| {
             let [stamped, unstamped] = queue.columns();
             Ok::<_, Error>(Events {
                 stamps: queue.stamps().into(),
-                stamped: packed(stamped, activity)?,
+                stamped: packed(stamped)?,
                 unstamped_count: unstamped.len() as u32,
-                unstamped: packed(unstamped, activity)?,
+                unstamped: packed(unstamped)?,
             })
         });
         Ok(Type {
             schema: self.schema(&world.repr(ty).expect("it is among those that have one").schema),
             homes: self.modules(&entry.homes),
             owners: self.modules(&entry.owners),
-            resource: world
-                .value(NONE, ty)
-                .map(|(column, _)| packed(column, activity))
-                .transpose()?,
+            resource: world.value(NONE, ty).map(|(column, _)| packed(column)).transpose()?,
             declared: entry.base.as_ref().map(|base| self.stored(&base.value)),
             parked_fields: entry
                 .parked
@@ -223,7 +218,7 @@ impl Taking<'_> {
         let mut parked_components = None;
         if let Some((keys, column)) = world.parked_components(ty) {
             let mut values = Values::new(&column.repr().schema, 0);
-            values.extend(keys, &packed(column, self.activity)?);
+            values.extend(keys, &packed(column)?);
             parked_components = Some(self.stored(&values));
         }
         let parts = entry.parked.iter().filter(|part| !part.is_top_field());

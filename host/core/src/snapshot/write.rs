@@ -6,9 +6,8 @@ use xxhash_rust::xxh3::Xxh3Default;
 
 use super::format::{MAGIC, VERSION};
 use super::taking::Taking;
-use crate::activity::{Current, Doing, Stage};
 use crate::game::{Game, State};
-use crate::store::Column;
+use crate::store::{Column, Repr};
 
 /// How much is packed and hashed at a time, so that it is read from memory only once.
 const CHUNK: usize = 1 << 16;
@@ -18,24 +17,22 @@ const COPIED_CHUNK: usize = 1 << 12;
 impl Game {
     /// Gives the snapshot to `out` in parts.
     pub fn snapshot(&self, out: &mut dyn FnMut(&[u8])) -> Result<(), Error> {
-        write(&*self.state()?, self.clock(), &self.activity.0.frame, out)
+        write(&*self.state()?, self.clock(), out)
     }
 
     /// Fails if a snapshot could not be opened again. Only a `serde` field can cause that.
     pub fn check_readable(&self) -> Result<(), Error> {
-        let (state, activity) = (self.state()?, &self.activity.0.frame);
+        let state = self.state()?;
         for (ty, repr) in state.world.types().filter(|(_, repr)| repr.traits.serde) {
             let assets = state.world.assets(ty).values().filter_map(|asset| asset.value.as_ref());
             let is_saved = |column| !assets.clone().any(|asset| std::ptr::eq(asset, column));
             for (_, column) in state.world.columns(ty).into_iter().filter(|it| is_saved(it.1)) {
-                let packed = packed(column, activity)?;
-                let read = as_its_doing(column, activity, || {
-                    Column::decode_copy(repr, &packed, column.len()).map(drop)
-                });
+                let packed = packed(column)?;
+                let read = Column::decode_copy(repr, &packed, column.len()).map(drop);
                 read.map_err(|error| {
-                    let name = repr.short_name();
+                    let value = described(repr);
                     Error::new(format!(
-                        "a `{name}` cannot be saved, since it could not be read back: {error}; make its \
+                        "{value} cannot be saved, since it could not be read back: {error}; make its \
                          `Serialize` and `Deserialize` agree"
                     ))
                 })?;
@@ -48,10 +45,9 @@ impl Game {
 pub fn write(
     state: &State,
     clock: crate::schedule::Clock,
-    activity: &Current,
     out: &mut dyn FnMut(&[u8]),
 ) -> Result<(), Error> {
-    let mut taking = Taking::new(state, activity);
+    let mut taking = Taking::new(state);
     let annex = taking.annex()?;
     let head = taking.head(clock)?;
     out(&MAGIC);
@@ -67,7 +63,7 @@ pub fn write(
     body(&pack(&head));
     for (ty, column) in state.world.tables().iter().flat_map(|table| table.columns()) {
         if !state.types[ty].homes.is_empty() {
-            write_column(column, activity, &mut body)?;
+            write_column(column, &mut body)?;
         }
     }
     body(&pack(&annex));
@@ -76,11 +72,7 @@ pub fn write(
     Ok(())
 }
 
-pub(super) fn write_column(
-    column: &Column,
-    activity: &Current,
-    out: &mut impl FnMut(&[u8]),
-) -> Result<(), Error> {
+pub(super) fn write_column(column: &Column, out: &mut impl FnMut(&[u8])) -> Result<(), Error> {
     let mut length = |len| {
         let mut number = Writer::default();
         number.number(len);
@@ -101,7 +93,7 @@ pub(super) fn write_column(
             }
         }
         (None, None) => {
-            let packed = packed(column, activity)?;
+            let packed = packed(column)?;
             length(packed.len());
             out(&packed);
         }
@@ -109,18 +101,14 @@ pub(super) fn write_column(
     Ok(())
 }
 
-/// Runs work on a column as the doing of the module whose own code that may take.
-fn as_its_doing<R>(column: &Column, activity: &Current, work: impl FnOnce() -> R) -> R {
-    match column.repr().code().map(|code| &code.origin).filter(|_| column.repr().traits.opaque) {
-        Some(by) => {
-            activity.during(Doing::intern(&by.module, "save", Stage::Running, by.path()), work)
-        }
-        None => work(),
-    }
+pub(super) fn packed(column: &Column) -> Result<Vec<u8>, Error> {
+    column.packed().map_err(|error| {
+        Error::new(format!("{} cannot be saved: {error}", described(column.repr())))
+    })
 }
 
-pub(super) fn packed(column: &Column, activity: &Current) -> Result<Vec<u8>, Error> {
-    as_its_doing(column, activity, || column.packed()).map_err(|error| {
-        Error::new(format!("a `{}` cannot be saved: {error}", column.repr().short_name()))
-    })
+/// A value of a type, and the module whose code packs it.
+fn described(repr: &Repr) -> String {
+    let module = repr.code().map(|code| format!(" of `{}`", code.origin.module));
+    format!("a `{}`{}", repr.short_name(), module.unwrap_or_default())
 }

@@ -25,6 +25,9 @@ use output::Output;
 /// The most that one frame advances the game by, after a breakpoint or a sleep.
 const MAX_DELTA: Duration = Duration::from_millis(250);
 
+/// How long the game may take to end, once it has been asked to.
+const TIME_TO_STOP: Duration = Duration::from_secs(20);
+
 /// Runs the modules that these crates export, with the settings and the assets that are beside the
 /// executable, in a window of the type `F`.
 pub fn main<F: Frontend>(crates: &[&'static str]) -> ExitCode {
@@ -52,6 +55,7 @@ fn run<F: Frontend>(args: &Args, crates: &[&'static str]) -> Result<u8, Box<dyn 
     // With this caught, a save past `ulimit -f` fails as it does on a full disk.
     #[cfg(unix)]
     signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::default())?;
+    end_at_the_latest(Arc::clone(&stopping))?;
     let output = Output::start(args.json, Arc::clone(&stopping))?;
     let mut input = InputQueue::default();
     let (mut app, mut window, whole) = set_up::<F>(args, crates, output, &mut input)?;
@@ -81,6 +85,18 @@ fn run<F: Frontend>(args: &Args, crates: &[&'static str]) -> Result<u8, Box<dyn 
         return Err("the run ended with a module rejected, waiting or faulted".into());
     }
     Ok(code)
+}
+
+/// Ends a game that is stuck when it has been asked to stop.
+fn end_at_the_latest(stopping: Arc<AtomicBool>) -> io::Result<()> {
+    let watch = move || {
+        while !stopping.load(Relaxed) {
+            std::thread::sleep(Duration::from_millis(500));
+        }
+        std::thread::sleep(TIME_TO_STOP);
+        signal_hook::low_level::exit(1)
+    };
+    std::thread::Builder::new().name("rekindle-guard".into()).spawn(watch).map(drop)
 }
 
 /// Makes the game and its window, and says whether all of its compiled plugins are in.

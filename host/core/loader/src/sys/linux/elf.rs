@@ -18,6 +18,22 @@ use crate::sys::verdicts::{ENTRY_BYTES, damaged, not_shared, only_entry};
 /// Imports that start threads from within another library, where they cannot be counted.
 const HIDDEN_SPAWNS: &[&[u8]] = &[b"thrd_create", b"_ZNSt6thread15_M_start_thread"];
 
+/// Imports through which the system may be left with a pointer to a function, unseen by any hook.
+const HIDDEN_CALLBACKS: [&str; 7] =
+    ["dlopen", "dlmopen", "timer_create", "mq_notify", "on_exit", "fopencookie", "sigset"];
+/// How the names of the C and C++ runtime's libraries begin. What those keep is followed.
+const RUNTIME: [&str; 9] = [
+    "libc.so",
+    "libm.so",
+    "libdl.so",
+    "librt.so",
+    "libutil.so",
+    "libpthread.so",
+    "libgcc_s.so",
+    "libstdc++.so",
+    "ld-linux",
+];
+
 /// A validated library. Addresses are as the file states them.
 #[derive(Debug)]
 pub struct Contents {
@@ -34,7 +50,7 @@ pub struct Contents {
     pub(super) constructors: Option<Constructors>,
     pub(super) no_delete: bool,
     /// Why closing the library could crash the process, if it could.
-    pub(super) unsafe_to_close: Option<&'static str>,
+    pub(super) unsafe_to_close: Option<String>,
 }
 
 /// The library's `.init_array`.
@@ -50,6 +66,16 @@ impl Contents {
     pub fn needed(&self) -> &[String] {
         &self.links.needed
     }
+
+    /// The first library that it links besides the runtime's.
+    pub(super) fn foreign_library(&self) -> Option<&str> {
+        foreign_library(&self.links)
+    }
+}
+
+fn foreign_library(links: &Links) -> Option<&str> {
+    let mut names = links.needed.iter().map(String::as_str);
+    names.find(|name| !RUNTIME.iter().any(|start| name.starts_with(start)))
 }
 
 /// Validates a plugin and finds its entry.
@@ -71,13 +97,19 @@ pub fn inspect(file: &File, entry_prefix: &str) -> Result<Contents, FileError> {
     let links = dynamic.links();
     let imports = symbols.hooked_imports(&tables)?;
     let unsafe_to_close = if links.needed.iter().any(|name| name.starts_with("libstd-")) {
-        Some("it links Rust's standard library dynamically; build it without `-C prefer-dynamic`")
+        let way_out = "build it without `-C prefer-dynamic` and `dylib` dependencies";
+        Some(format!("it links Rust's standard library dynamically; {way_out}"))
     } else if symbols.starts_hidden_threads() {
-        Some("it starts threads that cannot be followed; start them with `pthread_create`")
+        Some("it starts threads that cannot be followed; start them with `pthread_create`".into())
     } else if imports.is_none() {
-        Some("it has text relocations; compile all its code with `-fPIC`")
+        Some("it has text relocations; compile all its code with `-fPIC`".into())
+    } else if let Some(name) = foreign_library(&links) {
+        Some(format!("it links {name}, which may have kept a callback; link that statically"))
     } else {
-        None
+        let way_out = "leave that to a plugin that you seldom edit";
+        let import = HIDDEN_CALLBACKS.into_iter().find(|name| symbols.imports(name));
+        import
+            .map(|name| format!("it uses `{name}`, and may have left a callback behind; {way_out}"))
     };
 
     let ranges = |kind, keep: fn(elf::ProgramFlags) -> bool| {
@@ -193,6 +225,10 @@ impl<'a> Symbols<'a> {
             symbol.st_type() == elf::STT_OBJECT && !symbol.is_undefined(LE) && !symbol.is_local()
         });
         data.map(|symbol| (self.name(symbol), symbol)).collect()
+    }
+
+    fn imports(&self, name: &str) -> bool {
+        self.symbols.iter().any(|it| it.is_undefined(LE) && self.name(it) == name.as_bytes())
     }
 
     fn starts_hidden_threads(&self) -> bool {

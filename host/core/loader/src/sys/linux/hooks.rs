@@ -2,7 +2,7 @@
 //! into it.
 //!
 //! glibc will not unload a library that registered a thread-local destructor, never frees a
-//! library's keys, and unmaps one under its running threads.
+//! library's keys, and unmaps one under its running threads and its signal handlers.
 #![allow(unsafe_code)]
 
 use std::collections::BTreeMap;
@@ -12,6 +12,7 @@ use std::sync::{Arc, Mutex};
 use libc::{pthread_attr_t, pthread_key_t, pthread_t};
 
 use super::destructors::{self, Destructor};
+use super::signals;
 use crate::lock;
 use crate::sys::owners::Owners;
 use crate::usage::{Hold, Need, Usage};
@@ -46,6 +47,8 @@ pub fn hook_for(import: &[u8]) -> Option<usize> {
         b"pthread_key_delete" => delete_key as *const (),
         b"pthread_setspecific" => set_key as *const (),
         b"pthread_create" => create_thread as *const (),
+        b"sigaction" => signals::set_action as *const (),
+        b"signal" | b"bsd_signal" | b"__sysv_signal" => signals::set_handler as *const (),
         _ => return None,
     };
     Some(function.expose_provenance())

@@ -11,14 +11,19 @@ use libloading::os::unix::{Library, RTLD_LAZY};
 use super::elf::Contents;
 use super::hooks;
 use super::objects::{self, Object, page_start};
-use super::stdout_buffer;
 use super::tombstone::Tombstone;
+use super::{signals, stdout_buffer};
 use crate::sys::unix::opened::{Advice, Opened, dlopen};
 
 const ADVICE: &Advice = &[
     (
         "No such file",
         "install that library, or put it beside the plugin and link with `-Wl,-rpath,$ORIGIN`",
+    ),
+    (
+        "static TLS block",
+        "it has thread-locals of the initial-exec model, as allocators do, whose room is never given \
+         back; start the host with more of it, as by GLIBC_TUNABLES=glibc.rtld.optional_static_tls=65536",
     ),
     ("undefined symbol", "link the plugin to the library that defines it"),
     (
@@ -34,6 +39,8 @@ impl Mapping {
     /// `contents` must describe the file at `path`, which nothing else may change. The library's
     /// code must be sound, and only its own threads may use it once its usage is retired.
     pub unsafe fn open(path: &Path, contents: &Contents) -> Result<Self, String> {
+        signals::prepare();
+        let loaded = contents.foreign_library().map(|_| objects::paths());
         // SAFETY: the caller vouches for the code that this runs.
         let open = || unsafe { dlopen(path, ADVICE) };
         let library = match &contents.constructors {
@@ -50,6 +57,11 @@ impl Mapping {
             format!("its imports cannot be redirected: {error}; let the host call `mprotect`")
         })?;
         pin_dependencies(contents);
+        if let Some(loaded) = loaded {
+            let brought_in =
+                objects::paths().into_iter().filter(|it| it != path && !loaded.contains(it));
+            brought_in.for_each(crate::linked::note);
+        }
 
         let mapping = Self::new(library, bias + contents.entry, object);
         hooks::IMAGES.add(mapping.more.range.clone(), Arc::clone(mapping.usage()));
@@ -63,8 +75,11 @@ impl Mapping {
     /// Unloads the library and checks that it went, or else says why it stays.
     pub fn close(self, contents: &Contents, keep_empty_maps: bool) -> Result<(), String> {
         assert!(self.usage().is_retired() && self.usage().try_close(), "the image is still in use");
-        if let Some(cause) = contents.unsafe_to_close {
-            return Err(cause.to_owned());
+        if let Some(cause) = &contents.unsafe_to_close {
+            return Err(cause.clone());
+        }
+        if !signals::wait_for_handlers() {
+            return Err("a signal handler has not returned; do not leave one by `longjmp`".into());
         }
         let result = if contents.no_delete {
             Err("it is marked NODELETE; link it without `-z nodelete`".to_owned())

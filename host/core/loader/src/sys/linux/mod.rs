@@ -8,6 +8,7 @@ mod hooks;
 mod mapping;
 mod objects;
 mod signal_stack;
+mod signals;
 mod stdout_buffer;
 mod tombstone;
 
@@ -15,3 +16,4 @@ pub use destructors::run_retired_destructors;
 pub use elf::{Contents, inspect};
 pub use mapping::Mapping;
 pub use objects::locator;
+pub(super) use signals::withdraw as withdraw_signal_handlers;

@@ -1,6 +1,7 @@
 //! What the system's loader has mapped.
 #![allow(unsafe_code)]
 
+use std::collections::HashSet;
 use std::ffi::{CStr, OsStr, c_int, c_void};
 use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
@@ -34,6 +35,12 @@ pub(super) fn find(path: &Path) -> Option<Object> {
         }
     });
     found
+}
+
+pub(super) fn paths() -> HashSet<PathBuf> {
+    let mut paths = HashSet::new();
+    for_each(&mut |object| _ = paths.insert(object.path));
+    paths
 }
 
 pub(super) fn page_size() -> usize {

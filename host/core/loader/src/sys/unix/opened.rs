@@ -39,6 +39,8 @@ impl<T> Opened<T> {
     /// Says that the host is done with the library.
     pub fn retire(&self) {
         self.usage.retire();
+        #[cfg(target_os = "linux")]
+        crate::sys::linux::withdraw_signal_handlers(&self.usage);
     }
 
     /// What `dlopen` returned.

@@ -2,10 +2,15 @@
 
 #![allow(unsafe_code)]
 
+mod job;
+
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicPtr, Ordering};
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+
+pub use job::Job;
+pub(crate) use job::{JobCell, as_type_code};
 
 /// Some of a module's code.
 #[derive(Debug, PartialEq, Eq, Hash)]
@@ -33,6 +38,18 @@ pub enum Stage {
 }
 
 impl Doing {
+    /// The `what` of a type's `Drop`.
+    pub const DROP: &str = "drop";
+    /// The `what` of a loader.
+    pub const LOADER: &str = "loader";
+    /// The `what` of the host's work on a module's values at a reload.
+    pub const MIGRATE: &str = "migrate";
+
+    /// Whether the host is at work here, so that only the [jobs](Job) within it can hang.
+    pub fn is_hosts_work(&self) -> bool {
+        self.what == Self::MIGRATE
+    }
+
     /// Each distinct value is kept for good, so that a signal handler can read it at any time.
     pub(crate) fn intern(
         module: &str,
@@ -58,11 +75,23 @@ impl Doing {
 #[derive(Clone, Debug, Default)]
 pub struct Activity(pub(crate) Arc<Threads>);
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(crate) struct Threads {
     pub frame: Current,
+    /// The frame thread's calls to types' code.
+    type_code: Arc<JobCell>,
     pub staging: Current,
-    pub assets: Current,
+    pub loader: JobCell,
+    /// The path of the asset that the loader was last given.
+    pub asset: Mutex<String>,
+}
+
+/// The thread that makes this is taken for the frame thread.
+impl Default for Threads {
+    fn default() -> Self {
+        let (frame, staging, loader, asset) = Default::default();
+        Self { frame, type_code: JobCell::for_type_code(), staging, loader, asset }
+    }
 }
 
 impl Activity {
@@ -76,9 +105,20 @@ impl Activity {
         self.0.staging.get()
     }
 
+    /// The code of a type that the frame thread is running, within what [`current`](Self::current)
+    /// gives.
+    pub fn type_code(&self) -> Option<Job> {
+        self.0.type_code.get()
+    }
+
     /// The loader that the asset thread is running.
-    pub fn loading(&self) -> Option<&'static Doing> {
-        self.0.assets.get()
+    pub fn loading(&self) -> Option<Job> {
+        self.0.loader.get()
+    }
+
+    /// The path of the asset that is [`loading`](Self::loading). It neither waits nor allocates.
+    pub fn asset(&self) -> Option<MutexGuard<'_, String>> {
+        self.loading().and_then(|_| self.0.asset.try_lock().ok())
     }
 
     /// The hash of the new library that is being tried for `doing`'s file, if one is. It neither
@@ -92,8 +132,25 @@ impl Activity {
 }
 
 #[derive(Debug, Default)]
+struct DoingCell(AtomicPtr<Doing>);
+
+impl DoingCell {
+    #[inline]
+    fn get(&self) -> Option<&'static Doing> {
+        // SAFETY: only `set` stores here.
+        unsafe { self.0.load(Ordering::Acquire).as_ref() }
+    }
+
+    #[inline]
+    fn set(&self, doing: Option<&'static Doing>) {
+        let doing = doing.map_or(std::ptr::null(), std::ptr::from_ref);
+        self.0.store(doing.cast_mut(), Ordering::Release);
+    }
+}
+
+#[derive(Debug, Default)]
 pub(crate) struct Current {
-    doing: AtomicPtr<Doing>,
+    doing: DoingCell,
     /// The libraries that the thread is trying, by path and hash.
     newcomers: Mutex<Vec<(PathBuf, u128)>>,
 }
@@ -101,14 +158,12 @@ pub(crate) struct Current {
 impl Current {
     #[inline]
     pub fn get(&self) -> Option<&'static Doing> {
-        // SAFETY: only `set` stores here.
-        unsafe { self.doing.load(Ordering::Acquire).as_ref() }
+        self.doing.get()
     }
 
     #[inline]
     pub fn set(&self, doing: Option<&'static Doing>) {
-        let doing = doing.map_or(std::ptr::null(), std::ptr::from_ref);
-        self.doing.store(doing.cast_mut(), Ordering::Release);
+        self.doing.set(doing);
     }
 
     /// Says which libraries the thread is about to try.
