@@ -13,7 +13,7 @@ use winit::window::{Window, WindowAttributes, WindowId};
 /// How long the system may take to let a window be made.
 const PATIENCE: Duration = Duration::from_secs(5);
 
-pub struct Events(EventLoop<()>);
+pub struct Events(Option<EventLoop<()>>);
 
 /// One turn of the loop.
 #[derive(Default)]
@@ -46,17 +46,23 @@ impl Events {
                 event_loop.pump_app_events(Some(Duration::from_millis(1)), &mut turn);
             }
             let window = turn.made.ok_or_else(|| Error::new("the display does not answer"))??;
-            Ok((Self(event_loop), window))
+            Ok((Self(Some(event_loop)), window))
         })
     }
 
     /// The events that have come, without waiting. The loss of the display closes the window.
     pub fn take(&mut self) -> Vec<WindowEvent> {
         let mut turn = Turn::default();
-        if let PumpStatus::Exit(_) = self.0.pump_app_events(Some(Duration::ZERO), &mut turn) {
+        let status = self.0.as_mut().map(|it| it.pump_app_events(Some(Duration::ZERO), &mut turn));
+        if !matches!(status, Some(PumpStatus::Continue)) {
             turn.events.push(WindowEvent::Destroyed);
         }
         turn.events
+    }
+
+    /// Gives the connection up without closing it.
+    pub fn abandon(&mut self) {
+        std::mem::forget(self.0.take());
     }
 }
 

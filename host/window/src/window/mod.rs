@@ -3,6 +3,7 @@
 
 mod devices;
 mod events;
+mod farewell;
 mod keys;
 mod surface;
 
@@ -99,6 +100,7 @@ impl Window {
             attributes.position = position.map(|at| PhysicalPosition::new(at.x, at.y).into());
         }
         let (events, native) = Events::start(attributes)?;
+        farewell::intercept(&native);
         let native = Arc::new(native);
         let surface = Surface::new(&native, renderer.gpu())?;
         renderer.set_gpu(surface.gpu.clone());
@@ -124,6 +126,10 @@ impl Window {
 
     /// Applies the settings that have changed. A size that the player has chosen stays otherwise.
     pub fn configure(&mut self, settings: &WindowSettings) {
+        farewell::guarded(|| self.apply(settings));
+    }
+
+    fn apply(&mut self, settings: &WindowSettings) {
         let old = std::mem::replace(&mut self.settings, settings.clone());
         if old.title != settings.title {
             self.native.set_title(settings.title.as_deref().unwrap_or(&self.name));
@@ -143,6 +149,19 @@ impl Window {
 
     /// As [`poll`](Self::poll), with an overlay that says which events it keeps from the game.
     pub(crate) fn poll_under(
+        &mut self,
+        input: &mut InputQueue,
+        overlay: impl FnMut(&Native, &WindowEvent) -> bool,
+    ) {
+        farewell::guarded(|| self.take_events(input, overlay));
+        self.closed |= farewell::is_lost();
+        if let Some(size) = self.logical_size() {
+            input.push(InputEvent::Resize(size));
+        }
+        self.renderer.set_active(self.is_visible());
+    }
+
+    fn take_events(
         &mut self,
         input: &mut InputQueue,
         mut overlay: impl FnMut(&Native, &WindowEvent) -> bool,
@@ -168,10 +187,6 @@ impl Window {
             self.stale |= minimised != self.minimised.0;
             self.minimised = (minimised, Instant::now());
         }
-        if let Some(size) = self.logical_size() {
-            input.push(InputEvent::Resize(size));
-        }
-        self.renderer.set_active(self.is_visible());
     }
 
     /// Shows the frame that has just run.
@@ -223,9 +238,12 @@ impl Window {
 
     /// Draws what was last gathered, and then an overlay.
     pub(crate) fn draw_under(&mut self, overlay: impl FnOnce(&Native, &Gpu, &wgpu::Texture)) {
-        if !self.is_visible() {
-            return;
+        if self.is_visible() {
+            farewell::guarded(|| self.draw(overlay));
         }
+    }
+
+    fn draw(&mut self, overlay: impl FnOnce(&Native, &Gpu, &wgpu::Texture)) {
         self.replace_lost_surface();
         let (size, scale) = (self.size, self.scale());
         self.stale = true;
@@ -261,6 +279,11 @@ impl Window {
 impl Drop for Window {
     fn drop(&mut self) {
         self.renderer.set_active(false);
+        if farewell::is_lost() {
+            // Dropping these would talk to the display.
+            std::mem::forget((self.surface.take(), Arc::clone(&self.native)));
+            self.events.abandon();
+        }
     }
 }
 

@@ -76,7 +76,7 @@ impl Desk {
 
 impl Drop for Desk {
     fn drop(&mut self) {
-        if std::thread::panicking() {
+        if std::thread::panicking() && self.display.is_on() {
             let name = std::thread::current().name().unwrap_or_default().replace(':', "-");
             let file = format!("{}/{name}.png", env!("CARGO_TARGET_TMPDIR"));
             let _ = std::fs::write(&file, self.display.picture().to_png());

@@ -74,13 +74,24 @@ impl Display {
         };
         Image::from_fn(word(4), word(5), pixel)
     }
+
+    pub fn is_on(&mut self) -> bool {
+        matches!(self.server.try_wait(), Ok(None))
+    }
+
+    /// Ends the server.
+    pub fn stop(&mut self) {
+        if self.is_on() {
+            // Asked politely, it removes its socket.
+            let kill = ["-c", r#"kill "$0""#, &self.server.id().to_string()];
+            let _ = Command::new("sh").args(kill).status();
+            let _ = self.server.wait();
+        }
+    }
 }
 
 impl Drop for Display {
     fn drop(&mut self) {
-        // Asked politely, it removes its socket.
-        let kill = ["-c", r#"kill "$0""#, &self.server.id().to_string()];
-        let _ = Command::new("sh").args(kill).status();
-        let _ = self.server.wait();
+        self.stop();
     }
 }

@@ -178,3 +178,21 @@ fn after_a_crash_the_window_is_back_where_it_was_and_no_key_sticks() {
     desk.wait_pixel(40 + 450 + 200, 30 + 300, GREEN);
     desk.host.quit();
 }
+
+#[test]
+fn losing_the_display_is_an_orderly_end() {
+    let game = Plugin::counter("game").suspend(r#"info!("suspended");"#);
+    let Some(mut desk) = Desk::run_with(&game, |command| _ = command.args(["--state", "state"]))
+    else {
+        return;
+    };
+    desk.host.wait_value("Count.frames", |frames| frames.as_u64() > Some(5));
+    desk.display.stop();
+    let finished = desk.host.finish();
+    assert_eq!(finished.code, Some(0));
+    assert!(!finished.stderr.contains("panicked") && !finished.stderr.contains("XIO"));
+    desk.host.wait_log("suspended");
+    let saved: crate::support::Json =
+        desk.host.rekindle(&["snapshot", "state"]).success().parse().unwrap();
+    assert!(saved["resources"]["game::Count"]["frames"].as_u64() > Some(5));
+}
