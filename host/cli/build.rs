@@ -46,6 +46,8 @@ fn main() -> Result {
         _ => {}
     }
 
+    println!("cargo::rustc-env=REKINDLE_TARGET={}", env::var("TARGET")?);
+
     let mut pack = Pack { package: env::var("CARGO_MANIFEST_DIR")?.into(), list: String::new() };
 
     pack.manifest("Cargo.toml", |manifest| {

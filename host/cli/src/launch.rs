@@ -8,25 +8,40 @@ use rekindle::loader::PrivateDir;
 
 use crate::control::Socket;
 use crate::file_lock::FileLock;
-use crate::game::{self, Driver, HostArgs, Surroundings};
-use crate::output;
+use crate::game::{self, Driver, End, Foresight, HostArgs, Successor, Surroundings};
 use crate::supervisor::{Session, supervise};
 use crate::sys::{self, Listener, Signal, Signals};
 use crate::waker::Waker;
+use crate::{environment, output};
 
 /// Hosts the plugins in `dirs` as `args` say.
 ///
 /// Under a supervisor, the command line runs again in each child, and only there is `driver` used.
 pub fn host(args: &HostArgs, dirs: Vec<PathBuf>, driver: impl Driver) -> Result<ExitCode> {
+    if args.no_supervisor
+        && !environment::is_given()
+        && let Some(environment) = driver.environment(Foresight::Whole)
+    {
+        let mut command = sys::this_command()?;
+        environment.give_to(&mut command);
+        return Err(sys::become_command(command).into());
+    }
     output::start(args.json)?;
     let signals = Signals::catch()?;
     if let Some(session) = Session::inherited() {
         let control = Socket::path(session.folder(), args.control.as_deref())?;
         let surroundings =
             surround(args, signals, sys::join_parent()?, control, Some(session.clone()))?;
-        let outcome = game::run(args, dirs, driver, surroundings);
-        session.finish();
-        return outcome.map(ExitCode::from);
+        let outcome = game::run(args, dirs, driver, surroundings).and_then(|end| match end {
+            End::Exit(code) => Ok(Some(code)),
+            End::Renewal(Successor(environment)) => {
+                session.ask_for_successor(environment.as_ref()).map(|()| None)
+            }
+        });
+        if !matches!(outcome, Ok(None)) {
+            session.finish();
+        }
+        return outcome.map(|code| ExitCode::from(code.unwrap_or(0)));
     }
     let written = [&args.state, &args.record].into_iter().flatten();
     let _locks = written.map(|path| FileLock::take(path)).collect::<Result<Vec<_>>>()?;
@@ -35,9 +50,13 @@ pub fn host(args: &HostArgs, dirs: Vec<PathBuf>, driver: impl Driver) -> Result<
     if args.no_supervisor {
         let surroundings =
             surround(args, signals, socket.listener.try_clone()?, socket.path.clone(), None)?;
-        game::run(args, dirs, driver, surroundings).map(ExitCode::from)
+        match game::run(args, dirs, driver, surroundings)? {
+            End::Exit(code) => Ok(code.into()),
+            End::Renewal(_) => unreachable!("only a supervised game is renewable"),
+        }
     } else {
-        supervise(&private, &socket.listener, signals)
+        let environment = driver.environment(Foresight::Quick).unwrap_or_default();
+        supervise(&private, &socket.listener, signals, environment)
     }
 }
 

@@ -4,6 +4,7 @@ mod args;
 mod check;
 mod control;
 mod dev;
+mod environment;
 mod file_lock;
 mod game;
 mod history;

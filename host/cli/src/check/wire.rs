@@ -70,7 +70,7 @@ fn write(bytes: &[u8]) {
 
 fn doing() -> Option<&'static Doing> {
     let activity = ACTIVITY.get()?;
-    activity.current().or(activity.opening()).or(activity.loading())
+    activity.current().or(activity.opening()).or(activity.loading().map(|job| job.doing))
 }
 
 fn say_last_words(mishap: Mishap) {

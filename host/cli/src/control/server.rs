@@ -1,7 +1,9 @@
 //! The host's end. Each client has a thread, so the frame loop only ever sees whole requests.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
+use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -34,6 +36,9 @@ struct Desk {
     requests: Sender<Request>,
     owed: std::sync::Weak<()>,
     waker: Waker,
+    /// Whether further clients are left for the next process.
+    is_closing: AtomicBool,
+    clients: AtomicUsize,
 }
 
 impl Server {
@@ -41,7 +46,10 @@ impl Server {
     pub fn start(listener: Listener, waker: Waker) -> io::Result<Self> {
         let (sender, requests) = unbounded();
         let owed = Arc::new(());
-        let desk = Arc::new(Desk { requests: sender, owed: Arc::downgrade(&owed), waker });
+        let (is_closing, clients) = Default::default();
+        let desk =
+            Desk { requests: sender, owed: Arc::downgrade(&owed), waker, is_closing, clients };
+        let desk = Arc::new(desk);
         let server = Self { requests, owed, desk };
         server.accept_from(listener).map(|()| server)
     }
@@ -50,6 +58,18 @@ impl Server {
         let (thread, desk) =
             (thread::Builder::new().name("rekindle-ctl".into()), Arc::clone(&self.desk));
         thread.spawn(move || accept(&listener, &desk)).map(drop)
+    }
+
+    /// Leaves clients that connect to `socket` from now on waiting for the next process.
+    pub fn stop_accepting(&self, socket: &Path) {
+        self.desk.is_closing.store(true, SeqCst);
+        // The thread that accepts needs a client to notice.
+        let _ = sys::connect(socket);
+        thread::sleep(Duration::from_millis(5));
+    }
+
+    pub fn has_clients(&self) -> bool {
+        self.desk.clients.load(SeqCst) > 0
     }
 
     /// The requests that have come in, at most one for each client.
@@ -78,15 +98,23 @@ fn accept(listener: &Listener, desk: &Arc<Desk>) {
         if !sys::is_same_user(&stream) {
             continue;
         }
-        // The server and this thread hold the desk too.
-        if Arc::strong_count(desk) > MAX_CLIENTS + 1 {
+        if desk.clients.load(SeqCst) >= MAX_CLIENTS {
             let full = anyhow!("the host has {MAX_CLIENTS} clients already; close some");
             let _ = send(&stream, Err(full));
             continue;
         }
-        let desk = Arc::clone(desk);
-        let _ =
-            thread::Builder::new().name("rekindle-ctl".into()).spawn(move || desk.serve(&stream));
+        desk.clients.fetch_add(1, SeqCst);
+        let its_desk = Arc::clone(desk);
+        let serve = move || {
+            let _ = its_desk.serve(&stream);
+            its_desk.clients.fetch_sub(1, SeqCst);
+        };
+        if thread::Builder::new().name("rekindle-ctl".into()).spawn(serve).is_err() {
+            desk.clients.fetch_sub(1, SeqCst);
+        }
+        if desk.is_closing.load(SeqCst) {
+            return;
+        }
     }
 }
 

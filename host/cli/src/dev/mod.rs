@@ -9,7 +9,8 @@ use std::process::ExitCode;
 use anyhow::{Result, ensure};
 use crossbeam_channel::{Receiver, unbounded};
 
-use crate::game::{Driver, Game, HostArgs};
+use crate::environment::Environment;
+use crate::game::{Driver, Foresight, Game, HostArgs};
 use crate::output::{self, Event};
 use crate::project::{self, BuildOptions, Builder, Report, plain};
 use crate::{launch, sys};
@@ -31,6 +32,7 @@ pub fn dev(path: &Path, options: BuildOptions, args: &HostArgs) -> Result<ExitCo
         keys: terminal.as_ref().map(Keys::new),
         builder: None,
         built: false,
+        has_warned: false,
     };
     let args = HostArgs { history: args.history.or(Some(HISTORY)), ..args.clone() };
     launch::host(&args, Vec::new(), driver)
@@ -42,14 +44,53 @@ struct Dev<'a> {
     json: bool,
     watch: bool,
     keys: Option<Keys<'a>>,
-    /// With the libraries of each build, or `None` for one that failed.
-    builder: Option<(Builder, Receiver<Option<Vec<PathBuf>>>)>,
+    /// With what each build has made, or `None` for one that failed.
+    builder: Option<(Builder, Receiver<Option<Built>>)>,
     built: bool,
+    /// Whether the user has been told that this process has other variables than the project needs.
+    has_warned: bool,
+}
+
+struct Built {
+    libraries: Vec<PathBuf>,
+    environment: Environment,
+}
+
+impl Dev<'_> {
+    /// Builds the project, and shows only how that is getting on. The game's own build tells the rest.
+    fn environment_after_build(&self) -> Option<Environment> {
+        let (sender, results) = unbounded();
+        let report = move |report| match report {
+            Report::Finished { environment, .. } => drop(sender.send(environment)),
+            Report::Progress(_) => tell(&report, false),
+            Report::Started | Report::Failed { .. } => {}
+        };
+        let _builder = Builder::start(self.dir.clone(), self.options.clone(), false, report);
+        results.recv().ok()
+    }
+
+    fn deliver(&mut self, Built { libraries, environment }: Built, game: &mut Game) {
+        if !environment.is_in_force() {
+            if game.is_renewable() {
+                return game.renew_with(environment);
+            }
+            if !std::mem::replace(&mut self.has_warned, true) {
+                log::warn!("the project now needs another environment, which takes a restart");
+            }
+        }
+        game.plugins.set_files(libraries);
+        self.built = true;
+    }
 }
 
 impl Driver for Dev<'_> {
     fn project(&self) -> Option<&Path> {
         Some(&self.dir)
+    }
+
+    fn environment(&self, foresight: Foresight) -> Option<Environment> {
+        let built = (foresight == Foresight::Whole).then(|| self.environment_after_build());
+        built.flatten().or_else(|| project::foresee(&self.dir, &self.options))
     }
 
     fn start(&mut self, game: &mut Game) -> Result<()> {
@@ -58,7 +99,9 @@ impl Driver for Dev<'_> {
         let report = move |report| {
             tell(&report, json);
             let _ = match report {
-                Report::Finished { libraries, .. } => sender.send(Some(libraries)),
+                Report::Finished { libraries, environment, .. } => {
+                    sender.send(Some(Built { libraries, environment }))
+                }
                 Report::Failed { .. } => sender.send(None),
                 Report::Started | Report::Progress(_) => return,
             };
@@ -73,11 +116,12 @@ impl Driver for Dev<'_> {
     }
 
     fn between_frames(&mut self, game: &mut Game) -> Result<()> {
-        for result in self.builder.iter().flat_map(|(_, results)| results.try_iter()) {
+        while let Some(result) =
+            self.builder.as_ref().and_then(|(_, results)| results.try_recv().ok())
+        {
             ensure!(result.is_some() || self.watch, "the project does not build");
-            if let Some(libraries) = result {
-                game.plugins.set_files(libraries);
-                self.built = true;
+            if let Some(built) = result {
+                self.deliver(built, game);
             }
         }
         if let Some(keys) = &mut self.keys {

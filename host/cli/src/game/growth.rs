@@ -62,19 +62,24 @@ impl Growth {
         }
     }
 
+    /// What the modules that cost memory at each reload have cost so far.
+    pub fn lost(&self) -> u64 {
+        self.streaks.values().filter(|streak| streak.len() >= STREAK).flatten().sum()
+    }
+
     fn charge(&mut self, module: String, bytes: u64) {
         let streak = self.streaks.entry(module.clone()).or_default();
-        match streak.len() {
-            // It has had its warning.
-            STREAK => return,
-            _ if bytes < MARKED => streak.clear(),
-            _ => streak.push(bytes),
+        if bytes >= MARKED {
+            streak.push(bytes);
+        } else if streak.len() < STREAK {
+            streak.clear();
         }
-        if streak.len() == STREAK {
+        if streak.len() == STREAK && rekindle::loader::take_warning(&module) {
             streak.sort_unstable();
             log::warn!(
                 "the process grows by about {} with each reload of `{module}`; statics are never \
-                 dropped, so keep what they own in a `Transient` resource, or free it in `suspend`",
+                 dropped, and nor is a `#[global_allocator]`'s memory, so keep what they own in a \
+                 `Transient` resource, or free it in `suspend`",
                 size(streak[STREAK / 2])
             );
         }

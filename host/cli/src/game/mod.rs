@@ -8,6 +8,7 @@ mod input;
 mod inspect;
 mod news;
 mod recovery;
+mod renewal;
 mod rewind;
 mod runtime_folder;
 mod saver;
@@ -27,17 +28,20 @@ use rekindle::{App, ModuleState, Plugins, ProblemState, nearest};
 use serde_json::json;
 
 pub use args::HostArgs;
+pub use renewal::Successor;
 
 use crate::control::{Outcome, Server};
+use crate::environment::Environment;
 use crate::history::Frame;
 use crate::output::{self, Event};
-use crate::supervisor::Session;
+use crate::supervisor::{self, Awaited, Renewal, Session};
 use crate::sys::Listener;
 use crate::waker::Waker;
 use clock::Clock;
 use growth::Growth;
 use news::News;
 use recovery::Recovery;
+use renewal::Renewer;
 use rewind::Rewind;
 use runtime_folder::RuntimeFolder;
 use saver::Saver;
@@ -59,6 +63,11 @@ pub trait Driver {
         None
     }
 
+    /// The variables that the game's process is to start with. This is asked before there is one.
+    fn environment(&self, _foresight: Foresight) -> Option<Environment> {
+        None
+    }
+
     /// Runs once, before any plugin is loaded.
     fn start(&mut self, _game: &mut Game) -> Result<()> {
         Ok(())
@@ -76,6 +85,21 @@ pub trait Driver {
 }
 
 impl Driver for () {}
+
+/// How much trouble an [`Environment`] is worth.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Foresight {
+    /// A later process can have what is missing.
+    Quick,
+    /// There will be no other process.
+    Whole,
+}
+
+/// How a game's process ends, if in good order.
+pub enum End {
+    Exit(u8),
+    Renewal(Successor),
+}
 
 /// What a game is given by the process around it.
 pub struct Surroundings {
@@ -109,6 +133,7 @@ pub struct Game {
     state: Option<StateFile>,
     rewind: Rewind,
     recovery: Option<Recovery>,
+    renewer: Renewer,
     runtime_folder: RuntimeFolder,
     server: Server,
 }
@@ -123,20 +148,26 @@ enum Changed {
     Everything,
 }
 
-/// Runs a game to its end, and returns the exit code.
+/// Runs a game for as long as this process has it.
 pub fn run(
     args: &HostArgs,
     dirs: Vec<PathBuf>,
     mut driver: impl Driver,
     surroundings: Surroundings,
-) -> Result<u8> {
+) -> Result<End> {
     let settings = LiveSettings::new(args, driver.project(), &dirs)?;
     let mut game = Game::new(args, settings, surroundings)?;
     let outcome = game.play(&mut driver);
-    crate::supervisor::mark_quitting();
-    let saved = game.save_at_exit();
+    let mut saved = Ok(());
+    if !matches!(outcome, Ok(End::Renewal(_))) {
+        supervisor::mark_quitting();
+        saved = supervisor::as_last_save(|| game.save_at_exit());
+    }
     let copies = game.plugins.private_dir();
+    let waker = game.waker.clone();
     drop((driver, game));
+    // The libraries' own destructors are still to come, and must not keep the process for ever.
+    waker.stop();
     // Unloading flushes what a plugin has printed.
     rekindle::loader::wait_for_unloads(UNLOAD_PATIENCE);
     copies.remove_now();
@@ -152,7 +183,10 @@ impl Game {
         let Surroundings { listener, control, waker, session } = surroundings;
         let mut app = App::new();
         let session_folder = session.as_ref().map(|it| it.folder().to_owned());
-        let recovery = session.map(|it| Recovery::start(it, &mut app, args)).transpose()?;
+        let recovery = session.map(|it| Recovery::start(it, &mut app)).transpose()?;
+        // Without a supervisor, ending a process that hangs would bring nothing back.
+        let timeout = if recovery.is_some() { args.hang_timeout } else { Duration::ZERO };
+        supervisor::start_watchdog(app.host().activity(), timeout, waker.clone())?;
         let rewind = Rewind::new(args, recovery.as_ref())?;
         app.host().set_asset_watching(!args.no_watch);
         let follows_crash = recovery.as_ref().is_some_and(Recovery::follows_fault);
@@ -175,6 +209,7 @@ impl Game {
             wake.wake();
         });
         Ok(Self {
+            renewer: Renewer::new(app.host().activity()),
             app,
             plugins,
             args: args.clone(),
@@ -222,13 +257,17 @@ impl Game {
         Ok(())
     }
 
-    fn play(&mut self, driver: &mut impl Driver) -> Result<u8> {
+    fn play(&mut self, driver: &mut impl Driver) -> Result<End> {
         self.restore()?;
         self.open_window(driver.project());
         driver.start(self)?;
+        supervisor::note_measured();
         self.recall();
+        if self.is_renewable() {
+            self.plugins.set_renewable();
+        }
         loop {
-            crate::supervisor::beat();
+            supervisor::beat();
             driver.between_frames(self)?;
             self.follow_settings();
             if self.ready {
@@ -251,7 +290,10 @@ impl Game {
                 self.look_after(now)?;
             }
             if let Some(code) = self.exit_code()? {
-                return Ok(code);
+                return Ok(End::Exit(code));
+            }
+            if let Some(successor) = self.renew_if_due(now) {
+                return Ok(End::Renewal(successor));
             }
             match self.clock.tick(now, self.ready, !self.stepping.is_empty()) {
                 Ok(delta) => self.frame(delta).map(|()| self.show_frame())?,
@@ -262,7 +304,9 @@ impl Game {
 
     fn become_ready(&mut self) -> Result<()> {
         let was_ready = self.recovery.as_ref().is_some_and(Recovery::was_ready);
-        if !(was_ready && self.args.no_watch) {
+        let renewal = self.recovery.as_ref().and_then(Recovery::renewal).cloned();
+        let has_new_builds = renewal.as_ref().is_some_and(|it| it.awaited != Awaited::Nothing);
+        if !was_ready || !self.args.no_watch || has_new_builds {
             self.plugins.load(&mut self.app);
         }
         self.news.old.take();
@@ -279,7 +323,9 @@ impl Game {
         self.settle(if was_ready { Changed::Something } else { Changed::Everything });
         self.start_history(was_ready)?;
         let pid = std::process::id();
-        if self.recovery.as_ref().is_some_and(Recovery::follows_fault) {
+        if let Some(Renewal { reason, .. }) = renewal {
+            output::emit(&Event::Renewed { pid, reason });
+        } else if self.recovery.as_ref().is_some_and(Recovery::follows_fault) {
             output::emit(&Event::Recovered { pid });
         }
         if !was_ready {
@@ -347,6 +393,7 @@ impl Game {
             }
             if let Event::Reloaded { module, .. } = event {
                 self.growth.note_reload(module);
+                self.renewer.note_reload();
             }
         }
         if changed != Changed::Nothing {
@@ -420,7 +467,9 @@ impl Game {
             .filter(|module| matches!(module.state, ModuleState::Faulted(_)))
             .map(|module| format!("`{}` faulted", module.name));
         let settings = self.settings.rejected().map(|it| format!("{} rejected", it.0.display()));
-        let ailing: Vec<_> = files.chain(settings).chain(faulted).collect();
+        let folders =
+            self.settings.missing_dirs().map(|dir| format!("no folder {}", dir.display()));
+        let ailing: Vec<_> = folders.chain(files).chain(settings).chain(faulted).collect();
         ensure!(ailing.is_empty(), "the run ended with {}", ailing.join(", "));
         Ok(())
     }

@@ -12,7 +12,8 @@ use crate::output::{self, Event};
 pub struct News {
     /// The events that have not been followed up on.
     pub fresh: RefCell<Vec<Event>>,
-    /// What an earlier process has told, and is not to be told again.
+    /// What an earlier process has told, and is not to be told again. A `Reloaded` among it stands for a
+    /// module whose new build was left to this process, and which is loaded here.
     pub old: RefCell<Vec<Event>>,
 }
 
@@ -29,7 +30,15 @@ impl News {
         news
     }
 
-    fn tell(&self, event: Event) {
+    fn tell(&self, mut event: Event) {
+        if let Event::Loaded { module, path, changes } = &event {
+            let is_left_to_us =
+                |old: &mut Event| matches!(old, Event::Reloaded { module: it, .. } if it == module);
+            if self.old.borrow_mut().extract_if(.., is_left_to_us).count() > 0 {
+                let (module, path, changes) = (module.clone(), path.clone(), changes.clone());
+                event = Event::Reloaded { module, path, changes, pause_ms: 0.0 };
+            }
+        }
         let repeated = self.old.borrow_mut().extract_if(.., |old| repeats(&event, old)).count();
         if repeated == 0 {
             output::emit(&event);

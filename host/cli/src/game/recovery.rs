@@ -7,13 +7,13 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use rekindle::prelude::Embed;
-use rekindle::{App, ModuleState, PluginBuild};
+use rekindle::{App, ModuleState, PluginBuild, loader};
+use xxhash_rust::xxh3::xxh3_128;
 
 use super::saver::{Intervals, Saver};
 use super::{Changed, Game};
-use crate::game::HostArgs;
 use crate::output::Event;
-use crate::supervisor::{self, Journal, KeptBuild, Session};
+use crate::supervisor::{self, Awaited, Journal, KeptBuild, Renewal, Session};
 
 /// The longer leaves time to write the checkpoint before a second of play is at risk.
 const CHECKPOINT_INTERVALS: Intervals =
@@ -30,10 +30,10 @@ pub struct Recovery {
 }
 
 impl Recovery {
-    pub fn start(session: Session, app: &mut App, args: &HostArgs) -> Result<Self> {
+    pub fn start(session: Session, app: &mut App) -> Result<Self> {
         supervisor::prepare_report(&session, app.host().activity())?;
-        supervisor::start_watchdog(app.host().activity(), args.hang_timeout)?;
         let journal = Journal::read(&session)?;
+        journal.warned_of.iter().for_each(|module| _ = loader::take_warning(module));
         let checkpoint = session.checkpoint();
         Ok(Self {
             checkpoints: Saver::new(CHECKPOINT_INTERVALS, move |bytes| {
@@ -79,6 +79,11 @@ impl Recovery {
         self.follows_fault
     }
 
+    /// Why the last process handed the game on, until this one is ready.
+    pub fn renewal(&self) -> Option<&Renewal> {
+        self.journal.renewal.as_ref()
+    }
+
     /// A folder that outlasts this process.
     pub fn folder(&self) -> PathBuf {
         self.session.folder().to_owned()
@@ -86,11 +91,13 @@ impl Recovery {
 
     /// What the last process has told already, and this one would tell again as it starts.
     pub fn old_news(&self) -> Vec<Event> {
-        let builds = self.journal.builds.iter().filter(|kept| !kept.replaced);
-        let loaded = builds.map(|kept| Event::Loaded {
-            module: kept.module.clone(),
-            path: None,
-            changes: Vec::new(),
+        let loaded = self.journal.builds.iter().filter_map(|kept| {
+            let (module, path, changes) = (kept.module.clone(), None, Vec::new());
+            match (kept.replaced, self.renewal()) {
+                (false, _) => Some(Event::Loaded { module, path, changes }),
+                (true, Some(_)) => Some(Event::Reloaded { module, path, changes, pause_ms: 0.0 }),
+                (true, None) => None,
+            }
         });
         let problems = (self.journal.problems.iter())
             .map(|(path, reason)| Event::Rejected { path: path.into(), reason: reason.clone() });
@@ -161,6 +168,7 @@ impl Game {
         }
         for (module, message) in &journal.faulted {
             self.app.host().pause_module(module, message);
+            journal.barred.get(module).iter().for_each(|what| self.app.host().bar(module, what));
         }
         let builds = journal.builds.iter().map(|kept| PluginBuild {
             module: kept.module.clone(),
@@ -199,6 +207,8 @@ impl Game {
             ready: true,
             builds: recovery.journal.builds.clone(),
             refusals: recovery.journal.refusals.clone(),
+            barred: recovery.journal.barred.clone(),
+            warned_of: loader::warned_of(),
             paused: self.clock.paused,
             frame_origin: self.app.time.frame.wrapping_sub(self.clock.frames),
             ..Journal::default()
@@ -213,6 +223,7 @@ impl Game {
                 _ => journal.disabled_modules.push(module.name),
             }
         }
+        journal.barred.retain(|module, _| journal.faulted.contains_key(module));
         let systems = self.app.systems().all().into_iter();
         journal.disabled_systems = systems.filter(|it| !it.enabled).map(|it| it.name).collect();
 
@@ -222,6 +233,21 @@ impl Game {
         };
         let written = recovery.write(journal);
         recovery.warn(written.and(saved));
+    }
+
+    /// Tells the next process why it has the game.
+    pub(super) fn note_renewal(&mut self, renewal: Renewal) {
+        let Some(recovery) = &mut self.recovery else { return };
+        recovery.amend(|journal| {
+            for kept in journal.builds.iter_mut().filter(|_| renewal.awaited == Awaited::BuildsOnly)
+            {
+                if fs::read(&kept.source).is_ok_and(|bytes| xxh3_128(&bytes) != kept.hash) {
+                    kept.replaced = true;
+                    journal.faulted.remove(&kept.module);
+                }
+            }
+            (journal.recovering, journal.renewal) = (true, Some(renewal));
+        });
     }
 
     /// Notes that the user wants a module to run, whatever it has done.

@@ -111,6 +111,7 @@ impl Saver {
         bytes.clear();
         let taken = app.host().snapshot_parts(&mut |part| bytes.extend_from_slice(part));
         let (at, cost) = (Instant::now(), start.elapsed());
+        crate::supervisor::note_measured();
         let usual_cost = self.last.as_ref().map_or(cost, |last| last.cost.min(cost));
         self.last = Some(Taken { at, cost, usual_cost, frame: app.time.frame, bytes: bytes.len() });
         Ok(readable.and(taken).map(|()| bytes)?)

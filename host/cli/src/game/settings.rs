@@ -97,6 +97,11 @@ impl LiveSettings {
         [self.plugin_dirs.clone(), self.settings.plugin_dirs()].concat()
     }
 
+    /// The folders from the command line that are not there.
+    pub fn missing_dirs(&self) -> impl Iterator<Item = &PathBuf> {
+        self.plugin_dirs.iter().chain(&self.given_assets).filter(|dir| !dir.is_dir())
+    }
+
     /// Follows up on a change of modules or of state, and warns once of each entry that has no
     /// effect.
     pub fn enforce(&mut self, app: &mut App) {

@@ -64,6 +64,10 @@ pub enum Event {
     Recovered {
         pid: u32,
     },
+    Renewed {
+        pid: u32,
+        reason: String,
+    },
     Replayed {
         frames: u64,
         verified: bool,
@@ -179,6 +183,9 @@ impl Event {
             }
             Self::Recovered { pid } => {
                 (GOOD, "recovered", format!("the game goes on in process {pid}"))
+            }
+            Self::Renewed { pid, reason } => {
+                (GOOD, "renewed", format!("{reason}, so the game goes on in process {pid}"))
             }
             Self::Replayed { frames, verified: true } => {
                 (GOOD, "verified", format!("all {frames} frames match the recording"))

@@ -14,6 +14,7 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 use anstream::{AutoStream, ColorChoice};
 use anyhow::{Context, Result};
 use crossbeam_channel::Sender;
+use same_file::Handle;
 
 pub use event::{Difference, Event, FaultKind, lossy};
 
@@ -86,6 +87,13 @@ pub fn set_frame(frame: u64) {
 /// Whether an event is on its way out, which takes as long as the reader likes.
 pub fn is_writing() -> bool {
     WRITING.load(Relaxed)
+}
+
+/// Whether this is the file that events or errors are written to.
+pub fn goes_to(file: &Handle) -> bool {
+    let events = STREAM.lock().unwrap_or_else(PoisonError::into_inner);
+    let events = events.as_ref().map(|stream| stream.file.try_clone().and_then(Handle::from_file));
+    events.into_iter().chain([Handle::stderr()]).flatten().any(|output| output == *file)
 }
 
 /// Whether the reader of the events has gone.

@@ -1,20 +1,23 @@
 //! Builds a project's plugins, and again whenever one of their inputs changes.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant, SystemTime};
 
-use anyhow::Result;
-use cargo_metadata::{Artifact, Package, PackageId};
+use cargo_metadata::Package;
 use crossbeam_channel::{Receiver, Sender, bounded, never, select_biased, unbounded};
 use notify::{Config, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::cargo::{self, BuildOptions, Line, Refusal, Running};
-use super::echoes::Echoes;
+use super::cargo::{self, BuildOptions, Running};
+use super::echoes::{Changed, Echoes, Evidence};
 use super::inputs::{Inputs, Places, is_configuration};
-use super::workspace::{self, Workspace};
+use super::run::Run;
+use super::variables::{self, Products};
+use super::workspace::Workspace;
+use crate::environment::Environment;
 
 /// The time between looks at the inputs when no event comes.
 const POLL: Duration = Duration::from_millis(500);
@@ -37,7 +40,7 @@ pub enum Report {
     /// A line that tells how a long build is getting on.
     Progress(String),
     /// These are now all of the project's plugins.
-    Finished { libraries: Vec<PathBuf>, warnings: String, took: Duration },
+    Finished { libraries: Vec<PathBuf>, environment: Environment, warnings: String, took: Duration },
     /// The errors, as cargo shows them.
     Failed { diagnostics: String },
 }
@@ -63,7 +66,7 @@ impl Builder {
                 good: places,
                 workspace: None,
                 echoes: Echoes::default(),
-                changed: BTreeSet::new(),
+                built: None,
                 watched: BTreeSet::new(),
                 report: Box::new(report),
                 dir,
@@ -111,22 +114,11 @@ struct Worker {
     good: Places,
     inputs: Inputs,
     echoes: Echoes,
-    /// The inputs that have changed since the latest build began.
-    changed: BTreeSet<PathBuf>,
+    /// A hash of the last build's libraries, where `echoes` may need that.
+    built: Option<u64>,
     watcher: Option<RecommendedWatcher>,
     watched: BTreeSet<PathBuf>,
     events: Receiver<PathBuf>,
-}
-
-/// What one run of cargo came to.
-#[derive(Default)]
-struct Run {
-    succeeded: bool,
-    text: String,
-    artifacts: Vec<Artifact>,
-    /// The folders of the local packages that were compiled.
-    compiled: Vec<PathBuf>,
-    reading_all: Vec<PackageId>,
 }
 
 impl Worker {
@@ -134,50 +126,69 @@ impl Worker {
     /// half of an edit nor its errors are ever shown.
     fn build(&mut self) -> Result<(), Stopped> {
         let began = Instant::now();
-        self.changed.clear();
         (self.report)(Report::Started);
         let mut outcome = self.attempt(began)?;
         for _ in 0..MAX_REPEATS {
-            if !self.look() {
+            if !self.echoes.is_build_due() {
                 break;
             }
             self.settle(BURST)?;
             outcome = self.attempt(began)?;
         }
         (self.report)(outcome);
-        self.echoes.note_build(std::mem::take(&mut self.changed));
         Ok(())
     }
 
     /// Runs cargo once, and follows the inputs that it turned out to have.
     fn attempt(&mut self, began: Instant) -> Result<Report, Stopped> {
         let stamp = SystemTime::now();
-        let workspace = match self.workspace.take().map_or_else(|| Workspace::read(&self.dir), Ok) {
-            Ok(workspace) => workspace,
-            Err(error) => return Ok(self.failed(refused(error), None, stamp)),
+        let workspace = self.workspace.take().map_or_else(|| Workspace::read(&self.dir), Ok);
+        let (run, workspace) = match workspace {
+            Ok(workspace) => (self.run_in(&workspace, began)?, Some(workspace)),
+            Err(error) => (Run::refused(error), None),
         };
-        let plugins = workspace.plugins(&self.options);
-        let run = match &plugins {
+        let mut evidence = Evidence { scripts_ended: run.scripts_ended(), had_no_effect: false };
+        let report = match &workspace {
+            Some(workspace) if run.succeeded => {
+                self.good = run.inputs(workspace);
+                self.inputs.follow(self.good.clone(), stamp);
+                let hash = (!self.good.whole_packages.is_empty()).then(|| hash_of(&run.libraries));
+                evidence.had_no_effect = std::mem::replace(&mut self.built, hash) == hash;
+
+                let Run { libraries, artifacts, scripts, text, .. } = run;
+                let plugins = workspace.plugins(&self.options).unwrap_or_default();
+                let products =
+                    Products { plugins: &libraries, artifacts: &artifacts, scripts: &scripts };
+                let environment = variables::of(workspace, &plugins, products);
+                Report::Finished { libraries, environment, warnings: text, took: began.elapsed() }
+            }
+            _ => {
+                let places = run.suspects(self.good.clone(), &self.dir, workspace.as_ref());
+                self.inputs.follow(places, stamp);
+                Report::Failed { diagnostics: run.text }
+            }
+        };
+        self.workspace = workspace;
+        let changes = self.changes();
+        self.echoes.note_run(changes, &evidence);
+        Ok(report)
+    }
+
+    fn run_in(&self, workspace: &Workspace, began: Instant) -> Result<Run, Stopped> {
+        let plugins = match workspace.plugins(&self.options) {
             Ok(plugins) if plugins.is_empty() => {
                 let text = format!("warning: {}\n", workspace.no_plugins());
-                Run { succeeded: true, text, ..Run::default() }
+                return Ok(Run { succeeded: true, text, ..Run::default() });
             }
-            Ok(plugins) => match Running::start(self.command(plugins)) {
-                Ok(running) => self.run(running, began)?,
-                Err(error) => refused(error),
-            },
-            Err(error) => Run { text: format!("error: {error}\n"), ..Run::default() },
+            Ok(plugins) => plugins,
+            Err(error) => return Ok(Run::refused(error)),
         };
-        let outcome = if run.succeeded {
-            let libraries = libraries(&plugins.unwrap_or_default(), &run.artifacts);
-            self.good = self.places(&workspace, &run, &libraries);
-            self.inputs.follow(self.good.clone(), stamp);
-            Report::Finished { libraries, warnings: run.text, took: began.elapsed() }
-        } else {
-            self.failed(run, Some(&workspace), stamp)
-        };
-        self.workspace = Some(workspace);
-        Ok(outcome)
+        let mut command = self.command(&plugins);
+        command.args(workspace.config().target_override().map(|it| format!("--target={it}")));
+        match Running::start(command) {
+            Ok(running) => self.run(running, &plugins, began),
+            Err(error) => Ok(Run::refused(error)),
+        }
     }
 
     fn command(&self, plugins: &[&Package]) -> Command {
@@ -191,7 +202,7 @@ impl Worker {
         command
     }
 
-    fn run(&self, running: Running, began: Instant) -> Result<Run, Stopped> {
+    fn run(&self, running: Running, plugins: &[&Package], began: Instant) -> Result<Run, Stopped> {
         let mut run = Run::default();
         let mut unshown = None;
         let mut due = began + LONG;
@@ -199,13 +210,7 @@ impl Worker {
             select_biased! {
                 recv(self.stopped) -> _ => return Err(Stopped),
                 recv(running.lines) -> line => match line {
-                    Ok(Line::Artifact(artifact)) => run.artifacts.push(*artifact),
-                    Ok(Line::ReadsAll(package)) => run.reading_all.push(package),
-                    Ok(Line::Diagnostic(line)) => run.text.extend([&line, "\n"]),
-                    Ok(Line::Status(line)) => {
-                        run.compiled.extend(compiled_folder(&line));
-                        unshown = Some(line);
-                    }
+                    Ok(line) => unshown = run.take(line).or(unshown),
                     Err(_) => break,
                 },
                 default(due.saturating_duration_since(Instant::now())) => {}
@@ -216,62 +221,34 @@ impl Worker {
                 due = Instant::now() + SILENCE;
             }
         }
-        run.succeeded = running.succeeded();
-        if !run.succeeded && run.text.is_empty() {
-            run.text = "error: cargo ended without a word, as it does when it is killed\n".into();
-        }
+        run.finish(running.succeeded(), plugins);
         Ok(run)
     }
 
-    /// The inputs of a build that made these libraries.
-    fn places(&self, workspace: &Workspace, run: &Run, libraries: &[PathBuf]) -> Places {
-        let mut places = Places::default();
-        places.add_configuration(&self.dir);
-        add_manifests(&mut places, workspace, run);
-        let read_whole = run.artifacts.iter().filter(|it| run.reading_all.contains(&it.package_id));
-        places.trees.extend(read_whole.filter_map(|it| Some(it.manifest_path.parent()?.into())));
-        for source in libraries.iter().flat_map(|library| cargo::sources_of(library)) {
-            let source = workspace.root().join(source);
-            if source.is_dir() { &mut places.trees } else { &mut places.files }.insert(source);
-        }
-        places
-    }
-
-    /// Cargo does not list the inputs of a build that failed, so this errs on the side of many.
-    fn failed(&mut self, run: Run, workspace: Option<&Workspace>, stamp: SystemTime) -> Report {
-        let mut places = self.good.clone();
-        places.suspects.insert(self.dir.clone());
-        places.suspects.extend(run.compiled.iter().cloned());
-        if let Some(workspace) = workspace {
-            add_manifests(&mut places, workspace, &run);
-            let local = run.artifacts.iter().filter_map(|it| it.manifest_path.parent());
-            places.suspects.extend(local.map(PathBuf::from));
-        }
-        let text = cargo::plain(&run.text);
-        if text.contains("failed to run custom build command") {
-            places.trees.extend(run.compiled.iter().cloned());
-        }
-        places.add_mentioned(workspace.map_or(&self.dir, Workspace::root), &text);
-        self.inputs.follow(places, stamp);
-        Report::Failed { diagnostics: run.text }
-    }
-
-    /// Whether an input has changed since the last look.
-    fn look(&mut self) -> bool {
-        let mut changes = self.inputs.changes();
-        self.changed.extend(changes.iter().cloned());
-        changes.retain(|path| !self.echoes.is_echo(path, !self.inputs.names(path)));
-        if changes.iter().any(|path| is_configuration(path)) {
+    /// The inputs that have changed since the last look.
+    fn changes(&mut self) -> Vec<Changed> {
+        let paths = self.inputs.changes();
+        if paths.iter().any(|path| is_configuration(path)) {
             self.workspace = None;
         }
-        !changes.is_empty()
+        paths.into_iter().map(|path| Changed { is_named: self.inputs.names(&path), path }).collect()
+    }
+
+    /// Takes note of what has changed while cargo was not running, and says whether a source has.
+    fn look(&mut self) -> bool {
+        let changes = self.changes();
+        let has_save = changes.iter().any(|change| change.is_named);
+        self.echoes.note_saves(changes);
+        has_save
     }
 
     /// Returns when the inputs have changed and come to rest.
     fn wait(&mut self) -> Result<(), Stopped> {
         self.watch();
-        while !self.look() {
+        self.look();
+        while !self.echoes.is_build_due() {
             self.pause(POLL)?;
+            self.look();
         }
         self.settle(SAVE)
     }
@@ -289,7 +266,7 @@ impl Worker {
         while let Some(left) = end.checked_duration_since(Instant::now()) {
             select_biased! {
                 recv(self.stopped) -> _ => return Err(Stopped),
-                recv(self.events) -> path => if path.is_ok_and(|it| self.inputs.concerns(&it)) {
+                recv(self.events) -> path => if path.is_ok_and(|it| self.inputs.concerns(&it) && !self.echoes.ignores(&it)) {
                     self.events.try_iter().for_each(drop);
                     return Ok(true);
                 },
@@ -313,32 +290,7 @@ impl Worker {
     }
 }
 
-fn refused(error: anyhow::Error) -> Run {
-    let text = error.downcast().map_or_else(|it| format!("error: {it:#}\n"), |Refusal(text)| text);
-    Run { text, ..Run::default() }
-}
-
-fn add_manifests(places: &mut Places, workspace: &Workspace, run: &Run) {
-    places.target_dir = Some(workspace.target_dir().to_owned());
-    places.add_workspace(workspace.root());
-    let members = workspace.members().iter().map(workspace::folder);
-    let built = run.artifacts.iter().filter_map(|it| Some(it.manifest_path.parent()?.as_ref()));
-    members.chain(built).for_each(|package| places.add_package(package));
-}
-
-/// The library of each plugin, as this very build named it.
-fn libraries(plugins: &[&Package], artifacts: &[Artifact]) -> Vec<PathBuf> {
-    let of_plugin = |artifact: &&Artifact| {
-        artifact.target.is_cdylib() && plugins.iter().any(|it| it.id == artifact.package_id)
-    };
-    let files = artifacts.iter().filter(of_plugin).flat_map(|artifact| &artifact.filenames);
-    let files = files.filter(|file| file.extension() == Some(std::env::consts::DLL_EXTENSION));
-    files.map(PathBuf::from).collect::<BTreeSet<_>>().into_iter().collect()
-}
-
-/// The folder in `Compiling game v0.1.0 (/home/me/game)`.
-fn compiled_folder(status: &str) -> Option<PathBuf> {
-    let status = cargo::plain(status);
-    let (_, folder) = status.trim().strip_prefix("Compiling ")?.split_once(" (")?;
-    Some(Path::new(folder.strip_suffix(')')?)).filter(|it| it.is_absolute()).map(Path::to_owned)
+fn hash_of(libraries: &[PathBuf]) -> u64 {
+    let files = libraries.iter().map(|library| std::fs::read(library).unwrap_or_default());
+    files.fold(0, |hash, bytes| xxh3_64_with_seed(&bytes, hash))
 }

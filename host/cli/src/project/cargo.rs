@@ -4,14 +4,18 @@ use std::fmt;
 use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::SystemTime;
 
 use anyhow::{Context, Result};
-use cargo_metadata::{Artifact, Message, PackageId};
+use cargo_metadata::{Artifact, BuildScript, Message, PackageId};
 use crossbeam_channel::{Receiver, Sender, unbounded};
 
-use crate::sys;
+use crate::{environment, sys};
 
 pub const MISSING: &str = "cargo could not be run (it comes with Rust, from https://rustup.rs)";
+
+/// What the id of a local package has in it.
+const LOCAL: &str = "path+file:";
 
 /// Which plugins of a project to build, and how.
 #[derive(clap::Args, Clone, Debug, Default)]
@@ -71,13 +75,19 @@ pub fn plain(text: &str) -> String {
 /// Cargo as the user would get it in `dir`, with that folder's configuration and toolchain.
 pub fn command(dir: &Path) -> Command {
     let mut command = Command::new("cargo");
+    run_as_user(&mut command, dir);
+    command
+}
+
+/// Has one of Rust's tools run as the user would get it in `dir`.
+pub fn run_as_user(command: &mut Command, dir: &Path) {
     command.current_dir(dir).stdin(Stdio::null());
+    environment::take_from(command);
     // Under `cargo run`, this variable names the toolchain that built us, and would outrank the
     // project's `rust-toolchain.toml`.
-    if std::env::var_os("CARGO_MANIFEST_DIR").is_some() {
+    if environment::users("CARGO_MANIFEST_DIR").is_some() {
         command.env_remove("RUSTUP_TOOLCHAIN");
     }
-    command
 }
 
 /// `cargo build`, with artifacts as JSON on its output and diagnostics as usual on its error
@@ -104,8 +114,8 @@ pub enum Line {
     Diagnostic(String),
     /// A library or another product is ready.
     Artifact(Box<Artifact>),
-    /// This package's build script names no inputs, so cargo runs it after any change to its folder.
-    ReadsAll(PackageId),
+    /// A build script has run, now or in an earlier build.
+    Script(Box<BuildScript>),
 }
 
 impl Line {
@@ -131,16 +141,39 @@ impl Line {
     }
 
     fn of_stdout(line: String) -> Option<Self> {
-        // Only local packages matter, and parsing the others would delay every reload.
-        match line.contains("path+file:").then(|| serde_json::from_str(&line))?.ok()? {
+        // Parsing the others would delay every reload.
+        const MATTERS: [&str; 3] = [LOCAL, r#""linked_paths":[""#, r#""dylib""#];
+        let matters = MATTERS.iter().any(|words| line.contains(words));
+        match matters.then(|| serde_json::from_str(&line))?.ok()? {
             Message::CompilerArtifact(artifact) => Some(Self::Artifact(artifact.into())),
-            Message::BuildScriptExecuted(script) => {
-                let printed = std::fs::read(script.out_dir.with_file_name("output")).ok()?;
-                let names_inputs = String::from_utf8_lossy(&printed).contains(":rerun-if-");
-                (!names_inputs).then_some(Self::ReadsAll(script.package_id))
-            }
+            Message::BuildScriptExecuted(script) => Some(Self::Script(script.into())),
             _ => None,
         }
+    }
+}
+
+/// Whether a package is the user's own, and from no registry or repository.
+pub fn is_local(package: &PackageId) -> bool {
+    package.repr.contains(LOCAL)
+}
+
+/// What cargo has kept of a build script's last run.
+pub struct ScriptRun {
+    /// Without any, cargo runs the script after any change to its package.
+    pub names_inputs: bool,
+    pub ended: Option<SystemTime>,
+}
+
+impl ScriptRun {
+    pub fn of(script: &BuildScript) -> Option<Self> {
+        // These are the two layouts of the build folder.
+        let files = ["output", "run/stdout"].map(|name| script.out_dir.with_file_name(name));
+        let stdout = files.iter().find(|file| file.is_file())?;
+        let printed = std::fs::read(stdout).ok()?;
+        let names_inputs = String::from_utf8_lossy(&printed).contains(":rerun-if-");
+        // Cargo dates the other file back to the start.
+        let ended = stdout.with_file_name("stderr").metadata().and_then(|it| it.modified()).ok();
+        Some(Self { names_inputs, ended })
     }
 }
 

@@ -1,44 +1,216 @@
-//! Tells saves from the changes that building itself causes, which would make it build for ever.
+//! Tells saves from the changes that building and running cause, which would make it build for ever.
 //!
-//! A build script may write one of the sources anew at each run, and our own output may go to a
-//! file in a folder that a build script reads.
+//! A build script may write one of the sources anew at each run, and the game may write a file in a
+//! folder that a build script reads. The system does not say who wrote a file, so each file gathers
+//! doubt from what its changes go with. One that is doubted is held back, and then no longer followed.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant, SystemTime};
 
-use xxhash_rust::xxh3::xxh3_64;
+use same_file::Handle;
 
-/// During how many builds in a row a file must have changed before it is doubted.
-const STREAK: u32 = 2;
+/// With this much doubt, a file starts a build only once it has rested.
+const DOUBTED: u32 = 6;
+const REST: Duration = Duration::from_secs(10);
+/// With this much, it starts none.
+const CONDEMNED: u32 = 9;
+/// A change that comes so soon after a build may be the reloaded game's.
+const PROMPT: Duration = Duration::from_secs(1);
+
+/// How the host's snapshots and recordings begin.
+const OWN_MAGIC: [u8; 4] = *b"RKND";
+
+/// A file that has changed.
+pub struct Changed {
+    pub path: PathBuf,
+    /// Whether the build names it, and does not only read the folder that it is in.
+    pub is_named: bool,
+}
+
+/// What one run of cargo says of the files that changed before and during it.
+pub struct Evidence {
+    /// When the last build script of the project's own ended.
+    pub scripts_ended: Option<SystemTime>,
+    /// Whether the plugins came out as they were.
+    pub had_no_effect: bool,
+}
 
 #[derive(Default)]
-pub struct Echoes(BTreeMap<PathBuf, Restless>);
+pub struct Echoes {
+    files: BTreeMap<PathBuf, Restless>,
+    last_run: Option<Instant>,
+    told: BTreeSet<PathBuf>,
+}
 
 #[derive(Default)]
 struct Restless {
-    streak: u32,
-    len: usize,
-    /// Of the content at its last change, if that has been read.
-    hash: Option<u64>,
+    doubt: u32,
+    is_named: bool,
+    /// When it last changed, until a run of cargo has seen that.
+    unbuilt: Option<Instant>,
+    came_promptly: bool,
+}
+
+impl Restless {
+    fn is_due(&self) -> bool {
+        self.unbuilt.is_some_and(|since| match self.doubt {
+            ..DOUBTED => true,
+            DOUBTED..CONDEMNED => since.elapsed() >= REST,
+            _ => false,
+        })
+    }
 }
 
 impl Echoes {
-    /// Notes the files that changed while a build ran.
-    pub fn note_build(&mut self, changed: BTreeSet<PathBuf>) {
-        self.0.retain(|path, _| changed.contains(path));
-        for path in changed {
-            self.0.entry(path).or_default().streak += 1;
+    /// Notes changes that were made while cargo was not running.
+    pub fn note_saves(&mut self, changes: Vec<Changed>) {
+        let came_promptly = self.last_run.is_some_and(|end| end.elapsed() < PROMPT);
+        for change in changes {
+            let Some(file) = self.note(change) else { continue };
+            file.came_promptly = came_promptly;
+            if file.is_named {
+                file.doubt = 0;
+            }
         }
     }
 
-    /// Whether a file that keeps changing has the content that it had, or if it `may_be_log` has
-    /// only been added to.
-    pub fn is_echo(&mut self, path: &Path, may_be_log: bool) -> bool {
-        let Some(file) = self.0.get_mut(path) else { return false };
-        let bytes = std::fs::read(path).unwrap_or_default();
-        let compared = if may_be_log { bytes.get(..file.len) } else { Some(&bytes[..]) };
-        let same = file.hash.is_some() && compared.map(xxh3_64) == file.hash;
-        (file.len, file.hash) = (bytes.len(), Some(xxh3_64(&bytes)));
-        same && file.streak >= STREAK
+    /// Notes a run of cargo, and the changes that were made during it.
+    pub fn note_run(&mut self, changes: Vec<Changed>, evidence: &Evidence) {
+        self.last_run = Some(Instant::now());
+        let restless: BTreeSet<_> = changes.iter().map(|change| &change.path).collect();
+        self.files.retain(|path, file| {
+            let was_cause = file.is_due();
+            file.unbuilt = None;
+            let doubt = match file.is_named {
+                _ if restless.contains(path) => return true,
+                true => return false,
+                false if !was_cause => return true,
+                false if evidence.had_no_effect => 3,
+                false if file.came_promptly => 1,
+                false => return false,
+            };
+            file.doubt += doubt;
+            true
+        });
+        for change in changes {
+            let written = change.path.metadata().and_then(|it| it.modified()).ok();
+            let by_script = written.zip(evidence.scripts_ended).is_some_and(|(it, end)| it <= end);
+            let Some(file) = self.note(change) else { continue };
+            // An editor may well save a source during several builds in a row.
+            let doubt = if by_script {
+                5
+            } else if file.is_named {
+                1
+            } else {
+                3
+            };
+            file.doubt = file.doubt.saturating_add(doubt);
+        }
+        self.warn();
+    }
+
+    /// Whether a change calls for a build now.
+    pub fn is_build_due(&self) -> bool {
+        self.files.values().any(Restless::is_due)
+    }
+
+    /// Whether an event for this path is no reason to look. The poll still finds a source's changes.
+    pub fn ignores(&self, path: &Path) -> bool {
+        self.files.get(path).is_some_and(|file| !file.is_named && file.doubt >= DOUBTED)
+    }
+
+    fn note(&mut self, Changed { path, is_named }: Changed) -> Option<&mut Restless> {
+        if !is_named && is_hosts_own(&path) {
+            return None;
+        }
+        let file = self.files.entry(path).or_default();
+        (file.is_named, file.unbuilt) = (is_named, Some(Instant::now()));
+        Some(file)
+    }
+
+    fn warn(&mut self) {
+        for (path, file) in self.files.iter().filter(|(_, file)| file.doubt >= DOUBTED) {
+            if !self.told.insert(path.clone()) {
+                continue;
+            }
+            let path = path.display();
+            if file.is_named {
+                log::warn!(
+                    "{path} changes during every build, so that no longer starts another; have the \
+                     build script write to `OUT_DIR`, or only when the content differs"
+                );
+            } else {
+                log::warn!(
+                    "{path} keeps starting builds, and is no longer followed; a build script that \
+                     names no inputs depends on its whole package, so have it print \
+                     `cargo::rerun-if-changed=FILE` for those that it reads"
+                );
+            }
+        }
+    }
+}
+
+/// Whether a file is a snapshot, a recording or the host's output.
+fn is_hosts_own(path: &Path) -> bool {
+    if !path.is_file() {
+        return false;
+    }
+    let mut magic = [0; 4];
+    let has_magic = File::open(path).and_then(|mut file| file.read_exact(&mut magic)).is_ok();
+    (has_magic && magic == OWN_MAGIC)
+        || Handle::from_path(path).is_ok_and(|file| crate::output::goes_to(&file))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const EFFECTIVE: Evidence = Evidence { scripts_ended: None, had_no_effect: false };
+    const IDLE: Evidence = Evidence { scripts_ended: None, had_no_effect: true };
+
+    fn change(is_named: bool) -> Vec<Changed> {
+        vec![Changed { path: "file".into(), is_named }]
+    }
+
+    /// How many runs follow a first change, if `after_run` makes the others.
+    fn runs(is_named: bool, after_run: impl Fn(&mut Echoes)) -> usize {
+        let mut echoes = Echoes::default();
+        echoes.note_saves(change(is_named));
+        (0..50)
+            .take_while(|_| echoes.is_build_due().then(|| after_run(&mut echoes)).is_some())
+            .count()
+    }
+
+    #[test]
+    fn an_author_may_save_without_end() {
+        let between_builds = |echoes: &mut Echoes| {
+            echoes.note_run(Vec::new(), &IDLE);
+            echoes.note_saves(change(true));
+        };
+        let all_the_time = |echoes: &mut Echoes| {
+            echoes.note_run(change(true), &EFFECTIVE);
+            echoes.note_saves(change(true));
+        };
+        assert_eq!([runs(true, between_builds), runs(true, all_the_time)], [50, 50]);
+    }
+
+    #[test]
+    fn every_kind_of_circle_ends() {
+        let by_macro = |echoes: &mut Echoes| echoes.note_run(change(true), &EFFECTIVE);
+        let in_each_frame = |echoes: &mut Echoes| {
+            echoes.note_run(change(false), &EFFECTIVE);
+            echoes.note_saves(change(false));
+        };
+        let after = |evidence: &'static Evidence| {
+            move |echoes: &mut Echoes| {
+                echoes.note_run(Vec::new(), evidence);
+                echoes.note_saves(change(false));
+            }
+        };
+        assert_eq!([runs(true, by_macro), runs(false, in_each_frame)], [6, 2]);
+        assert_eq!([runs(false, after(&IDLE)), runs(false, after(&EFFECTIVE))], [2, 6]);
     }
 }

@@ -20,12 +20,14 @@ pub struct Places {
     pub files: BTreeSet<PathBuf>,
     /// Folders in which every file counts.
     pub trees: BTreeSet<PathBuf>,
+    /// Those of them that count only because a build script names no inputs.
+    pub whole_packages: BTreeSet<PathBuf>,
     /// Folders in which every Rust file and manifest counts, as any may mend a failed build.
     pub suspects: BTreeSet<PathBuf>,
     /// Patterns that match the workspace's manifests, also those still to come.
     pub patterns: Vec<String>,
-    /// Nothing in here counts.
-    pub target_dir: Option<PathBuf>,
+    /// Nothing in these counts.
+    pub output_dirs: Vec<PathBuf>,
 }
 
 impl Places {
@@ -84,7 +86,7 @@ impl Places {
             .chain(walk(&self.trees, |path| !is_editor_litter(path)))
             .chain(walk(&self.suspects, is_source))
             .chain(globbed)
-            .filter(|path| self.target_dir.as_ref().is_none_or(|dir| !path.starts_with(dir)))
+            .filter(|path| !self.output_dirs.iter().any(|dir| path.starts_with(dir)))
             .map(|path| (path.clone(), Stamp::of(&path)))
             .collect()
     }
@@ -167,9 +169,11 @@ impl Inputs {
         changed
     }
 
-    /// Whether a file is an input by itself, and not only by the folder that it is in.
+    /// Whether a file is an input by name, and not only by the package that it is in.
     pub fn names(&self, path: &Path) -> bool {
-        self.places.files.contains(path) || is_source(path)
+        self.places.files.contains(path)
+            || is_source(path)
+            || !self.places.whole_packages.iter().any(|package| path.starts_with(package))
     }
 
     /// The folders whose events tell of changes.

@@ -2,12 +2,15 @@
 
 mod builder;
 mod cargo;
+mod config;
 mod echoes;
 mod export;
 mod inputs;
 mod lock;
 mod new;
 mod origin;
+mod run;
+mod variables;
 mod workspace;
 
 use std::path::{Component, Path, PathBuf};
@@ -16,6 +19,7 @@ pub use builder::{Builder, Report};
 pub use cargo::{BuildOptions, plain};
 pub use export::export;
 pub use new::{Created, Engine, Language, add, create};
+pub use variables::foresee;
 pub use workspace::locate;
 
 /// The absolute form of a path whose end need not exist, without links, `.` and `..`.

@@ -6,6 +6,7 @@ use anyhow::{Context, Result, bail};
 use cargo_metadata::{CrateType, Dependency, DependencyKind, Metadata, Package, Target};
 
 use super::cargo::{self, BuildOptions};
+use super::config::Config;
 
 /// The absolute folder of the project that `path` names: a folder in a Cargo workspace, or a
 /// manifest.
@@ -38,6 +39,7 @@ pub fn locate(path: &Path) -> Result<PathBuf> {
 pub struct Workspace {
     dir: PathBuf,
     metadata: Metadata,
+    config: Config,
 }
 
 impl Workspace {
@@ -51,7 +53,27 @@ impl Workspace {
         }
         let metadata = serde_json::from_slice(&output.stdout)
             .context("`cargo metadata` printed something else than metadata")?;
-        Ok(Self { dir: dir.to_owned(), metadata })
+        Ok(Self { dir: dir.to_owned(), metadata, config: Config::read(dir) })
+    }
+
+    /// The project's folder, which is the workspace's or below it.
+    pub fn dir(&self) -> &Path {
+        &self.dir
+    }
+
+    pub fn config(&self) -> &Config {
+        &self.config
+    }
+
+    /// The folders that cargo writes to.
+    pub fn output_dirs(&self) -> impl Iterator<Item = &Path> {
+        let build_dir = self.metadata.build_directory.iter().map(|dir| dir.as_std_path());
+        build_dir.chain([self.target_dir()])
+    }
+
+    /// Whether a path is in one of those.
+    pub fn is_built(&self, path: &Path) -> bool {
+        self.output_dirs().any(|dir| path.starts_with(dir))
     }
 
     pub fn root(&self) -> &Path {

@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 
 use anyhow::{Result, bail, ensure};
-use rekindle::loader::Backtrace;
+use rekindle::Doing;
+use rekindle::loader::{Backtrace, is_copy_of};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::report::{Cause, Fault, Suspect};
@@ -40,13 +41,19 @@ pub fn deal_with(session: &Session, fault: &Fault<'_>, status: ExitStatus) -> Re
     if let Some(last) = stack.iter().rposition(in_plugin) {
         stack.truncate(last + 1);
     }
-    let account = Account::new(&fault.cause, status, stack);
+    let mut account = Account::new(&fault.cause, status, stack);
 
-    let Some(culprit) = culprit(fault, owner.as_deref(), &before) else {
+    let Some(mut culprit) = culprit(fault, owner.as_deref(), &before) else {
         let Account { kind, message, backtrace } = account;
         let (did, stack) = (kind.past_tense(), backtrace.unwrap_or_default());
         bail!("{}", format!("the host {did} outside any plugin: {message}\n{stack}").trim_end());
     };
+    let is_running = |build| before.builds.iter().any(|kept| kept.hash as u64 == build);
+    culprit.leaving |=
+        culprit.newcomer.is_none() && culprit.build.is_some_and(|it| !is_running(it));
+    if let Some(asset) = fault.asset.as_ref().filter(|_| culprit.what == Doing::LOADER) {
+        account.message += &format!(", while it loaded `{asset}`");
+    }
     if fault.quitting {
         account.tell_fault(&culprit, "");
         bail!("`{}` kept the game from ending in good order", culprit.module);
@@ -59,7 +66,7 @@ pub fn deal_with(session: &Session, fault: &Fault<'_>, status: ExitStatus) -> Re
         "the game cannot recover: `{}` fails at each start",
         culprit.module
     );
-    journal.recovering = true;
+    (journal.recovering, journal.renewal) = (true, None);
     journal.write(session)
 }
 
@@ -68,24 +75,30 @@ fn culprit<'a>(fault: &Fault<'a>, owner: Option<&Path>, journal: &Journal) -> Op
     if fault.on_main_thread && fault.current.is_some() {
         return fault.current.clone();
     }
-    let Some((owner, bytes)) = owner.and_then(|path| Some((path, fs::read(path).ok()?))) else {
-        return fault.opening.clone().filter(|_| !fault.on_main_thread);
+    let Some(owner) = owner else {
+        let is_hang = matches!(fault.cause, Cause::Hang(_));
+        let suspect = fault.opening.as_ref().or(fault.loading.as_ref().filter(|_| is_hang));
+        return suspect.filter(|_| !fault.on_main_thread).cloned();
     };
-    let hash = xxh3_128(&bytes);
-    let kept = journal.builds.iter().find(|kept| kept.hash == hash);
+    // The copy of a build that has been closed, or never can be, is deleted.
+    let hash = fs::read(owner).ok().map(|bytes| xxh3_128(&bytes));
+    let kept = journal.builds.iter().find(|kept| Some(kept.hash) == hash);
     // A worker, or a thread of its own, may have failed on behalf of code that is known.
-    let is_it = |suspect: &&Suspect<'_>| match suspect.newcomer {
-        Some(newcomer) => newcomer == hash,
-        None => kept.is_some_and(|kept| kept.is_from(&suspect.source)),
+    let is_it = |suspect: &&Suspect<'_>| match (suspect.newcomer, suspect.build) {
+        (Some(newcomer), _) => Some(newcomer) == hash,
+        (None, Some(build)) => Some(build) == hash.map(|hash| hash as u64),
+        (None, None) => kept.is_some_and(|kept| kept.is_from(&suspect.source)),
     };
     let known = [&fault.opening, &fault.loading, &fault.current].into_iter().flatten().find(is_it);
+    let successor = || journal.builds.iter().find(|it| is_copy_of(owner, it.source.as_ref()));
     let file_name = || owner.file_name().unwrap_or_default().to_string_lossy().into_owned();
     Some(known.cloned().unwrap_or_else(|| Suspect {
-        module: kept.map_or_else(file_name, |kept| kept.module.clone()).into(),
+        module: kept.or_else(successor).map_or_else(file_name, |it| it.module.clone()).into(),
         what: if fault.on_main_thread { "callback" } else { "thread" }.into(),
         leaving: kept.is_none(),
         source: kept.map_or(owner, |kept| kept.source.as_ref()).to_owned().into(),
-        newcomer: kept.is_none().then_some(hash),
+        newcomer: hash.filter(|_| kept.is_none()),
+        build: None,
     }))
 }
 
@@ -94,8 +107,10 @@ fn sentence(culprit: &Suspect<'_>, account: &Account, journal: &mut Journal) {
     match (kept, culprit.newcomer) {
         (Some(kept), _) if culprit.leaving => {
             account.tell_fault(culprit, ", in the old build as it was leaving");
-            kept.replaced = true;
-            journal.faulted.remove(&kept.module);
+            if culprit.build.is_none_or(|build| build == kept.hash as u64) {
+                kept.replaced = true;
+                journal.faulted.remove(&kept.module);
+            }
         }
         (None, newcomer) if culprit.leaving => {
             account.tell_fault(culprit, ", in a build that was not in use");
@@ -107,6 +122,7 @@ fn sentence(culprit: &Suspect<'_>, account: &Account, journal: &mut Journal) {
         (kept, None) => {
             account.tell_fault(culprit, "");
             journal.faulted.insert(culprit.module.to_string(), account.message.clone());
+            journal.barred.insert(culprit.module.to_string(), culprit.what.to_string());
             let Some(kept) = kept else { return };
             kept.strikes += 1;
             if kept.strikes == MAX_STRIKES {
@@ -134,9 +150,10 @@ impl Account {
             Cause::Exit => {
                 (FaultKind::Crash, format!("the process exited ({status}) without `app.exit`"))
             }
-            Cause::Hang(limit) => {
-                (FaultKind::Hang, format!("no return after {limit:?}, the `--hang-timeout`"))
-            }
+            Cause::Hang(limit) => (
+                FaultKind::Hang,
+                format!("no return after {limit:?}; if it is only slow, raise `--hang-timeout`"),
+            ),
         };
         let backtrace = Some(Backtrace::from_places(stack).resolve()).filter(|it| !it.is_empty());
         Self { kind, message, backtrace }

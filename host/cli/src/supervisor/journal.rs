@@ -2,7 +2,7 @@
 //!
 //! The child writes it while it lives, and the supervisor between two children.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::fs;
 use std::io::ErrorKind;
@@ -20,8 +20,10 @@ const MAX_REFUSALS: usize = 64;
 pub struct Journal {
     /// Whether `ready` has been sent.
     pub ready: bool,
-    /// Whether a child has died, and none has been ready since.
+    /// Whether a child has died or handed over, and none has been ready since.
     pub recovering: bool,
+    /// Why it handed over, if it did.
+    pub renewal: Option<Renewal>,
     pub paused: bool,
     /// The game's frame number less the number of frames in this run, wrapping.
     pub frame_origin: u64,
@@ -33,8 +35,28 @@ pub struct Journal {
     pub problems: BTreeMap<String, String>,
     /// The messages of faulted modules.
     pub faulted: BTreeMap<String, String>,
+    /// The code in which each of those has ended a process, if it has.
+    pub barred: BTreeMap<String, String>,
+    /// The modules that have had their warning about the cost of old builds.
+    pub warned_of: BTreeSet<String>,
     pub disabled_modules: Vec<String>,
     pub disabled_systems: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize, Clone, PartialEq)]
+pub struct Renewal {
+    pub reason: String,
+    pub awaited: Awaited,
+}
+
+/// What waits for a fresh process.
+#[derive(Serialize, Deserialize, Clone, Copy, PartialEq)]
+pub enum Awaited {
+    Nothing,
+    /// New builds do. They replace the running ones there, as at any reload.
+    Builds,
+    /// New builds do, and those that they replace must not run there.
+    BuildsOnly,
 }
 
 /// A build whose bytes are in the session's folder, whatever becomes of its file.
@@ -45,7 +67,7 @@ pub struct KeptBuild {
     pub hash: u128,
     /// How often it has ended the process since the user last enabled it.
     pub strikes: u32,
-    /// Whether it died while making way for what is in its file now.
+    /// Whether it has made way for what is in its file now.
     pub replaced: bool,
 }
 

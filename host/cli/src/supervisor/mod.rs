@@ -3,46 +3,56 @@
 //! The process that the user starts only supervises. The game runs in a child, which keeps a
 //! checkpoint and a [`Journal`] in their shared [`Session`] folder, and leaves a [`report`] there
 //! when it dies. The supervisor reads that, [blames](blame) a plugin, notes the verdict in the
-//! journal, and starts another child.
+//! journal, and starts another child. A child may also ask for a successor, and end in good order.
 
 mod blame;
 mod journal;
 mod report;
 mod session;
+mod stop;
 mod watchdog;
 
-use std::process::{Child, ExitCode, ExitStatus};
+use std::process::ExitCode;
 
 use anyhow::{Context, Result, anyhow};
 use rekindle::loader::PrivateDir;
 
-pub use journal::{Journal, KeptBuild};
+pub use journal::{Awaited, Journal, KeptBuild, Renewal};
 pub use report::{mark_quitting, prepare_report};
 pub use session::Session;
-pub use watchdog::{beat, start_watchdog};
+pub use watchdog::{as_last_save, beat, note_measured, start_watchdog};
 
-use crate::sys::{self, Listener, Signal, Signals};
+use crate::environment::Environment;
+use crate::sys::{self, Listener, Signals};
 use report::Fault;
+use stop::Requests;
 
 /// Runs the command line again in one child after another, until a game ends in good order.
 pub fn supervise(
     folder: &PrivateDir,
     listener: &Listener,
-    mut signals: Signals,
+    signals: Signals,
+    mut environment: Environment,
 ) -> Result<ExitCode> {
-    let (session, mut stopping) = (&Session::new(folder.path()), false);
+    let session = &Session::new(folder.path());
+    let requests = Requests::follow(signals, session.clone())?;
     let outcome = loop {
         // It is held open, since the folder may be deleted while the child runs.
         let report = session.new_report().context("the game's process cannot be started")?;
-        let mut child = session.spawn(listener).context("the game's process cannot be started")?;
-        let status = wait(&mut child, &mut signals, &mut stopping)?;
+        let child = session.spawn(&environment, listener);
+        let status = requests.wait(child.context("the game's process cannot be started")?)?;
         folder.mend()?;
+        let successor = session.take_successor();
         match (Fault::read(report), status.code()) {
             (Some(mut fault), _) => {
-                fault.quitting |= stopping;
+                fault.quitting |= requests.is_stopping();
                 if let Err(error) = blame::deal_with(session, &fault, status) {
                     break Err(error);
                 }
+            }
+            (None, _) if successor.is_some() && requests.is_stopping() => break Ok(0),
+            (None, _) if successor.is_some() => {
+                environment = successor.flatten().unwrap_or(environment)
             }
             (None, Some(code)) if session.is_finished() => break Ok(code as u8),
             _ if sys::was_asked_to_stop(status) => break Ok(0),
@@ -60,21 +70,4 @@ pub fn supervise(
     // This clears any private copies that the child left.
     drop(PrivateDir::new());
     outcome.map(ExitCode::from).map_err(|error| session.give_up(&error))
-}
-
-/// Waits for the child to end, and passes on requests to stop.
-fn wait(child: &mut Child, signals: &mut Signals, stopping: &mut bool) -> Result<ExitStatus> {
-    loop {
-        if let Some(status) = child.try_wait()? {
-            return Ok(status);
-        }
-        match signals.wait() {
-            Signal::Stop => {
-                *stopping = true;
-                sys::ask_to_stop(child);
-            }
-            Signal::StopNow => child.kill()?,
-            Signal::Child => {}
-        }
-    }
 }

@@ -6,9 +6,10 @@ use std::io;
 use std::path::Path;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::thread::Thread;
 use std::time::Duration;
 
-use rekindle::{Activity, Doing, Stage};
+use rekindle::{Activity, Doing, Job, Stage};
 use serde::{Deserialize, Serialize};
 
 use super::Session;
@@ -31,6 +32,19 @@ pub struct Fault<'a> {
     pub opening: Option<Suspect<'a>>,
     /// What the thread that loads assets was running.
     pub loading: Option<Suspect<'a>>,
+    /// The asset that it was at.
+    pub asset: Option<Cow<'a, str>>,
+}
+
+/// What hangs.
+pub enum Stuck {
+    /// Whatever the frame thread runs, apart from types' code.
+    Frame,
+    TypeCode,
+    Opening,
+    Loader,
+    /// The destructors of an old build.
+    Cleanup(Thread),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -51,6 +65,8 @@ pub struct Suspect<'a> {
     pub source: Cow<'a, Path>,
     /// The hash of a new build of that file that was being tried.
     pub newcomer: Option<u128>,
+    /// The low half of the hash of the build whose code it is, where that is known.
+    pub build: Option<u64>,
 }
 
 impl Suspect<'static> {
@@ -63,7 +79,16 @@ impl Suspect<'static> {
             leaving: matches!(doing.stage, Stage::Leaving),
             source: doing.path.as_deref()?.into(),
             newcomer: activity.newcomer(doing),
+            build: None,
         })
+    }
+
+    /// A job's code need not be that of the build which is being tried for its file.
+    fn of_job(job: Option<Job>, activity: &Activity) -> Option<Self> {
+        let (job, suspect) = job.zip(Self::of(job.map(|job| job.doing), activity))?;
+        let newcomer = suspect.newcomer.filter(|&hash| hash as u64 == job.build);
+        let leaving = suspect.newcomer.is_some() && newcomer.is_none();
+        Some(Self { newcomer, leaving, build: Some(job.build), ..suspect })
     }
 }
 
@@ -82,7 +107,7 @@ pub fn prepare_report(session: &Session, activity: Activity) -> io::Result<()> {
             Mishap::Crash(text) => Cause::Crash(text.into()),
             Mishap::Exit => Cause::Exit,
         };
-        write_fault(cause, sys::is_main_thread());
+        write_fault(cause, sys::is_main_thread(), None);
     })
 }
 
@@ -92,20 +117,41 @@ pub fn mark_quitting() {
 }
 
 /// Reports a hang, and ends the process.
-pub(super) fn hang(on_main_thread: bool, timeout: Duration) -> ! {
-    sys::abandon(on_main_thread, || write_fault(Cause::Hang(timeout), on_main_thread))
+pub(super) fn hang(stuck: &Stuck, limit: Duration) -> ! {
+    if REPORTER.get().is_none() {
+        // Standard error may be what the game is stuck at.
+        std::thread::spawn(move || eprintln!("error: the game had not ended after {limit:?}"));
+        std::thread::sleep(Duration::from_millis(100));
+        sys::exit_now(1);
+    }
+    let thread = match stuck {
+        Stuck::Frame | Stuck::TypeCode => sys::MAIN_THREAD,
+        Stuck::Opening => "rekindle-stage",
+        Stuck::Loader => "rekindle-assets",
+        Stuck::Cleanup(thread) => thread.name().unwrap_or_default(),
+    };
+    sys::abandon(thread, || {
+        write_fault(Cause::Hang(limit), thread == sys::MAIN_THREAD, Some(stuck))
+    })
 }
 
-fn write_fault(cause: Cause<'_>, on_main_thread: bool) {
+/// After a crash, all that runs is under suspicion. After a hang, only what is `stuck`.
+fn write_fault(cause: Cause<'_>, on_main_thread: bool, stuck: Option<&Stuck>) {
     let Some((file, activity)) = REPORTER.get() else { return };
+    let type_code = activity.type_code().filter(|_| matches!(stuck, None | Some(Stuck::TypeCode)));
+    let current = activity.current().filter(|_| matches!(stuck, None | Some(Stuck::Frame)));
+    let opening = activity.opening().filter(|_| matches!(stuck, None | Some(Stuck::Opening)));
+    let loading = activity.loading().filter(|_| matches!(stuck, None | Some(Stuck::Loader)));
+    let asset = activity.asset();
     let fault = Fault {
         cause,
         frame: output::frame(),
         quitting: QUITTING.load(SeqCst),
         on_main_thread,
-        current: Suspect::of(activity.current(), activity),
-        opening: Suspect::of(activity.opening(), activity),
-        loading: Suspect::of(activity.loading(), activity),
+        current: Suspect::of_job(type_code, activity).or_else(|| Suspect::of(current, activity)),
+        opening: Suspect::of(opening, activity),
+        loading: Suspect::of_job(loading, activity),
+        asset: asset.as_deref().map(Cow::from),
     };
     let _ = serde_json::to_writer(file, &fault);
 }

@@ -6,11 +6,13 @@ use std::{env, fs, io};
 
 use anyhow::{Context, Result, anyhow};
 
+use crate::environment::Environment;
 use crate::sys::{self, Listener};
 
 const FOLDER: &str = "REKINDLE_SESSION";
 const SUPERVISOR: &str = "REKINDLE_SUPERVISOR";
 const FINISHED: &str = "finished";
+const SUCCESSOR: &str = "successor";
 
 /// The supervisor's private folder, which outlasts each child.
 #[derive(Clone)]
@@ -39,10 +41,16 @@ impl Session {
             && rekindle::loader::user_dir().and_then(|_| fs::create_dir_all(&self.0)).is_ok()
     }
 
-    pub(super) fn spawn(&self, listener: &Listener) -> io::Result<Child> {
+    pub(super) fn spawn(
+        &self,
+        environment: &Environment,
+        listener: &Listener,
+    ) -> io::Result<Child> {
         let _ = fs::remove_file(self.stack());
-        let id = std::process::id().to_string();
-        sys::spawn_self(&[(FOLDER, self.0.as_os_str()), (SUPERVISOR, id.as_ref())], listener)
+        let mut command = sys::this_command()?;
+        environment.give_to(&mut command);
+        command.env(FOLDER, &self.0).env(SUPERVISOR, std::process::id().to_string());
+        sys::spawn_child(command, listener)
     }
 
     pub fn folder(&self) -> &Path {
@@ -85,19 +93,38 @@ impl Session {
         sys::expect_exit();
     }
 
+    /// Says that another child is to go on with the game, with other variables or with the same.
+    pub fn ask_for_successor(&self, environment: Option<&Environment>) -> Result<()> {
+        Self::replace(&self.0.join(SUCCESSOR), &serde_json::to_vec(&environment)?)?;
+        sys::expect_exit();
+        Ok(())
+    }
+
+    /// What the last child gave [`ask_for_successor`](Self::ask_for_successor), if it asked.
+    pub(super) fn take_successor(&self) -> Option<Option<Environment>> {
+        let bytes = fs::read(self.0.join(SUCCESSOR)).ok()?;
+        fs::remove_file(self.0.join(SUCCESSOR)).ok()?;
+        serde_json::from_slice(&bytes).ok()
+    }
+
     pub(super) fn is_finished(&self) -> bool {
         self.0.join(FINISHED).exists()
     }
 
     /// Moves the checkpoint out of this folder, which is about to go, and says where to.
-    pub(super) fn give_up(&self, error: &anyhow::Error) -> anyhow::Error {
+    pub(super) fn keep_checkpoint(&self) -> Option<PathBuf> {
         let kept = self.0.with_file_name(format!("checkpoint-{}.snapshot", std::process::id()));
-        match fs::rename(self.checkpoint(), &kept) {
-            Ok(()) => anyhow!(
+        fs::rename(self.checkpoint(), &kept).ok().map(|()| kept)
+    }
+
+    /// Keeps the checkpoint, and adds its place to the error that ends the host.
+    pub(super) fn give_up(&self, error: &anyhow::Error) -> anyhow::Error {
+        match self.keep_checkpoint() {
+            Some(kept) => anyhow!(
                 "{error:#}\nThe last checkpoint is {}; `--load` goes on from it.",
                 kept.display()
             ),
-            Err(_) => anyhow!("{error:#}\nThere is no checkpoint."),
+            None => anyhow!("{error:#}\nThere is no checkpoint."),
         }
     }
 }

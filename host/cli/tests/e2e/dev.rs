@@ -6,23 +6,23 @@ use crate::project::{Project, module, share_builds, shared, spawn};
 use crate::support::*;
 
 /// A plugin that logs `says` and the value of `expression` whenever it is built.
-fn saying(name: &str, items: &str, expression: &str) -> String {
+pub fn saying(name: &str, items: &str, expression: &str) -> String {
     module(name, items, &format!("info!(\"says {{}}.\", {expression});"))
 }
 
-fn project_saying(name: &str, items: &str, expression: &str) -> Project {
+pub fn project_saying(name: &str, items: &str, expression: &str) -> Project {
     let project = Project::new(name);
     project.write("src/lib.rs", saying(name, items, expression));
     project
 }
 
 #[track_caller]
-fn hear(host: &mut Host, text: &str) {
+pub fn hear(host: &mut Host, text: &str) {
     host.wait_log(&format!("says {text}."));
 }
 
 /// Lets a second of play pass, in which the builder looks at its inputs twice.
-fn idle(host: &Host) {
+pub fn idle(host: &Host) {
     let frame = || host.ctl(&["status"])["frame"].as_u64().unwrap();
     let start = frame();
     eventually("frames", || frame() > start + 60);

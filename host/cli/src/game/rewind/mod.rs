@@ -124,6 +124,11 @@ impl Rewind {
         }
     }
 
+    /// Has the whole history outlast this process.
+    pub fn keep_all(&mut self) {
+        self.timeline.iter_mut().for_each(Timeline::mirror_all);
+    }
+
     fn note_edit(&mut self, text: String) {
         self.recorder.iter_mut().for_each(|recorder| recorder.edit(&text));
         let (looping, following) = (self.is_looping(), self.is_following());

@@ -76,6 +76,10 @@ impl Bulletin {
                 self.ready = true;
                 return Some(message(Tone::Doubtful, "Recovered from the last checkpoint", ""));
             }
+            Event::Renewed { reason, .. } => {
+                self.ready = true;
+                return Some(message(Tone::Plain, "Going on in a fresh process", reason));
+            }
             Event::Faulted { module, system, kind, message: text, location, backtrace } => {
                 let title = format!("{module} {} in {system}, and is paused", kind.past_tense());
                 let at = location.map(|at| format!("  at {at}\n")).unwrap_or_default();

@@ -333,12 +333,21 @@ impl Timeline {
 
     /// Brings the copy that outlasts a crash up to date.
     pub fn mirror(&mut self) {
+        self.mirror_last(MIRRORED, self.budget);
+    }
+
+    /// Has that copy hold as much as it can. Segments share no pages there, so it has a limit.
+    pub fn mirror_all(&mut self) {
+        self.mirror_last(usize::MAX, self.budget.saturating_mul(MIRRORED));
+    }
+
+    fn mirror_last(&mut self, count: usize, budget: usize) {
         let Some(mut mirror) = self.mirror.take() else { return };
         self.marks.past = self.is_in_past().then_some(self.position);
         let (mut kept, mut bytes) = (Vec::new(), 0);
         for (age, segment) in self.segments.iter().rev().enumerate() {
-            bytes += if age < MIRRORED { segment.snapshot.len() } else { 0 };
-            let recent = age == 0 || (age < MIRRORED && bytes <= self.budget);
+            bytes += if age < count { segment.snapshot.len() } else { 0 };
+            let recent = age == 0 || (age < count && bytes <= budget);
             kept.extend((recent || self.is_marked(segment)).then_some(segment));
         }
         kept.reverse();

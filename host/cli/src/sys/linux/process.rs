@@ -6,6 +6,19 @@ use rustix::process::{Signal, geteuid, set_parent_process_death_signal};
 
 use crate::sys::Stream;
 
+/// The variable with the folders in which the system looks for libraries.
+pub const LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
+
+/// Has a process start with room for thread-locals of the initial-exec model, as allocators have.
+/// glibc's own is too little for even one jemalloc. It comes out of each thread's stack.
+pub fn make_room_for_thread_locals(command: &mut std::process::Command) {
+    const TUNABLE: &str = "glibc.rtld.optional_static_tls";
+    let others = std::env::var("GLIBC_TUNABLES").unwrap_or_default();
+    if !others.contains(TUNABLE) {
+        command.env("GLIBC_TUNABLES", format!("{TUNABLE}=32768:{others}").trim_end_matches(':'));
+    }
+}
+
 /// The bytes of memory in use that no file backs.
 pub fn private_memory() -> Option<u64> {
     let status = std::fs::read_to_string("/proc/self/status").ok()?;

@@ -15,9 +15,11 @@ pub fn is_main_thread() -> bool {
     unsafe { libc::pthread_main_np() == 1 }
 }
 
-pub fn signal_main_thread(signal: c_int) {
+/// Says whether the thread of this name could be found, as only the main one can.
+pub fn signal_thread(name: &str, signal: c_int) -> bool {
     // SAFETY: the main thread lasts as long as the process.
-    unsafe { libc::pthread_kill(pthread_main_thread_np(), signal) };
+    name == crate::sys::MAIN_THREAD
+        && unsafe { libc::pthread_kill(pthread_main_thread_np(), signal) } == 0
 }
 
 /// The kernel gives some signals a fault's code whoever sent them, but names only a real sender.

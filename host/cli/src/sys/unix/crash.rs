@@ -62,15 +62,14 @@ pub fn catch_mishaps(stack: &Path, report: fn(Mishap)) -> io::Result<()> {
     }
 }
 
-/// Ends a process that hangs, after calling `report` and, if asked, writing the main thread's
-/// stack. It is for another thread to call.
-pub fn abandon(with_main_stack: bool, report: impl FnOnce()) -> ! {
+/// Ends a process that hangs, after calling `report` and writing the stack of the thread with
+/// this name, if that can be found. It is for another thread to call.
+pub fn abandon(thread: &str, report: impl FnOnce()) -> ! {
     if ENDING.swap(true, Ordering::SeqCst) {
         std::thread::sleep(LAST_WORDS);
     } else {
         report();
-        if with_main_stack {
-            kernel::signal_main_thread(libc::SIGTRAP);
+        if kernel::signal_thread(thread, libc::SIGTRAP) {
             std::thread::sleep(LAST_WORDS);
         }
     }

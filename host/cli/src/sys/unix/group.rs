@@ -11,8 +11,12 @@ pub struct Group {
 }
 
 impl Group {
+    /// They have no terminal, so a prompt fails at once. In a background group it would stop them.
+    #[allow(unsafe_code)]
     pub fn spawn(command: &mut Command) -> std::io::Result<Self> {
-        command.process_group(0).spawn().map(|leader| Self { leader })
+        let detach = || Ok(rustix::process::setsid().map(drop)?);
+        // SAFETY: `detach` makes one system call, and neither allocates nor locks.
+        unsafe { command.pre_exec(detach) }.spawn().map(|leader| Self { leader })
     }
 
     pub fn kill(&mut self) {

@@ -1,6 +1,5 @@
 //! This process's streams and memory, and a second process of the same program.
 
-use std::ffi::OsStr;
 use std::fs::File;
 use std::io;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd};
@@ -8,7 +7,9 @@ use std::os::unix::process::CommandExt;
 pub use std::os::unix::process::parent_id;
 use std::process::{Child, Command};
 
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::{Errno, FdFlags, fcntl_setfd};
+use rustix::process::{Resource, getrlimit};
 
 use super::{Listener, kernel};
 
@@ -28,17 +29,41 @@ pub fn divert_stdout() -> io::Result<()> {
 /// Waits end on time here as they are.
 pub fn sharpen_timers() {}
 
-/// Starts this program again with the same arguments, and hands it `listener`. The calling thread
-/// must outlive the child.
-#[allow(unsafe_code)]
-pub fn spawn_self(variables: &[(&str, &OsStr)], listener: &Listener) -> io::Result<Child> {
+/// Whether a write to standard output or standard error would have to wait for its reader.
+pub fn is_output_full() -> bool {
+    let streams = [rustix::stdio::stdout(), rustix::stdio::stderr()];
+    let mut streams = streams.map(|stream| PollFd::from_borrowed_fd(stream, PollFlags::OUT));
+    poll(&mut streams, Some(&Timespec::default())).is_ok_and(|ready| ready < streams.len())
+}
+
+/// Whether the process has used three quarters of the descriptors that it may have.
+pub fn is_short_of_files() -> bool {
+    let Some(limit) = getrlimit(Resource::Nofile).current else { return false };
+    // A new descriptor gets the lowest number that is free.
+    duplicate_stdout().map_or(true, |file| file.as_raw_fd() as u64 > limit / 4 * 3)
+}
+
+/// This program, with the same arguments.
+pub fn this_command() -> io::Result<Command> {
     // The path gives the process its name. Once the file has been replaced, only Linux's link works.
     let program = std::env::current_exe().ok().filter(|path| path.exists());
     let mut command = Command::new(program.unwrap_or_else(|| "/proc/self/exe".into()));
     let mut arguments = std::env::args_os();
     command.arg0(arguments.next().unwrap_or_default()).args(arguments);
+    Ok(command)
+}
+
+/// Runs a command in this process's place. It returns only if that fails.
+pub fn become_command(mut command: Command) -> io::Error {
+    command.exec()
+}
+
+/// Starts [this program](this_command) again, and hands it `listener`. The calling thread must
+/// outlive the child.
+#[allow(unsafe_code)]
+pub fn spawn_child(mut command: Command, listener: &Listener) -> io::Result<Child> {
     let (descriptor, parent) = (listener.as_raw_fd(), std::process::id());
-    command.envs(variables.iter().copied()).env(LISTENER, descriptor.to_string());
+    command.env(LISTENER, descriptor.to_string());
 
     let prepare = move || {
         // SAFETY: `listener` is borrowed until the fork is over, so the child has it open.
@@ -50,7 +75,7 @@ pub fn spawn_self(variables: &[(&str, &OsStr)], listener: &Listener) -> io::Resu
     unsafe { command.pre_exec(prepare) }.spawn()
 }
 
-/// Gives the listener from [`spawn_self`], and has this process end when its parent does, however
+/// Gives the listener from [`spawn_child`], and has this process end when its parent does, however
 /// that happens. Call it once, and only in such a child.
 #[allow(unsafe_code)]
 pub fn join_parent() -> io::Result<Listener> {

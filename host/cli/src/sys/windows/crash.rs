@@ -117,13 +117,13 @@ pub fn is_main_thread() -> bool {
 
 /// Ends a process that hangs, after calling `report` and, if asked, writing the main thread's
 /// stack. It is for another thread to call.
-pub fn abandon(with_main_stack: bool, report: impl FnOnce()) -> ! {
+pub fn abandon(thread: &str, report: impl FnOnce()) -> ! {
     if let Some(catcher) = begin_ending() {
         report();
         let (main, mut registers) = (catcher.main.as_raw_handle(), Registers::default());
         registers.0.ContextFlags = CONTEXT_FULL_AMD64;
         // SAFETY: the handle is open, and the registers are aligned as Windows needs them.
-        let stopped = with_main_stack
+        let stopped = thread == crate::sys::MAIN_THREAD
             && unsafe {
                 SuspendThread(main) != u32::MAX && GetThreadContext(main, &raw mut registers.0) != 0
             };

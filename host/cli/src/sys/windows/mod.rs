@@ -19,8 +19,9 @@ pub use crash::{abandon, catch_mishaps, is_main_thread};
 pub use group::Group;
 pub use pipe::{Listener, Stream, connect, is_same_user, is_socket, link_socket, listen};
 pub use process::{
-    divert_stdout, duplicate_stdout, exit_now, join_parent, open_files, parent_id, private_memory,
-    sharpen_timers, spawn_self,
+    LIBRARY_PATH, become_command, divert_stdout, duplicate_stdout, exit_now, is_output_full,
+    is_short_of_files, join_parent, make_room_for_thread_locals, open_files, parent_id,
+    private_memory, sharpen_timers, spawn_child, this_command,
 };
 pub use signals::{Signals, ask_to_stop, was_asked_to_stop};
 pub use stack::read_stack;

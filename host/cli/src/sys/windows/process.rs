@@ -105,14 +105,43 @@ pub(super) fn wait_for(handle: &OwnedHandle, time: u32) -> bool {
 }
 
 /// Starts this program again with the same arguments, and hands it `listener`.
-pub fn spawn_self(variables: &[(&str, &OsStr)], listener: &Listener) -> io::Result<Child> {
-    let mut command = Command::new(std::env::current_exe()?);
-    command.args(std::env::args_os().skip(1));
-    command.envs(variables.iter().copied()).env(LISTENER, &listener.name);
+pub fn spawn_child(mut command: Command, listener: &Listener) -> io::Result<Child> {
+    command.env(LISTENER, &listener.name);
     signals::with_child(|| command.spawn())
 }
 
-/// Gives the listener from [`spawn_self`], and has this process end when its parent does, however
+/// This program, with the same arguments.
+pub fn this_command() -> io::Result<Command> {
+    let mut command = Command::new(std::env::current_exe()?);
+    command.args(std::env::args_os().skip(1));
+    Ok(command)
+}
+
+/// Runs a command, and ends as it does. It returns only if that fails.
+pub fn become_command(mut command: Command) -> io::Error {
+    match command.status() {
+        Ok(status) => exit_now(status.code().unwrap_or(1)),
+        Err(error) => error,
+    }
+}
+
+/// The variable with the folders in which the system looks for libraries.
+pub const LIBRARY_PATH: &str = "PATH";
+
+/// Windows gives each library its room when it is loaded.
+pub fn make_room_for_thread_locals(_: &mut Command) {}
+
+/// Windows cannot be asked without writing.
+pub fn is_output_full() -> bool {
+    false
+}
+
+/// A process may have millions of handles.
+pub fn is_short_of_files() -> bool {
+    false
+}
+
+/// Gives the listener from [`spawn_child`], and has this process end when its parent does, however
 /// that happens. Call it once, and only in such a child.
 pub fn join_parent() -> io::Result<Listener> {
     let (id, parent) = PARENT.as_ref().ok_or(io::ErrorKind::NotFound)?;

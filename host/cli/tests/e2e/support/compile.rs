@@ -12,7 +12,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::{Finished, Json};
 
 /// The crates that every test crate can name.
-const EXTERNS: [&str; 3] = ["rekindle_api", "serde", "abi_stable"];
+const EXTERNS: [&str; 4] = ["rekindle_api", "serde", "abi_stable", "tracing"];
 
 struct Api {
     /// What rustc needs to find it.

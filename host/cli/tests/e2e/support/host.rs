@@ -72,7 +72,7 @@ impl Host {
     #[track_caller]
     pub fn game_pid(&mut self) -> u32 {
         let mut starts = self.all_events();
-        starts.retain(|event| ["ready", "recovered"].contains(&event.kind()));
+        starts.retain(|event| ["ready", "recovered", "renewed"].contains(&event.kind()));
         starts.last().and_then(|event| event["pid"].as_u64()).expect("the host is ready") as u32
     }
 
