@@ -144,6 +144,6 @@ pub mod __derive {
 pub mod __host {
     pub use crate::link::instance::{Root, describe_module};
     pub use crate::link::linked::linked_module;
-    pub use crate::reflect::pack_value;
     pub use crate::reflect::packed::{MAX_DEPTH, Reader, Writer, pack, unpack};
+    pub use crate::reflect::{pack_value, path_after};
 }

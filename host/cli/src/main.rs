@@ -95,6 +95,10 @@ fn print_completions(shell: clap_complete::Shell) -> Result<()> {
 }
 
 fn print_snapshot(file: &Path) -> Result<()> {
-    let value = Snapshot::read(file)?.to_value()?;
-    output::print(&format!("{:#}\n", json::from_value(&value)))
+    Snapshot::read(file)?.with_outline(|outline| {
+        output::print_with(|out| {
+            serde_json::to_writer_pretty(&mut *out, &json::Streamed::new(outline))?;
+            writeln!(out)
+        })
+    })?
 }

@@ -74,9 +74,10 @@ pub use types::{Parked, ParkedKind};
 #[doc(hidden)]
 pub use {
     activity::{Activity, Doing, Job, Stage},
-    assets::AssetStanding,
+    assets::{AssetStanding, attach_to_asset},
     frontend::{Frontend, USUAL_LOG},
     nearest::nearest,
+    snapshot::Outline,
 };
 #[cfg(feature = "plugins")]
 #[doc(hidden)]

@@ -1,7 +1,7 @@
 //! Suggestions for wrong names.
 
 /// The end of a message about a wrong name: `; did you mean …?` if some of `names` are close to
-/// it, else `; there are …`, or nothing if there are none.
+/// it, else `; there are …`, or nothing if there are none or thousands.
 ///
 /// ```
 /// assert_eq!(rekindle::nearest("spiner", ["core", "spinner"]), "; did you mean `spinner`?");
@@ -11,6 +11,13 @@ pub fn nearest(wrong: &str, names: impl IntoIterator<Item = impl AsRef<str>>) ->
     const LONGEST: usize = 128;
     const LISTED: usize = 8;
 
+    /// Among more, looking would take longer than all else that went wrong.
+    const MOST: usize = 2000;
+
+    let names: Vec<_> = names.into_iter().take(MOST + 1).collect();
+    if names.len() > MOST {
+        return String::new();
+    }
     let folded = |name: &str| name.chars().take(LONGEST).collect::<String>().to_lowercase();
     let wrong = folded(wrong);
     let mut names: Vec<_> = (names.into_iter())

@@ -8,6 +8,7 @@ use crate::embed::{Host, with_game};
 use crate::game::Game;
 use crate::migrate::Precedence;
 use crate::reconcile::Overrides;
+use crate::reload::Assignment;
 
 #[doc(hidden)]
 impl Host<'_> {
@@ -33,6 +34,14 @@ impl Host<'_> {
     /// Follows the assets' files while no frames run, and says whether a load has finished.
     pub fn follow_assets(&mut self) -> bool {
         with_game(self.0, Game::follow_assets)
+    }
+
+    /// Waits for the assets that are being loaded, and lists those whose loaders have refused their files.
+    pub fn broken_assets(&mut self) -> Vec<String> {
+        with_game(self.0, |game| {
+            game.keep_assets_in_step();
+            game.broken_assets()
+        })
     }
 
     /// Waits for the assets that are being loaded, unless a loader seems stuck.
@@ -110,6 +119,16 @@ impl Host<'_> {
         out: &mut dyn FnMut(&[u8]),
     ) -> Result<(), Error> {
         with_game(self.0, |game| game.upgraded(snapshot, out))
+    }
+
+    /// For each value that was set by address soon after a snapshot, what that amounts to now, if a hook
+    /// makes it something else. The snapshot is the one from before its upgrade.
+    pub fn upgrade_assignments(
+        &mut self,
+        snapshot: &[u8],
+        all: &[Assignment],
+    ) -> Result<Vec<Option<Vec<Assignment>>>, Error> {
+        with_game(self.0, |game| game.upgraded_assignments(snapshot, all))
     }
 
     /// Says whether the frames that run are the past's. What those save goes to no file.

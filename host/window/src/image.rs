@@ -32,6 +32,13 @@ impl Image {
         self.rgba.as_chunks().0[y as usize * self.width as usize + x as usize]
     }
 
+    /// How many pixels a PNG file says that it has.
+    pub(crate) fn pixels_of_png(file: &[u8]) -> Option<u64> {
+        let (width, height) =
+            png::Decoder::new(std::io::Cursor::new(file)).read_header_info().ok()?.size();
+        Some(u64::from(width) * u64::from(height))
+    }
+
     /// Reads a PNG file of any depth and kind of colour.
     pub fn from_png(file: &[u8]) -> Result<Self, Error> {
         let broken = |error| Error::new(format!("it is no whole PNG file: {error}"));

@@ -216,8 +216,12 @@ lists!(Vec VecDeque);
 
 fn encode_sorted<I: Iterator>(entries: I, out: &mut Writer, encode: fn(I::Item, &mut Writer)) {
     out.nested(|out| {
-        let entries = entries.map(|entry| out.aside(|out| encode(entry, out))).collect();
-        out.sorted(entries);
+        let mut bounds = vec![out.bytes.len()];
+        for entry in entries {
+            encode(entry, out);
+            bounds.push(out.bytes.len());
+        }
+        out.sort_entries(&bounds);
     });
 }
 

@@ -11,7 +11,7 @@ mod schema;
 mod value;
 
 pub use schema::{Field, Kind, Node, Schema, Variant};
-pub use value::{Value, pack_value};
+pub use value::{Value, pack_value, path_after};
 
 use crate::Error;
 use describe::{Described, Describer};

@@ -107,11 +107,23 @@ impl Writer {
         entries.iter().for_each(|entry| self.raw(entry));
     }
 
-    /// What `write` would append.
-    pub(crate) fn aside(&self, write: impl FnOnce(&mut Self)) -> Vec<u8> {
-        let mut out = Self { bytes: Vec::new(), depth: self.depth };
-        write(&mut out);
-        out.bytes
+    /// As [`sorted`](Self::sorted), for entries that have been appended already. `bounds` has where
+    /// each of them begins, and then where the last ends.
+    pub(crate) fn sort_entries(&mut self, bounds: &[usize]) {
+        let start = bounds[0];
+        let unsorted = self.bytes.split_off(start);
+        let mut entries = Vec::with_capacity(bounds.len() - 1);
+        for at in 1..bounds.len() {
+            let entry = &unsorted[bounds[at - 1] - start..bounds[at] - start];
+            // The first bytes, as one number, settle nearly every comparison.
+            let (mut first, known) = ([0; 8], entry.len().min(8));
+            first[..known].copy_from_slice(&entry[..known]);
+            entries.push((u64::from_be_bytes(first), entry));
+        }
+        entries.sort_unstable();
+        self.number(entries.len());
+        self.bytes.reserve(unsorted.len());
+        entries.iter().for_each(|(_, entry)| self.raw(entry));
     }
 
     pub(crate) fn nested<R>(&mut self, write: impl FnOnce(&mut Self) -> R) -> R {

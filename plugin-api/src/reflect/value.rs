@@ -64,28 +64,35 @@ impl Value {
     }
 
     /// The part at a path of field names, indices and map keys, such as `items.0.name`. An
-    /// `Option` that holds something is looked through.
-    pub fn get(&self, path: &str) -> Option<&Self> {
-        path.split('.').filter(|_| !path.is_empty()).try_fold(self, |value, key| {
-            let value = value.present()?;
-            Some(value.part(value.position(key)?))
-        })
+    /// `Option` that holds something is looked through. A key may have dots in it, and the longest
+    /// that fits counts.
+    pub fn get(&self, mut path: &str) -> Option<&Self> {
+        let mut value = self;
+        while !path.is_empty() {
+            value = value.present()?;
+            let (at, rest) = value.position(path)?;
+            (value, path) = (value.part(at), rest);
+        }
+        Some(value)
     }
 
     /// As [`get`](Self::get), for writing.
-    pub fn get_mut(&mut self, path: &str) -> Option<&mut Self> {
-        path.split('.').filter(|_| !path.is_empty()).try_fold(self, |mut value, key| {
+    pub fn get_mut(&mut self, mut path: &str) -> Option<&mut Self> {
+        let mut value = self;
+        while !path.is_empty() {
             while let Self::Option(inner) = value {
                 value = inner.as_mut()?;
             }
-            let at = value.position(key)?;
-            match value {
-                Self::List(items) => Some(&mut items[at]),
-                Self::Map(entries) => Some(&mut entries[at].1),
-                Self::Struct(fields) | Self::Variant(_, fields) => Some(&mut fields[at].1),
-                _ => None,
-            }
-        })
+            let at;
+            (at, path) = value.position(path)?;
+            value = match value {
+                Self::List(items) => &mut items[at],
+                Self::Map(entries) => &mut entries[at].1,
+                Self::Struct(fields) | Self::Variant(_, fields) => &mut fields[at].1,
+                _ => return None,
+            };
+        }
+        Some(value)
     }
 
     /// The keys that [`get`](Self::get) takes one level down.
@@ -107,12 +114,21 @@ impl Value {
         }
     }
 
-    fn position(&self, key: &str) -> Option<usize> {
+    /// The position of the part that a path begins with, and the rest of that path.
+    fn position<'a>(&self, path: &'a str) -> Option<(usize, &'a str)> {
+        let after = |(at, key): (usize, &str)| Some((at, path_after(key, path)?));
         match self {
-            Self::List(items) => key.parse().ok().filter(|&at| at < items.len()),
-            Self::Map(entries) => entries.iter().position(|(k, _)| k.as_key() == key),
+            Self::List(items) => {
+                let key = path.split('.').next()?;
+                after((key.parse().ok().filter(|&at| at < items.len())?, key))
+            }
+            Self::Map(entries) => {
+                let fitting =
+                    entries.iter().enumerate().filter_map(|(at, it)| after((at, &it.0.as_key())));
+                fitting.min_by_key(|(_, rest)| rest.len())
+            }
             Self::Struct(fields) | Self::Variant(_, fields) => {
-                fields.iter().position(|(name, _)| name == key)
+                fields.iter().map(|(name, _)| name.as_str()).enumerate().find_map(after)
             }
             _ => None,
         }
@@ -158,7 +174,9 @@ impl Value {
         }
     }
 
-    fn as_key(&self) -> String {
+    /// How a path spells it, as a map's key.
+    #[doc(hidden)]
+    pub fn as_key(&self) -> String {
         match self {
             Self::String(text) => text.clone(),
             Self::Char(letter) => letter.to_string(),
@@ -196,6 +214,14 @@ impl fmt::Display for Value {
             self.part(at).fmt(f)?;
         }
         f.write_str(close)
+    }
+}
+
+/// What follows `key` in a path that begins with it. A path cannot end in a dot.
+pub fn path_after<'a>(key: &str, path: &'a str) -> Option<&'a str> {
+    match path.strip_prefix(key)? {
+        "" => Some(""),
+        rest => rest.strip_prefix('.').filter(|rest| !rest.is_empty()),
     }
 }
 

@@ -8,6 +8,10 @@ use crate::language::Outcome;
 /// How deeply a script's lists and maps may nest on their way to the game.
 const MAX_DEPTH: u32 = 32;
 
+/// How many items one of them may have then, and how many bytes a text.
+const MAX_ITEMS: usize = 1 << 20;
+const MAX_TEXT: usize = 1 << 24;
+
 /// A value that Rhai has no type for, such as a large `u64`. A script can only pass it on.
 #[derive(Clone, PartialEq)]
 pub struct Opaque(pub Value);
@@ -104,6 +108,7 @@ fn within(value: &Dynamic, maps: Maps, depth: u32) -> Outcome<Value> {
         0 => Err(format!("a value nests more than {MAX_DEPTH} lists or maps deep").into()),
         _ => within(part, maps, depth - 1),
     };
+    check_size(value)?;
     if let Some(items) = value.read_lock::<Array>() {
         return items.iter().map(part).collect::<Outcome<_>>().map(Value::List);
     }
@@ -120,6 +125,18 @@ fn within(value: &Dynamic, maps: Maps, depth: u32) -> Outcome<Value> {
         let kind = value.type_name().rsplit("::").next().unwrap_or_default();
         format!("the game cannot hold a `{kind}`; use numbers, text, lists and maps").into()
     })
+}
+
+/// Keeps what a script stores from growing without end, a little in each run.
+fn check_size(value: &Dynamic) -> Outcome<()> {
+    let items = value.read_lock::<Array>().map(|list| list.len());
+    if items.or_else(|| value.read_lock::<Map>().map(|map| map.len())) > Some(MAX_ITEMS) {
+        return Err(format!("the game takes a list or a map of at most {MAX_ITEMS} items").into());
+    }
+    if value.read_lock::<ImmutableString>().is_some_and(|text| text.len() > MAX_TEXT) {
+        return Err(format!("the game takes a text of at most {MAX_TEXT} bytes").into());
+    }
+    Ok(())
 }
 
 fn leaf(value: &Dynamic) -> Option<Value> {

@@ -4,7 +4,7 @@ use rekindle_api::prelude::*;
 use rhai::packages::{Package, StandardPackage};
 use rhai::{Engine, EvalAltResult};
 
-use crate::{game, math};
+use crate::{game, limits, math};
 
 pub type Outcome<T> = Result<T, Box<EvalAltResult>>;
 
@@ -13,7 +13,6 @@ pub fn parser() -> Engine {
     let mut engine = Engine::new_raw();
     // Rhai's own depths differ between debug and release builds.
     engine.set_max_expr_depths(64, 64).set_max_call_levels(24);
-    engine.set_max_string_size(1 << 24).set_max_array_size(1 << 20).set_max_map_size(1 << 20);
     engine.set_fail_on_invalid_map_property(true).disable_symbol("eval");
     game::add_syntax(&mut engine);
     engine
@@ -24,6 +23,7 @@ pub fn engine() -> Engine {
     StandardPackage::new().register_into_engine(&mut engine);
     engine.on_print(|text| info!("{text}")).on_debug(|text, _, _| debug!("{text}"));
     engine.register_fn("sleep", |_: i64| no_sleep()).register_fn("sleep", |_: f64| no_sleep());
+    limits::add_functions(&mut engine);
     math::add_functions(&mut engine);
     game::add_functions(&mut engine);
     engine

@@ -11,6 +11,7 @@
 mod convert;
 mod game;
 mod language;
+mod limits;
 mod math;
 mod renames;
 mod roster;

@@ -1,23 +1,18 @@
 //! One run of one script: its variables, its limits and its errors.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
-use std::time::{Duration, Instant};
 
+use corosensei::stack::DefaultStack;
 use rekindle_api::prelude::*;
-use rhai::{AST, Dynamic, Engine, EvalAltResult, Map, Scope};
+use rhai::{AST, Engine, EvalAltResult, Map, Position, Scope};
 
 use crate::convert::{self, Maps};
 use crate::language::{self, Outcome};
 use crate::script::Script;
-use crate::{ScriptFailed, ScriptSettings, game};
-
-/// Stops a script whose few operations are slow ones, well before the host would call it a hang.
-const MAX_TIME: Duration = Duration::from_secs(2);
-/// The most that counts between two looks at the clock, so that a pause of the process stops none.
-const MAX_INTERVAL: Duration = Duration::from_millis(250);
-const OPERATIONS_BETWEEN_LOOKS: u64 = 64;
+use crate::{ScriptFailed, ScriptSettings, game, limits};
 
 /// What scripts keep between their runs, by path.
 #[derive(Reflect, Default)]
@@ -29,11 +24,37 @@ pub struct ScriptState {
 
 /// The engine that all scripts share, since making one takes as long as thousands of runs.
 #[derive(Clone)]
-pub struct Interpreter(Rc<RefCell<Engine>>);
+pub struct Interpreter(Rc<RefCell<Machine>>);
+
+struct Machine {
+    engine: Engine,
+    /// The stack that scripts run on, and its size.
+    stack: Option<(DefaultStack, usize)>,
+}
+
+impl Machine {
+    /// Runs `work` so that neither a deep value nor a panic in Rhai reaches other scripts.
+    fn isolate(
+        &mut self,
+        limit: u64,
+        work: impl FnOnce(&mut Engine) -> Outcome<()>,
+    ) -> Outcome<()> {
+        let size = limits::stack_size(limit);
+        let stack = match self.stack.take().filter(|(_, its)| *its == size) {
+            Some((stack, _)) => stack,
+            None => DefaultStack::new(size).map_err(|error| format!("it has no stack: {error}"))?,
+        };
+        let (stack, _) = self.stack.insert((stack, size));
+        let work = || catch_unwind(AssertUnwindSafe(|| work(&mut self.engine)));
+        corosensei::on_stack(stack, work).unwrap_or_else(|_| {
+            Err(EvalAltResult::ErrorTerminated("made Rhai panic".into(), Position::NONE).into())
+        })
+    }
+}
 
 impl Default for Interpreter {
     fn default() -> Self {
-        Self(Rc::new(RefCell::new(language::engine())))
+        Self(Rc::new(RefCell::new(Machine { engine: language::engine(), stack: None })))
     }
 }
 
@@ -56,13 +77,15 @@ impl Runner {
     pub fn run(&mut self, app: &mut App) {
         let interpreter = self.interpreter.clone();
         // It is in use only if a script has called a service that runs a phase.
-        let Ok(mut engine) = interpreter.0.try_borrow_mut() else { return };
+        let Ok(mut machine) = interpreter.0.try_borrow_mut() else { return };
         let settings = app.get_resource::<ScriptSettings>();
         let limit = settings
             .map_or_else(|| ScriptSettings::default().max_operations, |it| it.max_operations);
-        if let Err(error) =
-            self.compile(app, &engine).and_then(|()| self.evaluate(app, &mut engine, limit))
-        {
+        let run = |engine: &mut Engine| {
+            self.compile(app, engine)?;
+            self.evaluate(app, engine, limit).map_err(flatten)
+        };
+        if let Err(error) = machine.isolate(limit, run) {
             self.fail(app, *error, limit);
         }
     }
@@ -89,7 +112,7 @@ impl Runner {
         let mut scope = Scope::new();
         scope.push_dynamic("state", state.map_or_else(|| Map::new().into(), convert::to_script));
         scope.push("res", game::Resources).push_constant("time", app.time);
-        engine.set_max_operations(limit.max(1)).on_progress(stopwatch());
+        engine.set_max_operations(limit.max(1)).on_progress(limits::overseer());
         let outcome = game::lend(app, || engine.run_ast_with_scope(&mut scope, &self.program));
 
         // What it did to the game before an error stays, and so does what it noted of that.
@@ -102,17 +125,19 @@ impl Runner {
     fn fail(&mut self, app: &mut App, error: EvalAltResult, limit: u64) {
         let (line, mut cause) = innermost(error);
         let stop = match cause {
-            EvalAltResult::ErrorTooManyOperations(_) => Some(format!("{limit} operations")),
-            EvalAltResult::ErrorTerminated(..) => Some(format!("{MAX_TIME:?}")),
+            EvalAltResult::ErrorTooManyOperations(_) => {
+                Some(format!("was still running after {limit} operations"))
+            }
+            EvalAltResult::ErrorTerminated(ref deed, _) => Some(deed.to_string()),
             _ => None,
         };
         let message = match (stop, cause.clear_position()) {
-            (Some(reached), _) => {
+            (Some(deed), _) => {
                 kept(app).stopped.insert(self.path.clone(), (self.source.clone(), limit));
                 self.reported.clear();
                 format!(
-                    "it was still running after {reached}, and is stopped; mend the loop, or raise \
-                     `ScriptSettings.max_operations`"
+                    "it {deed}, and is stopped until it is mended or `ScriptSettings.max_operations` \
+                     is raised"
                 )
             }
             (_, EvalAltResult::ErrorRuntime(thrown, _)) => thrown.to_string(),
@@ -135,6 +160,18 @@ pub fn kept(app: &mut App) -> &mut ScriptState {
     app.get_resource_mut().expect("it was just made")
 }
 
+/// Turns a thrown value into text, while there is the stack to drop it on.
+fn flatten(mut error: Box<EvalAltResult>) -> Box<EvalAltResult> {
+    let mut cause = &mut *error;
+    while let EvalAltResult::ErrorInFunctionCall(_, _, inner, _) = cause {
+        cause = inner;
+    }
+    if let EvalAltResult::ErrorRuntime(thrown, _) = cause {
+        *thrown = thrown.to_string().into();
+    }
+    error
+}
+
 /// The cause within any calls, and the innermost line that is known.
 fn innermost(error: EvalAltResult) -> (u32, EvalAltResult) {
     let line = error.position().line().unwrap_or(0) as u32;
@@ -142,16 +179,5 @@ fn innermost(error: EvalAltResult) -> (u32, EvalAltResult) {
     match innermost(*inner) {
         (0, cause) => (line, cause),
         placed => placed,
-    }
-}
-
-fn stopwatch() -> impl Fn(u64) -> Option<Dynamic> {
-    let (last, spent) = (Cell::new(Instant::now()), Cell::new(Duration::ZERO));
-    move |operations| {
-        if operations.is_multiple_of(OPERATIONS_BETWEEN_LOOKS) {
-            let now = Instant::now();
-            spent.update(|spent| spent + (now - last.replace(now)).min(MAX_INTERVAL));
-        }
-        (spent.get() > MAX_TIME).then_some(Dynamic::UNIT)
     }
 }

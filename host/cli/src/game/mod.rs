@@ -321,6 +321,10 @@ impl Game {
         }
         self.ready = true;
         self.settle(if was_ready { Changed::Something } else { Changed::Everything });
+        if self.args.frames.is_some() {
+            // However short the run is, it then gets to what a folder holds, such as scripts.
+            self.app.host().keep_assets_in_step();
+        }
         self.start_history(was_ready)?;
         let pid = std::process::id();
         if let Some(Renewal { reason, .. }) = renewal {
@@ -382,10 +386,15 @@ impl Game {
         let news = self.news.fresh.take();
         self.heed(&news);
         if self.ready && (changed == Changed::Everything || !news.is_empty()) {
+            if news.iter().any(|it| matches!(it, Event::Reloaded { .. } | Event::Loaded { .. })) {
+                self.retry_settings();
+            }
             self.settings.enforce(&mut self.app);
         }
+        let mut has_migrated = false;
         for event in news {
             let migrated = matches!(&event, Event::Reloaded { changes, .. } if !changes.is_empty());
+            has_migrated |= migrated;
             if migrated {
                 changed = Changed::Everything;
             } else if changed == Changed::Nothing {
@@ -395,6 +404,9 @@ impl Game {
                 self.growth.note_reload(module);
                 self.renewer.note_reload();
             }
+        }
+        if has_migrated {
+            self.upgrade_present();
         }
         if changed != Changed::Nothing {
             output::set_frame(self.app.time.frame);
@@ -441,7 +453,7 @@ impl Game {
     }
 
     /// The code to end with, if it is time.
-    fn exit_code(&self) -> Result<Option<u8>> {
+    fn exit_code(&mut self) -> Result<Option<u8>> {
         if let Some(code) = self.app.exit_code() {
             // The system keeps only eight bits, and a failure must not become a success.
             let code = u8::try_from(code).unwrap_or(1);
@@ -459,7 +471,9 @@ impl Game {
         Ok((self.waker.is_stopping() || output::is_closed()).then_some(0))
     }
 
-    fn check_health(&self) -> Result<()> {
+    fn check_health(&mut self) -> Result<()> {
+        let assets =
+            self.app.host().broken_assets().into_iter().map(|it| format!("`{it}` refused"));
         let files = (self.plugins.problems().into_iter())
             .filter(|problem| problem.state != ProblemState::Ignored)
             .map(|problem| format!("{} {}", problem.path.display(), problem.state.as_str()));
@@ -469,7 +483,8 @@ impl Game {
         let settings = self.settings.rejected().map(|it| format!("{} rejected", it.0.display()));
         let folders =
             self.settings.missing_dirs().map(|dir| format!("no folder {}", dir.display()));
-        let ailing: Vec<_> = folders.chain(files).chain(settings).chain(faulted).collect();
+        let ailing: Vec<_> =
+            folders.chain(files).chain(settings).chain(faulted).chain(assets).collect();
         ensure!(ailing.is_empty(), "the run ended with {}", ailing.join(", "));
         Ok(())
     }

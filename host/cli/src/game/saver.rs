@@ -104,6 +104,14 @@ impl Saver {
         outcome.recv()?.context("the game could not be saved")
     }
 
+    /// As [`save_now`](Self::save_now), for a snapshot of another moment.
+    pub fn write_now(&mut self, snapshot: Vec<u8>) -> Result<()> {
+        let (waiter, outcome) = bounded(1);
+        let then = Box::new(move |written| drop(waiter.send(written)));
+        let _ = self.jobs.send(Job { snapshot: Ok(snapshot), then: Some(then) });
+        outcome.recv()?
+    }
+
     fn take(&mut self, app: &mut App) -> Result<Vec<u8>> {
         self.changed = false;
         let readable = self.check_readable(app);

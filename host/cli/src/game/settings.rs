@@ -1,5 +1,6 @@
 //! Finds `rekindle.toml`, and has the game follow it.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -29,7 +30,7 @@ pub struct LiveSettings {
     /// The asset folder that is in force.
     assets: Option<PathBuf>,
     /// The warnings that have been given and still hold.
-    warned: Vec<String>,
+    warned: HashSet<String>,
     /// Why what the file says now could not be used.
     rejected: Option<String>,
     /// Why its `[resources]` cannot be, which may show only once a plugin has come.
@@ -57,7 +58,7 @@ impl LiveSettings {
             usual_assets: home.join("assets"),
             assets: None,
             plugin_dirs,
-            warned: Vec::new(),
+            warned: HashSet::new(),
             rejected: None,
             misfit: None,
         })
@@ -80,8 +81,10 @@ impl LiveSettings {
     pub fn load(&mut self, app: &mut App) {
         let path = self.path().to_owned();
         let outcome = self.settings.load(&path, app);
-        self.rejected = outcome.err().map(|error| error.to_string());
-        if let Some(reason) = self.rejected.clone() {
+        let reason = outcome.err().map(|error| error.to_string());
+        if std::mem::replace(&mut self.rejected, reason.clone()) != reason
+            && let Some(reason) = reason
+        {
             output::emit(&Event::Rejected { path, reason });
         }
 
@@ -113,10 +116,10 @@ impl LiveSettings {
         self.misfit = misfit;
         let unused = self.settings.unused(app).into_iter().map(|it| it.to_string());
         let unused: Vec<_> = unused.filter(|it| Some(it) != self.misfit.as_ref()).collect();
-        for warning in unused.iter().filter(|it| !self.warned.contains(it)) {
+        for warning in unused.iter().filter(|it| !self.warned.contains(*it)) {
             log::warn!("{}: {warning}", self.path().display());
         }
-        self.warned = unused;
+        self.warned = unused.into_iter().collect();
     }
 
     pub fn window(&self) -> &WindowSettings {
@@ -151,12 +154,28 @@ impl Game {
             return;
         }
         self.upgrade_history(None);
+        // A save that has not mended the file is told of again.
+        self.settings.rejected = None;
+        self.load_settings();
+        self.note_new_settings();
+        self.settle(Changed::Everything);
+    }
+
+    /// Reads a file that was rejected again, since it may have been saved for the code that has now come.
+    pub(super) fn retry_settings(&mut self) {
+        if self.settings.rejected.is_some() {
+            self.load_settings();
+            if self.settings.rejected.is_none() {
+                self.note_new_settings();
+            }
+        }
+    }
+
+    fn load_settings(&mut self) {
         let dirs = self.settings.plugin_dirs();
         self.settings.load(&mut self.app);
         if self.settings.plugin_dirs() != dirs {
             self.plugins.set_dirs(self.settings.plugin_dirs());
         }
-        self.note_new_settings();
-        self.settle(Changed::Everything);
     }
 }

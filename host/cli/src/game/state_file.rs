@@ -95,8 +95,26 @@ impl Game {
         .and(recorded)
     }
 
+    /// Has the saved present follow a migration that the game has been through while in its past.
+    pub(super) fn upgrade_present(&mut self) {
+        let Some(state) = self.state.as_mut().filter(|_| self.rewind.is_in_past()) else { return };
+        let mut upgrade = || -> Result<()> {
+            let mut upgraded = Vec::new();
+            let stored = std::fs::read(&state.path)?;
+            self.app
+                .host()
+                .upgrade_snapshot(&stored, &mut |part| upgraded.extend_from_slice(part))?;
+            state.saver.write_now(upgraded)
+        };
+        if let Err(error) = upgrade() {
+            log::warn!("{} does not follow this edit: {error:#}", state.path.display());
+        }
+        state.note_branch();
+    }
+
     /// Saves the present before the game goes into its past, which is not saved.
     pub(super) fn save_present(&mut self) {
+        self.rewind.keep_present(&mut self.app);
         let Some(state) = self.state.as_mut().filter(|_| !self.rewind.is_in_past()) else { return };
         if state.saver.has_changes()
             && let Err(error) = state.saver.save_now(&mut self.app)

@@ -88,6 +88,15 @@ impl Segment {
         self.edits.push((self.end(), text));
     }
 
+    /// Has `rewrite` say which edits take the place of each.
+    pub(super) fn rewrite_edits(&mut self, rewrite: impl FnOnce(&[String]) -> Vec<Vec<String>>) {
+        let (positions, texts): (Vec<_>, Vec<_>) =
+            std::mem::take(&mut self.edits).into_iter().unzip();
+        for (position, texts) in positions.into_iter().zip(rewrite(&texts)) {
+            self.edits.extend(texts.into_iter().map(|text| (position, text)));
+        }
+    }
+
     /// Moves what follows a position to the `heir`, if there is one. The edits at it stay.
     pub(super) fn split(&mut self, position: u64, mut heir: Option<&mut Self>) {
         let (frames, edits) = self.take_all();

@@ -21,6 +21,9 @@ use crate::environment::Environment;
 
 /// The time between looks at the inputs when no event comes.
 const POLL: Duration = Duration::from_millis(500);
+/// Where there are very many inputs, it is so many times as long as a look takes, within a limit.
+const POLL_SHARE: u32 = 100;
+const LONGEST_POLL: Duration = Duration::from_secs(10);
 /// How long the inputs must rest before a build: enough for the few writes of one save.
 const SAVE: Duration = Duration::from_millis(3);
 /// The same, once a save has come during a build, which suggests that more are on their way.
@@ -245,12 +248,14 @@ impl Worker {
     /// Returns when the inputs have changed and come to rest.
     fn wait(&mut self) -> Result<(), Stopped> {
         self.watch();
-        self.look();
-        while !self.echoes.is_build_due() {
-            self.pause(POLL)?;
+        loop {
+            let start = Instant::now();
             self.look();
+            if self.echoes.is_build_due() {
+                return self.settle(SAVE);
+            }
+            self.pause((start.elapsed() * POLL_SHARE).clamp(POLL, LONGEST_POLL))?;
         }
-        self.settle(SAVE)
     }
 
     /// Waits until the inputs have rested for `quiet`, but not for ever.

@@ -8,9 +8,10 @@ use std::collections::BTreeMap;
 use rekindle_abi::TypeIndex;
 use rekindle_api::{AssetInfo, Error, LoadState, Reflect};
 
+use super::ids::{Due, Ids};
 use super::{id_of, normal, request};
 use crate::game::Game;
-use crate::store::Asset;
+use crate::store::{Asset, Presence};
 
 /// How an asset stood for the modules. Its packed form is part of the recording format.
 #[derive(Reflect, Clone, Debug, PartialEq)]
@@ -45,10 +46,12 @@ pub struct Arrivals {
     mode: Cell<Mode>,
     /// By id.
     known: RefCell<BTreeMap<u64, Vec<Known>>>,
-    /// Whether what is there may differ from what is known.
-    pub(super) stirred: Cell<bool>,
-    /// Whether modules may see a version of an asset that they have not been told of.
-    pub(super) unannounced: Cell<bool>,
+    /// The ids of those among them that are new.
+    new: RefCell<Vec<u64>>,
+    /// The assets that may stand otherwise than is known.
+    pub(super) stirred: Due,
+    /// Those of which modules may see a version that they have not been told of.
+    pub(super) unannounced: Due,
     /// Whether an asset has been found to have another value than before.
     edited: Cell<bool>,
 }
@@ -72,7 +75,7 @@ impl Arrivals {
 
     /// Says whether that is news.
     fn learn(&self, ty: &str, info: &AssetInfo) -> bool {
-        self.unannounced.set(true);
+        self.unannounced.add(id_of(&info.path));
         let mut known = self.known.borrow_mut();
         let all = known.entry(id_of(&info.path)).or_default();
         let former = all.iter().position(|known| known.ty == ty).map(|at| all.remove(at));
@@ -91,6 +94,7 @@ impl Arrivals {
         if all.iter().all(|known| known.ty != ty) {
             let info = AssetInfo::new(asset.path.clone(), LoadState::Loading, 0);
             all.push(Known { ty: ty.into(), info: Some(info), new: true });
+            self.new.borrow_mut().push(id);
         }
     }
 
@@ -110,20 +114,19 @@ impl Game {
     /// Takes in what has been loaded, and lists the assets that stand otherwise than last time.
     pub fn note_assets(&self) -> Vec<AssetStanding> {
         let arrivals = &self.assets.arrivals;
-        let was_noted = arrivals.mode.replace(Mode::Noted) == Mode::Noted;
+        if arrivals.mode.replace(Mode::Noted) != Mode::Noted {
+            arrivals.stirred.add_all();
+        }
         self.take_in_assets();
-        if !arrivals.stirred.take() && was_noted {
-            return Vec::new();
-        }
+        let Some(ids) = arrivals.stirred.take() else { return Vec::new() };
         self.schedule.ask_for_chores();
-        let (state, mut news) = (self.own_state(), Vec::new());
-        for (ty, entry) in state.types.iter() {
-            for info in state.world.assets(ty).values().map(Asset::info) {
-                if arrivals.learn(&entry.name, &info) {
-                    news.push(AssetStanding { ty: entry.name.clone(), info });
-                }
+        let mut news = Vec::new();
+        self.own_state().visit_assets(&ids, |ty, _, asset| {
+            let info = asset.info();
+            if asset.presence != Presence::Stray && arrivals.learn(ty, &info) {
+                news.push(AssetStanding { ty: ty.into(), info });
             }
-        }
+        });
         news
     }
 
@@ -139,17 +142,25 @@ impl Game {
     /// noted before these is forgotten.
     pub fn impose_assets(&self, standings: &[AssetStanding], afresh: bool) {
         let arrivals = &self.assets.arrivals;
-        arrivals.mode.set(Mode::Imposed);
+        let was_imposed = arrivals.mode.replace(Mode::Imposed) == Mode::Imposed;
         if afresh {
             arrivals.known.take();
         }
-        for known in arrivals.known.borrow_mut().values_mut().flatten().filter(|known| known.new) {
-            (known.info, known.new) = (None, false);
+        for id in arrivals.new.take() {
+            let mut known = arrivals.known.borrow_mut();
+            for known in known.get_mut(&id).into_iter().flatten().filter(|known| known.new) {
+                (known.info, known.new) = (None, false);
+            }
         }
         standings.iter().for_each(|it| _ = arrivals.learn(&it.ty, &it.info));
         self.take_in_assets();
-        self.await_imposed_assets();
-        if arrivals.unannounced.get() {
+        let ids = match arrivals.stirred.take() {
+            Some(Ids::All) => arrivals.known.borrow().keys().copied().collect(),
+            _ if afresh || !was_imposed => arrivals.known.borrow().keys().copied().collect(),
+            _ => Vec::from_iter(standings.iter().map(|it| id_of(&it.info.path))),
+        };
+        self.await_imposed_assets(&ids);
+        if !arrivals.unannounced.is_empty() {
             self.schedule.ask_for_chores();
         }
     }
@@ -159,10 +170,11 @@ impl Game {
         self.assets.arrivals.edited.take()
     }
 
-    /// Loads the assets whose values modules are to see, and waits for those that have none yet.
-    fn await_imposed_assets(&self) {
+    /// Loads those of these assets whose values modules are to see, and waits for any that have none yet.
+    fn await_imposed_assets(&self, ids: &[u64]) {
         let mut late = false;
-        for (id, all) in self.assets.arrivals.known.borrow().iter() {
+        let known = self.assets.arrivals.known.borrow();
+        for (id, all) in ids.iter().filter_map(|id| known.get_key_value(id)) {
             for Known { ty: name, info, .. } in all {
                 let Some(info) = info.as_ref().filter(|info| info.version > 0) else { continue };
                 let state = &mut *self.own_state();
@@ -178,11 +190,13 @@ impl Game {
                 late |= asset.is_some_and(|asset| asset.ticket.is_some() && asset.value.is_none());
             }
         }
+        drop(known);
         self.take_loaded(late);
     }
 
     /// An asset's value, if modules are to see it.
     pub fn asset_value(&self, ty: TypeIndex, id: u64) -> Result<Option<*const u8>, Error> {
+        self.read_asset(ty, id)?;
         let state = self.state()?;
         let value = state.world.assets(ty).get(&id).and_then(|asset| asset.value.as_ref());
         let arrivals = &self.assets.arrivals;
@@ -193,6 +207,7 @@ impl Game {
 
     /// What modules are told of an asset.
     pub fn asset_info(&self, ty: TypeIndex, id: u64) -> Result<Option<AssetInfo>, Error> {
+        self.read_asset(ty, id)?;
         let (state, arrivals) = (self.state()?, &self.assets.arrivals);
         Ok(state.world.assets(ty).get(&id).map(|it| arrivals.shown(&state.types[ty].name, id, it)))
     }

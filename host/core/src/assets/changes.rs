@@ -35,27 +35,18 @@ impl Asset {
 impl Game {
     /// Sends an `AssetChanged` for each asset that modules now see in another version than before.
     pub fn announce_assets(&self) {
-        if !self.assets.arrivals.unannounced.take() {
-            return;
-        }
+        let Some(ids) = self.assets.arrivals.unannounced.take() else { return };
         let (state, mut events) = (&mut *self.own_state(), Vec::new());
-        for (ty, entry) in state.types.iter() {
-            for (&id, asset) in state.world.assets_mut(ty) {
-                let version = self.assets.arrivals.shown(&entry.name, id, asset).version;
-                if version == 0 {
-                    continue;
-                }
-                let announced = std::mem::replace(&mut asset.announced, version);
-                if announced != 0 && announced != version {
-                    events.push(AssetChanged::new(
-                        asset.path.clone(),
-                        entry.name.clone(),
-                        version,
-                        id,
-                    ));
-                }
+        state.visit_assets(&ids, |ty, id, asset| {
+            let version = self.assets.arrivals.shown(ty, id, asset).version;
+            if version == 0 {
+                return;
             }
-        }
+            let announced = std::mem::replace(&mut asset.announced, version);
+            if announced != 0 && announced != version {
+                events.push(AssetChanged::new(asset.path.clone(), ty.into(), version, id));
+            }
+        });
         for event in events {
             // A module that has not read this type yet takes the events over when it does.
             let ty = state.types.intern(&AssetChanged::type_name());

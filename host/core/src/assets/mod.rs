@@ -1,17 +1,20 @@
 //! The asset server. The assets themselves are in the world, so they migrate like any other value.
 
 mod arrivals;
+mod attachment;
 mod changes;
 mod folder;
+mod ids;
 mod mods;
 mod thread;
+mod unused;
 
 use std::cell::{Cell, RefCell};
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
-use rekindle_abi::TypeIndex;
+use rekindle_abi::{NO_PHASE, TypeIndex};
 use rekindle_api::Error;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -19,9 +22,12 @@ use crate::boundary::Loader;
 use crate::game::{Game, State};
 use crate::logging::say;
 use crate::modules::Build;
-use crate::store::{Asset, World};
+use crate::store::{Asset, Presence, World};
+use crate::types::include;
 use arrivals::Arrivals;
 pub use arrivals::AssetStanding;
+pub use attachment::attach_to_asset;
+use ids::Ids;
 use mods::Mods;
 use thread::{Done, Job, Reading, Thread};
 
@@ -37,12 +43,14 @@ pub struct Assets {
     thread: RefCell<Option<Thread>>,
     #[cfg(feature = "plugins")]
     watcher: RefCell<Option<rekindle_loader::Watcher>>,
-    /// How many jobs have been given out, and how many of them have come back.
+    tickets: Cell<u64>,
+    /// How many jobs the thread has been given, and how many of them have come back.
     sent: Cell<u64>,
     received: Cell<u64>,
     /// What `received` was when a wait last ran out.
     stuck_at: Cell<Option<u64>>,
     arrivals: Arrivals,
+    sweeper: unused::Sweeper,
 }
 
 impl Default for Assets {
@@ -54,10 +62,12 @@ impl Default for Assets {
             thread: RefCell::default(),
             #[cfg(feature = "plugins")]
             watcher: RefCell::default(),
+            tickets: Cell::new(0),
             sent: Cell::new(0),
             received: Cell::new(0),
             stuck_at: Cell::new(None),
             arrivals: Arrivals::default(),
+            sweeper: Default::default(),
         }
     }
 }
@@ -83,7 +93,7 @@ impl Assets {
     fn changed(&self) -> Option<Vec<String>> {
         use rekindle_loader::{Change, Watcher, is_editor_litter};
 
-        if !self.watching.get() || self.sent.get() == 0 {
+        if !self.watching.get() || self.tickets.get() == 0 {
             return None;
         }
         let (mut watcher, dir) = (self.watcher.borrow_mut(), self.dir.borrow());
@@ -153,9 +163,15 @@ impl State {
             let Some(ty) = self.types.find(old.name()) else { continue };
             let Some(repr) = self.world.repr(ty).cloned() else { continue };
             let stays = repr.shares_with(&old) && !repr.traits.opaque;
-            for (_, mut asset) in std::mem::take(former.world.assets_mut(from)) {
+            for (id, mut asset) in std::mem::take(former.world.assets_mut(from)) {
+                if asset.presence == Presence::Stray && !self.world.assets(ty).contains_key(&id) {
+                    continue;
+                }
                 let place = request(&mut self.world, ty, asset.path.clone());
-                if stays {
+                place.preloaders.clone_from(&asset.preloaders);
+                if asset.presence != Presence::Kept {
+                    place.free(Presence::Freed);
+                } else if stays {
                     asset.value.iter_mut().for_each(|value| value.relabel(&repr));
                     let (stored, digest) = (std::mem::replace(place, asset), place.digest);
                     // The restored game counts on from the version that it has seen.
@@ -212,6 +228,14 @@ impl Game {
             let asset = request(&mut state.world, ty, path);
             self.begin_load(self.loader_for(&name, &asset.path), &name, asset);
         }
+        drop(state);
+        self.read_asset(ty, id)?;
+        let mut state = self.state_mut()?;
+        if let Some(asset) = state.world.assets_mut(ty).get_mut(&id)
+            && self.time.get().phase == NO_PHASE
+        {
+            include(&mut asset.preloaders, caller.id);
+        }
         self.assets.arrivals.note_request(&state.types[ty].name, id, &state.world.assets(ty)[&id]);
         Ok(id)
     }
@@ -233,8 +257,8 @@ impl Game {
 
     /// Loads the assets whose loaders or mods have changed.
     pub fn refresh_assets(&self) {
-        self.assets.arrivals.unannounced.set(true);
-        self.assets.arrivals.stirred.set(true);
+        self.assets.arrivals.unannounced.add_all();
+        self.assets.arrivals.stirred.add_all();
         let stale = self.assets.mods.borrow_mut().take_stale();
         self.reload_assets(stale);
     }
@@ -243,6 +267,9 @@ impl Game {
         let state = &mut *self.own_state();
         for (ty, entry) in state.types.iter() {
             for asset in state.world.assets_mut(ty).values_mut() {
+                if asset.presence != Presence::Kept {
+                    continue;
+                }
                 let loader = self.loader_for(&entry.name, &asset.path);
                 let same =
                     loader.as_ref().is_some_and(|new| std::ptr::eq(asset.loader.as_ptr(), &**new));
@@ -254,46 +281,68 @@ impl Game {
         }
     }
 
+    /// Loads the assets of these files again, freed ones too, whose change may be awaited.
+    fn follow_files(&self, paths: &[String]) {
+        let ids = Ids::These(paths.iter().map(|path| id_of(path)).collect());
+        self.own_state().visit_assets(&ids, |ty, _, asset| {
+            if asset.presence != Presence::Stray {
+                self.begin_load(self.loader_for(ty, &asset.path), ty, asset);
+            }
+        });
+    }
+
     fn begin_load(&self, loader: Option<Arc<Loader>>, ty: &str, asset: &mut Asset) {
-        self.assets.arrivals.stirred.set(true);
-        let Some(loader) = loader else {
-            (asset.loader, asset.ticket) = (Weak::new(), None);
-            asset.error = Some(format!(
+        let Some(job) = self.job_for(loader, ty, asset) else { return };
+        self.assets.sent.update(|sent| sent + 1);
+        let mut thread = self.assets.thread.borrow_mut();
+        thread.get_or_insert_with(|| Thread::start(self.activity.clone())).send(job);
+        self.schedule.ask_for_chores();
+    }
+
+    /// The job that loads an asset, unless that fails at once.
+    fn job_for(&self, loader: Option<Arc<Loader>>, ty: &str, asset: &mut Asset) -> Option<Job> {
+        let assets = &self.assets;
+        assets.arrivals.stirred.add(id_of(&asset.path));
+        let place = match &loader {
+            None => Err(format!(
                 "no loader makes a `{ty}` from `{}`; add one for its ending",
                 asset.path
-            ));
-            return;
-        };
-        let assets = &self.assets;
-        let place = match loader.origin.bars.holds_loaders() {
-            true => {
+            )),
+            Some(loader) if loader.origin.bars.holds_loaders() => {
                 Err(format!("the loader of `{}` has failed, and is paused", loader.origin.module))
             }
-            false => assets.mods.borrow().locate(&assets.dir.borrow(), &asset.path),
+            Some(_) => assets.mods.borrow().locate(&assets.dir.borrow(), &asset.path),
         };
         let (dir, file) = match place {
             Ok(place) => place,
             Err(error) => {
                 (asset.loader, asset.ticket, asset.error) = (Weak::new(), None, Some(error));
-                return;
+                return None;
             }
         };
-        assets.sent.update(|sent| sent + 1);
-        (asset.loader, asset.ticket) = (Arc::downgrade(&loader), Some(assets.sent.get()));
-        assets
-            .thread
-            .borrow_mut()
-            .get_or_insert_with(|| Thread::start(self.activity.clone()))
-            .send(Job {
-                ticket: assets.sent.get(),
-                ty: ty.into(),
-                dir,
-                file,
-                path: asset.path.clone(),
-                loader: asset.loader.clone(),
-                hash: asset.hash,
-            });
-        self.schedule.ask_for_chores();
+        assets.tickets.update(|tickets| tickets + 1);
+        let (ticket, loader) = (assets.tickets.get(), Arc::downgrade(&loader?));
+        (asset.loader, asset.ticket) = (loader.clone(), Some(ticket));
+        Some(Job {
+            ticket,
+            ty: ty.into(),
+            dir,
+            file,
+            path: asset.path.clone(),
+            loader,
+            hash: asset.hash,
+        })
+    }
+
+    /// The paths of the assets whose loaders have refused their files.
+    pub fn broken_assets(&self) -> Vec<String> {
+        let mut paths = Vec::new();
+        self.own_state().visit_assets(&Ids::All, |_, _, asset| {
+            if asset.error.is_some() && asset.hash.is_some() {
+                paths.push(asset.path.clone());
+            }
+        });
+        paths
     }
 
     /// A frame's part in taking assets in, unless the host notes their arrival.
@@ -308,15 +357,15 @@ impl Game {
         self.assets.received.get() != before
     }
 
-    /// Takes in what has been loaded, and says whether there may be more.
+    /// Takes in what has been loaded, and says whether later frames have to as well.
     fn take_in_assets(&self) -> bool {
         let changed = self.assets.changed();
         if let Some(paths) = changed.as_ref().filter(|paths| !paths.is_empty()) {
-            let paths: std::collections::HashSet<_> = paths.iter().map(String::as_str).collect();
-            self.reload_assets(|path| paths.contains(path));
+            self.follow_files(paths);
         }
         self.take_loaded(false);
-        changed.is_some() || self.assets.received.get() < self.assets.sent.get()
+        self.sweep_assets();
+        self.assets.tickets.get() > 0
     }
 
     /// Takes in finished loads, and if it is to `wait`, all that are under way.
@@ -343,7 +392,6 @@ impl Game {
                 return;
             };
             assets.received.update(|received| received + 1);
-            assets.arrivals.stirred.set(true);
             self.schedule.ask_for_chores();
             self.own_state().finish_load(done, &assets.arrivals);
         }
@@ -354,18 +402,21 @@ impl State {
     fn finish_load(&mut self, Done { job, reading }: Done, arrivals: &Arrivals) {
         let Some(ty) = self.types.find(&job.ty) else { return };
         let repr = self.world.repr(ty).cloned();
-        let asset = self.world.assets_mut(ty).get_mut(&id_of(&job.path));
+        let id = id_of(&job.path);
+        arrivals.stirred.add(id);
+        let asset = self.world.assets_mut(ty).get_mut(&id);
         let Some(asset) = asset.filter(|asset| asset.ticket == Some(job.ticket)) else { return };
         asset.ticket = None;
         match (reading, repr) {
-            (Reading::Loaded { value, file_hash, digest }, Some(repr)) => {
+            (Reading::Loaded { value, attachment, file_hash, digest }, Some(repr)) => {
                 if asset.follow_digest(digest) && asset.value.is_some() {
                     arrivals.note_edit(&job.ty, &job.path);
                 }
                 let mut value = value.into_column();
                 value.relabel(&repr);
                 (asset.value, asset.error, asset.hash) = (Some(value), None, Some(file_hash));
-                arrivals.unannounced.set(true);
+                (asset.attachment, asset.presence) = (attachment, Presence::Kept);
+                arrivals.unannounced.add(id);
             }
             (Reading::Failed(module, cause, hash), _) => {
                 let error = format!("the asset `{}` did not load: {cause}", job.path);

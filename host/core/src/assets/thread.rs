@@ -8,8 +8,9 @@ use std::time::{Duration, Instant};
 use crossbeam_channel::{Receiver, Sender, bounded, select_biased, unbounded};
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::attachment::{self, Attachment};
 use super::changes::digest_of;
-use crate::activity::{Activity, Doing, Stage};
+use crate::activity::{Activity, Doing, JobCell, Stage};
 use crate::boundary::{Loaded, Loader, failure};
 
 /// How long the game's end waits for a load that is under way.
@@ -36,6 +37,7 @@ pub struct Done {
 pub enum Reading {
     Loaded {
         value: Loaded,
+        attachment: Option<Attachment>,
         file_hash: u64,
         digest: u64,
     },
@@ -70,7 +72,8 @@ impl Thread {
                     recv(queue) -> job => job.ok().flatten(),
                 };
                 if let Some(job) = job {
-                    let _ = finished.send(Done { reading: run(&job, &activity), job });
+                    let _ = finished
+                        .send(Done { reading: run(&job, &activity, &activity.0.loader), job });
                 }
             }
         };
@@ -117,7 +120,8 @@ impl Drop for Thread {
     }
 }
 
-fn run(job: &Job, activity: &Activity) -> Reading {
+/// `cell` is where the calling thread notes what it runs.
+pub fn run(job: &Job, activity: &Activity, cell: &JobCell) -> Reading {
     let file = read(job);
     let Some(loader) = job.loader.upgrade() else { return Reading::Needless };
     let module = loader.origin.module.clone();
@@ -130,11 +134,12 @@ fn run(job: &Job, activity: &Activity) -> Reading {
     }
     let doing = Doing::intern(&module, Doing::LOADER, Stage::Running, loader.origin.path());
     activity.0.asset.lock().unwrap_or_else(PoisonError::into_inner).clone_from(&job.path);
-    activity.0.loader.begin(doing, loader.origin.code_hash(), file.len() as u64);
+    cell.begin(doing, loader.origin.code_hash(), file.len() as u64);
     let loaded = loader.load(&file).map(|value| (digest_of(value.column(), hash), value));
-    activity.0.loader.end();
+    cell.end();
+    let attachment = attachment::take();
     match loaded {
-        Ok((digest, value)) => Reading::Loaded { value, file_hash: hash, digest },
+        Ok((digest, value)) => Reading::Loaded { value, attachment, file_hash: hash, digest },
         Err(failure) => Reading::Failed(module, failure.to_string(), Some(hash)),
     }
 }

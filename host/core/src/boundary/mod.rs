@@ -46,6 +46,10 @@ impl Library {
         match *self {}
     }
 
+    fn crate_name(&self) -> &str {
+        match *self {}
+    }
+
     pub fn keep_empty_maps(&self) {}
 }
 
@@ -96,6 +100,11 @@ impl Origin {
     /// Equal for libraries with the same bytes, and 0 for a linked module.
     pub fn code_hash(&self) -> u64 {
         self.library.as_ref().map_or(0, |library| library.hash())
+    }
+
+    /// The crate that exports it, if it is a plugin.
+    pub fn crate_name(&self) -> Option<&str> {
+        self.library.as_ref().map(|library| library.crate_name())
     }
 
     pub fn path(&self) -> Option<&Path> {

@@ -17,17 +17,24 @@ pub(super) fn essence(schema: &Schema, node: u32, packed: &[u8]) -> u64 {
     walk.value(node).unwrap_or_else(|_| xxh3_64(packed))
 }
 
-/// Adds a mark for each part of a value that is no struct. The ids in it say nothing of the value, and
-/// go to `entities`.
-pub fn add_leaf_marks(
+/// A part of a value that is no struct.
+pub struct Leaf {
+    /// A mark of its path and its value.
+    pub mark: Mark,
+    /// One of its path and its type.
+    pub place: Mark,
+}
+
+/// Adds the leaves of a value. The ids in it say nothing of the value, and go to `entities`.
+pub fn add_leaves(
     schema: &Schema,
     packed: &[u8],
-    marks: &mut Vec<Mark>,
+    leaves: &mut Vec<Leaf>,
     entities: &mut Vec<Entity>,
 ) {
     let mut walk = Walk { schema, input: Reader::new(packed), entities: Some(entities) };
     // A value that has been checked can be read.
-    let _ = walk.leaves(0, 0, marks);
+    let _ = walk.leaves(0, 0, leaves);
 }
 
 fn joined(one: u64, other: u64) -> u64 {
@@ -41,15 +48,22 @@ struct Walk<'a, 'e> {
 }
 
 impl Walk<'_, '_> {
-    fn leaves(&mut self, node: u32, path: u64, marks: &mut Vec<Mark>) -> Result<(), Error> {
+    fn leaves(&mut self, node: u32, path: u64, leaves: &mut Vec<Leaf>) -> Result<(), Error> {
         match &self.schema.node(node).kind {
             Kind::Struct(fields) if !fields.is_empty() && !self.schema.node(node).whole => {
                 for field in fields {
-                    self.leaves(field.node, xxh3_64_with_seed(field.name.as_bytes(), path), marks)?;
+                    self.leaves(
+                        field.node,
+                        xxh3_64_with_seed(field.name.as_bytes(), path),
+                        leaves,
+                    )?;
                 }
             }
             Kind::Struct(fields) if fields.is_empty() => drop(self.value(node)?),
-            _ => marks.push(joined(self.value(node)?, path) as Mark),
+            _ => leaves.push(Leaf {
+                mark: joined(self.value(node)?, path) as Mark,
+                place: xxh3_64_with_seed(self.schema.node(node).name.as_bytes(), path) as Mark,
+            }),
         }
         Ok(())
     }

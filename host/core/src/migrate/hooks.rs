@@ -9,9 +9,9 @@ use rekindle_api::Error;
 use rekindle_api::schema::{Field, Kind, Node, Schema};
 
 use super::marks::field_mark;
-use super::pieces::{Cause, Pieces};
+use super::pieces::{Cause, Hop, Pieces, Role};
 use super::run::{Fit, Part, Run, Subject};
-use super::{How, Mark, Misfit, Step, is_within, split};
+use super::{How, Mark, Misfit, Piece, Step, is_within, split};
 
 /// Whether a type's hook has done its work. One whose name is not known is taken to be the same.
 pub(super) fn is_spent(old: &Node, new: &Node) -> bool {
@@ -23,7 +23,7 @@ pub(super) fn has_misfit(misfits: &[Misfit], field: &str) -> bool {
     misfits.iter().any(|misfit| is_within(&misfit.path, &format!(".{field}")))
 }
 
-fn fields_of(schema: &Schema, node: u32) -> &[Field] {
+pub(super) fn fields_of(schema: &Schema, node: u32) -> &[Field] {
     if let Kind::Struct(fields) = &schema.node(node).kind { fields } else { &[] }
 }
 
@@ -45,7 +45,7 @@ impl Run<'_> {
             Some((base, declared)) => {
                 let base = match base == part.value {
                     true => made.clone(),
-                    false => self.convert_initial(self.plan, step, base, declared)?.0,
+                    false => self.hooked_base(step, part.value, base, declared)?,
                 };
                 let same = self.plan.way_from(&self.plan.target.schema, step.new, step.new);
                 let part = Part { value: &made, base: Some(&base), ..part };
@@ -57,9 +57,95 @@ impl Run<'_> {
             }
             None => self.out.raw(&made),
         }
+        let of_fields = self.park_fields(step, part, &self.out.bytes[start..], pieces)?;
         self.park_former(Cause::Hooked, step, part, start, pieces);
-        pieces.0.extend(within);
+        pieces.0.extend(of_fields.0.into_iter().chain(within));
         Ok(true)
+    }
+
+    /// Whether a step's type has a hook that its values have not been through.
+    pub(super) fn has_fresh_hook(&self, step: &Step) -> bool {
+        let (old, new) = (self.schemas().0.node(step.old), self.schemas().1.node(step.new));
+        new.has_hook && !is_spent(old, new)
+    }
+
+    /// A struct's former initial value, as the hook makes it. A field whose initial value reads as it
+    /// did has not been edited, whatever the hook makes of that.
+    fn hooked_base(
+        &self,
+        step: &Step,
+        live: &[u8],
+        base: &[u8],
+        declared: &[u8],
+    ) -> Result<Vec<u8>, Error> {
+        let hooked = self.convert_initial(self.plan, step, base, declared)?.0;
+        let (How::Struct(map), (Some(usual), misfits)) =
+            (&step.how, self.dry_run(step, Part::of(base, Some(declared)))?)
+        else {
+            return Ok(hooked);
+        };
+        let (old, new) = self.schemas();
+        let (before, now) = (fields_of(old, step.old), fields_of(new, step.new));
+        let (lives, bases) = (split(old, before, live)?, split(old, before, base)?);
+        let (usuals, templates) = (split(new, now, &usual)?, split(new, now, declared)?);
+        self.mix_fields(step, [declared, &hooked], |at, name| {
+            let is_played = map.sources[at].is_some_and(|(from, _)| lives[from] != bases[from]);
+            is_played && !has_misfit(&misfits, name) && usuals[at] == templates[at]
+        })
+    }
+
+    /// The pieces of a struct's fields after a hook has `made` another of it: those that they had, and
+    /// each field that has gone or has another type. A field can then come back without the others.
+    fn park_fields(
+        &self,
+        step: &Step,
+        part: Part<'_>,
+        made: &[u8],
+        pieces: &Pieces,
+    ) -> Result<Pieces, Error> {
+        let (How::Struct(map), Subject::Live) = (&step.how, self.subject) else {
+            return Ok(Pieces::default());
+        };
+        let (old, new) = self.schemas();
+        let (before, now) = (fields_of(old, step.old), fields_of(new, step.new));
+        let (values, made) = (split(old, before, part.value)?, split(new, now, made)?);
+        let bases = part.base.map(|base| split(old, before, base)).transpose()?;
+        let part_at = |from: usize| Part {
+            base: bases.as_ref().map(|all| all[from]),
+            ..Part::of(values[from], None)
+        };
+
+        let mut own = pieces.clone().take_present();
+        let take = |field: &Field| {
+            own.take_within(|hop| matches!(hop, Hop::Field(it) if *it == field.name))
+        };
+        let mut within: Vec<_> = before.iter().map(take).collect();
+        for (at, source) in map.sources.iter().enumerate() {
+            let Some((from, step)) = source.map(|(from, step)| (from, &self.plan.steps[step]))
+            else {
+                continue;
+            };
+            let mut inner = std::mem::take(&mut within[from]);
+            self.follow_successors(
+                step,
+                [values[from], made[at]],
+                &inner.successors(),
+                &mut inner,
+            )?;
+            if !step.same {
+                self.park_before(made[at], Cause::Hooked, step, part_at(from), &mut inner);
+            }
+            own.put_within(inner, || Hop::Field(now[at].name.clone()));
+        }
+        for &(from, note) in &map.gone {
+            let (Field { name, node, .. }, Part { value, base, .. }) =
+                (&before[from], part_at(from));
+            let role = if base == Some(value) { Role::Untouched } else { Role::Member };
+            let piece = Piece::new(role(name.clone()), &self.plan.old, *node, value);
+            own.park(piece, std::mem::take(&mut within[from]));
+            self.plan.count(note);
+        }
+        Ok(own)
     }
 
     /// What the hook of a node, or its serde code, makes of an old value.
@@ -135,11 +221,20 @@ impl Run<'_> {
         value: &[u8],
         marks: &[Mark],
     ) -> Result<Vec<bool>, Error> {
-        let old = self.schemas().0;
-        let fields = fields_of(old, step.old);
-        let changed = |(field, part): (&Field, &[u8])| {
-            !marks.contains(&field_mark(old, &field.name, field.node, part))
-        };
-        Ok(fields.iter().zip(split(old, fields, value)?).map(changed).collect())
+        changed_fields(self.schemas().0, step.old, value, marks)
     }
+}
+
+/// For each field of a struct, whether it no longer has one of these marks.
+pub(super) fn changed_fields(
+    schema: &Schema,
+    node: u32,
+    value: &[u8],
+    marks: &[Mark],
+) -> Result<Vec<bool>, Error> {
+    let fields = fields_of(schema, node);
+    let changed = |(field, part): (&Field, &[u8])| {
+        !marks.contains(&field_mark(schema, &field.name, field.node, part))
+    };
+    Ok(fields.iter().zip(split(schema, fields, value)?).map(changed).collect())
 }

@@ -29,6 +29,7 @@ mod plan;
 mod recall;
 mod renamings;
 mod run;
+mod successors;
 
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
@@ -40,7 +41,7 @@ use rekindle_api::schema::{Field, Schema};
 use rustc_hash::FxHashMap;
 
 pub use align::{Alignment, shared_marks};
-pub use essence::add_leaf_marks;
+pub use essence::add_leaves;
 pub use growth::beyond_additions;
 pub use likeness::{likeness, same_members};
 pub use marks::{Mark, mark_of, unordered_digest};

@@ -67,6 +67,8 @@ pub(super) enum Role {
         initial: Option<Mark>,
         /// The marks of that other value, which tell whether play has changed it since.
         successor: Vec<Mark>,
+        /// If a hook made it, the marks of the fields that are still as the hook left them.
+        from_hook: Vec<Mark>,
     },
 }
 
@@ -81,7 +83,7 @@ pub(super) enum Cause {
     Unfit,
     /// A hook made another value of it. It comes back, field by field, with its type.
     Hooked,
-    /// An older value came back. It comes back with its type.
+    /// An older value came back. It comes back, field by field, with its type.
     Displaced,
 }
 
@@ -131,6 +133,11 @@ impl Piece {
     /// Its role, if this very place is its own.
     pub(super) fn role_here(&self) -> Option<&Role> {
         self.whereabouts.path.is_empty().then_some(&self.whereabouts.role)
+    }
+
+    /// The marks of the value that has taken its place, if it is a former one.
+    pub(super) fn successor(&self) -> &[Mark] {
+        if let Role::Former { successor, .. } = &self.whereabouts.role { successor } else { &[] }
     }
 
     pub(super) fn first_hop(&self) -> Option<&Hop> {

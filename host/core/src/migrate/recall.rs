@@ -6,6 +6,7 @@ use rekindle_api::Error;
 use rekindle_api::schema::{Kind, Node};
 
 use super::essence::essence;
+use super::hooks::{changed_fields, has_misfit};
 use super::marks::marks;
 use super::merge::Comparison;
 use super::pieces::{Cause, Pieces, Role};
@@ -23,6 +24,18 @@ impl Run<'_> {
         start: usize,
         pieces: &mut Pieces,
     ) {
+        self.park_before(&self.out.bytes[start..], cause, step, part, pieces);
+    }
+
+    /// Parks a part that makes way for `successor`.
+    pub(super) fn park_before(
+        &self,
+        successor: &[u8],
+        cause: Cause,
+        step: &Step,
+        part: Part<'_>,
+        pieces: &mut Pieces,
+    ) {
         let inner = pieces.take_present();
         // An undo gives a value that is still its initial one anyway.
         let declared_anyway = self.subject != Subject::Live || self.is_untouched(step, part);
@@ -33,7 +46,8 @@ impl Run<'_> {
         let role = Role::Former {
             cause,
             initial: part.base.map(|base| essence(old, step.old, base) as Mark),
-            successor: marks(new, step.new, &self.out.bytes[start..]),
+            successor: marks(new, step.new, successor),
+            from_hook: Vec::new(),
         };
         pieces.park(Piece::new(role, &self.plan.old, step.old, part.value), inner);
     }
@@ -41,7 +55,12 @@ impl Run<'_> {
     /// Notes that play has gone before the edit which took this initial value away.
     pub(super) fn note_outranked_edit(&self, step: &Step, base: &[u8], pieces: &mut Pieces) {
         let initial = Some(essence(&self.plan.old, step.old, base) as Mark);
-        let role = Role::Former { cause: Cause::Outranked, initial, successor: Vec::new() };
+        let role = Role::Former {
+            cause: Cause::Outranked,
+            initial,
+            successor: Vec::new(),
+            from_hook: Vec::new(),
+        };
         pieces.park(Piece::new(role, &self.plan.old, step.old, base), Pieces::default());
     }
 
@@ -106,7 +125,8 @@ impl Run<'_> {
         let names_anew = names_anew(old.node(step.old), new.node(step.new));
         for at in (0..pieces.0.len()).rev() {
             let piece = &pieces.0[at];
-            let Some(Role::Former { cause, initial, successor }) = piece.role_here() else {
+            let Some(Role::Former { cause, initial, successor, from_hook }) = piece.role_here()
+            else {
                 continue;
             };
             let has_its_type =
@@ -126,19 +146,21 @@ impl Run<'_> {
                 continue;
             }
             let unchanged = *successor == marks(old, step.old, part.value);
+            let hook_is_back = !from_hook.is_empty() && self.has_fresh_hook(step);
             let came_back = match cause {
                 // The author says what the value was called, so the meantime counts for nothing.
                 Cause::Unfit if unchanged || names_anew => {
                     self.put_back(at, step, part, None, pieces)?
                 }
-                Cause::Hooked if unchanged => self.put_back(at, step, part, None, pieces)?,
-                Cause::Hooked => self.undo_hook_by_fields(at, step, part, pieces)?,
+                Cause::Hooked => self.undo_hook(at, unchanged, step, part, pieces)?,
+                Cause::Displaced if hook_is_back => self.redo_hook(at, step, part, pieces)?,
                 Cause::Edited if unchanged => {
                     self.put_back(at, step, part, Some(Cause::Edited), pieces)?
                 }
                 Cause::Displaced if unchanged => {
                     self.put_back(at, step, part, Some(Cause::Displaced), pieces)?
                 }
+                Cause::Displaced => self.put_back_by_fields(at, step, part, pieces)?,
                 _ => false,
             };
             if came_back {
@@ -208,8 +230,85 @@ impl Run<'_> {
         self.remark(ChangeKind::ValueRestored, brief(self.schemas().1, step.new, bytes));
     }
 
-    /// Puts back the fields that a hook took, but for those that play has changed since.
-    fn undo_hook_by_fields(
+    /// Puts back what a hook took, and forgets the versions that later hooks have made of it.
+    fn undo_hook(
+        &mut self,
+        at: usize,
+        unchanged: bool,
+        step: &Step,
+        part: Part<'_>,
+        pieces: &mut Pieces,
+    ) -> Fit {
+        let is_hooked = |piece: &Piece| {
+            matches!(piece.role_here(), Some(Role::Former { cause: Cause::Hooked, .. }))
+        };
+        let mut rest = pieces.clone();
+        while let Some(later) = rest.0.iter().rposition(is_hooked).filter(|&later| later > at) {
+            rest.unpark(later);
+        }
+        // The pieces within those may have come before this one.
+        let at = rest.0.iter().rposition(is_hooked).unwrap_or(at);
+        let from_hook = rest.0[at].successor().to_vec();
+        // A hook that is still in the source can make the value again.
+        let is_kept = !unchanged || !self.schemas().0.node(step.old).has_hook;
+        let came_back = match unchanged {
+            true => {
+                self.put_back(at, step, part, is_kept.then_some(Cause::Displaced), &mut rest)?
+            }
+            false => self.put_back_by_fields(at, step, part, &mut rest)?,
+        };
+        if came_back {
+            let is_displaced = |piece: &&mut Piece| is_kept && piece.bytes == part.value;
+            let displaced =
+                rest.0.iter_mut().rev().filter(|it| it.role_here().is_some()).find(is_displaced);
+            if let Some(Role::Former { from_hook: marks, .. }) =
+                displaced.map(|it| &mut it.whereabouts.role)
+            {
+                *marks = from_hook;
+            }
+            *pieces = rest;
+        }
+        Ok(came_back)
+    }
+
+    /// Runs a hook that was undone and is back, since it may have been mended. The fields that play
+    /// changed after its first run come back as they were.
+    fn redo_hook(&mut self, at: usize, step: &Step, part: Part<'_>, pieces: &mut Pieces) -> Fit {
+        let (mut rest, start) = (pieces.clone(), self.out.bytes.len());
+        let (piece, _) = rest.unpark(at);
+        if !self.hook(step, part, &mut rest)? {
+            return self.put_back_by_fields(at, step, part, pieces);
+        }
+        *pieces = rest;
+        let (How::Struct(map), Role::Former { successor, from_hook, .. }) =
+            (&step.how, &piece.whereabouts.role)
+        else {
+            return Ok(true);
+        };
+        let way = self.plan.way_from(&piece.schema, piece.node, step.new);
+        let played_then = changed_fields(&way.old, piece.node, &piece.bytes, from_hook)?;
+        let played_since = self.changed_fields(step, part.value, successor)?;
+        let comes_back = |at: usize| {
+            played_then[at] && map.sources[at].is_none_or(|(from, _)| !played_since[from])
+        };
+        let made = self.out.bytes.split_off(start);
+        let mixed = self.mix_fields(step, [&piece.bytes, &made], |at, _| comes_back(at))?;
+        self.out.raw(&mixed);
+        if (0..played_then.len()).any(comes_back) {
+            let marks = self.marks_but_for(step, &mixed, comes_back)?;
+            let parked =
+                pieces.0.iter_mut().rfind(|it| it.role_here().is_some() && it.bytes == part.value);
+            if let Some(Role::Former { successor, .. }) = parked.map(|it| &mut it.whereabouts.role)
+            {
+                *successor = marks;
+            }
+            self.remark(ChangeKind::ValueRestored, brief(self.schemas().1, step.new, &mixed));
+        }
+        Ok(true)
+    }
+
+    /// Puts back the fields of a former struct, but for those that play has changed since.
+    fn put_back_by_fields(
         &mut self,
         at: usize,
         step: &Step,
@@ -218,13 +317,12 @@ impl Run<'_> {
     ) -> Fit {
         let How::Struct(map) = &step.how else { return Ok(false) };
         let (piece, inner) = pieces.unpark(at);
-        let Role::Former { successor, .. } = &piece.whereabouts.role else { return Ok(false) };
-        let played = self.changed_fields(step, part.value, successor)?;
+        let played = self.changed_fields(step, part.value, piece.successor())?;
         let is_played = |at: usize| map.sources[at].is_some_and(|(from, _)| played[from]);
 
         let (live, misfits) = self.dry_run(step, part)?;
         let (former, carried) = self.carry_piece(&piece, inner, step.new, part)?;
-        let fits = |at, name: &str| is_played(at) && !super::hooks::has_misfit(&misfits, name);
+        let fits = |at, name: &str| is_played(at) && !has_misfit(&misfits, name);
         let bytes = self.mix_fields(step, [&live.unwrap_or_default(), &former], fits)?;
         self.replace_by(&bytes, step, part, Some(Cause::Displaced), pieces);
         pieces.0.extend(carried.pieces);

@@ -195,13 +195,15 @@ impl<'a> Run<'a> {
             self.out.raw(part.value);
             return Ok(());
         }
+        let (start, successors) = (self.out.bytes.len(), pieces.successors());
         self.depth += 1;
         let outcome = match self.depth % LEVELS_ON_A_STACK {
             0 => on_a_new_stack(|| self.changed_value(step, part, pieces)),
             _ => self.changed_value(step, part, pieces),
         };
         self.depth -= 1;
-        outcome
+        outcome?;
+        self.follow_successors(step, [part.value, &self.out.bytes[start..]], &successors, pieces)
     }
 
     fn changed_value(

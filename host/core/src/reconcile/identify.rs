@@ -180,6 +180,21 @@ impl<'a> Matching<'a> {
         // Under a name that both sides still have, an equal one was passed over for a reason.
         let is_renamed = |key: &Rc<str>| !(old_keys.contains(key) && new_keys.contains(key));
         self.take_from(old.iter(), taken, |it| is_renamed(&it.key).then(|| it.content()));
+
+        // A field may have been renamed too, as when two edits are undone at once.
+        let is_candidate = |it: &Sketch| !it.key.is_empty() && is_renamed(&it.key);
+        let left: Vec<_> = old
+            .iter()
+            .filter(|it| is_candidate(it) && it.id.is_some_and(|id| !taken.contains(&id)))
+            .collect();
+        let open: Vec<_> =
+            self.open().into_iter().filter(|&at| is_candidate(&self.new[at])).collect();
+        if let (&[old], &[at]) = (&left[..], &open[..])
+            && old.differs_only_in_fields(&self.new[at])
+        {
+            self.ids[at] = old.id;
+            taken.extend(old.id);
+        }
         self.old = old;
     }
 

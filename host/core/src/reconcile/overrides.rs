@@ -40,6 +40,17 @@ pub struct Unused {
     pub error: Error,
 }
 
+/// The resource that says it `was` the one that an address begins with, and the path after that.
+fn by_former_name<'a>(
+    address: &'a str,
+    types: &[(TypeIndex, &Arc<Repr>)],
+) -> Option<(TypeIndex, &'a str)> {
+    let (name, path) = address.split_once('.').unwrap_or((address, ""));
+    let is_it = |former: &String| former == name || former.rsplit("::").next() == Some(name);
+    let heir = types.iter().find(|(_, repr)| repr.schema.root().former_names().iter().any(is_it));
+    heir.map(|&(ty, _)| (ty, path))
+}
+
 /// If one override does not fit, none is applied.
 pub fn effective(
     builds: &[Rc<Build>],
@@ -67,7 +78,8 @@ pub fn effective(
 
     let (mut changed, mut unused) = (BTreeMap::<_, (Vec<u8>, u64)>::new(), Vec::new());
     for (position, entry @ (address, given)) in overrides.entries.iter().enumerate() {
-        let (ty, path) = match split_type(address, &types, "resource") {
+        let found = split_type(address, &types, "resource");
+        let (ty, path) = match found.or_else(|error| by_former_name(address, &types).ok_or(error)) {
             Ok(found) => found,
             Err(error) => {
                 unused.push(Unused { position, misfits: false, error });

@@ -145,9 +145,11 @@ fn gives_way(
     let Some(old) = held(state, from) else { return false };
     let shape_has_moved = same_members(&old.schema, &heir.repr.schema)
         && !same_members(&old.schema, &successor.repr.schema);
+    let has_new_was =
+        former_names(&successor.repr).iter().any(|it| !former_names(old).contains(it));
     match (ground, held(state, ty)) {
         _ if successor.module != heir.module => false,
-        (Ground::Said, Some(_)) => true,
+        (Ground::Said, Some(_)) => shape_has_moved || has_new_was,
         (Ground::Said, None) | (Ground::Unsaid, _) => shape_has_moved,
         (Ground::Moved(_), _) => false,
     }

@@ -6,7 +6,7 @@ use rekindle_abi::Entity;
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use crate::migrate::{Mark, add_leaf_marks, mark_of, shared_marks};
+use crate::migrate::{Mark, add_leaves, mark_of, shared_marks};
 use crate::modules::{Declared, DeclaredEntity};
 use crate::store::{NONE, raw};
 
@@ -19,6 +19,9 @@ pub struct Sketch {
     /// A mark for each component's type, and one for each of their fields' values.
     types: Vec<Mark>,
     values: Vec<Mark>,
+    /// A mark for each field's path and type, and one for those with its value.
+    places: Vec<Mark>,
+    placed_values: Vec<Mark>,
     /// Marks for its parent, for all its ancestors, and for the entities that its values refer to.
     pub context: Vec<Mark>,
 }
@@ -38,13 +41,18 @@ impl Sketch {
         let mut all: Vec<_> = declared.entities.iter().map(sketch).collect();
         let positions: FxHashMap<_, _> =
             (0..all.len()).filter_map(|at| Some((all[at].id?, at))).collect();
-        let (mut references, mut ids) = (Vec::new(), Vec::new());
+        let (mut references, mut leaves, mut ids) = (Vec::new(), Vec::new(), Vec::new());
         for column in declared.columns.values() {
             let ty = mark_of(column.schema.root().short_name().as_bytes());
             for (key, packed) in column.iter() {
                 let Some(&at) = positions.get(&key) else { continue };
                 all[at].types.push(ty);
-                add_leaf_marks(&column.schema, packed, &mut all[at].values, &mut ids);
+                add_leaves(&column.schema, packed, &mut leaves, &mut ids);
+                for leaf in leaves.drain(..) {
+                    all[at].values.push(leaf.mark);
+                    all[at].places.push(leaf.place);
+                    all[at].placed_values.push(leaf.mark ^ leaf.place);
+                }
                 references
                     .extend(ids.drain(..).filter_map(|id| Some((at, *positions.get(&raw(id))?))));
             }
@@ -52,6 +60,8 @@ impl Sketch {
         for sketch in &mut all {
             sketch.types.sort_unstable();
             sketch.values.sort_unstable();
+            sketch.places.sort_unstable();
+            sketch.placed_values.sort_unstable();
         }
 
         let parents: Vec<_> =
@@ -100,7 +110,16 @@ impl Sketch {
                 part.types.len() == whole.types.len() && is_within(&part.values, &whole.values)
             }
         };
-        is_part_of(self, other) || is_part_of(other, self)
+        is_part_of(self, other) || is_part_of(other, self) || self.differs_only_in_fields(other)
+    }
+
+    /// Whether the two have the same components, and agree on each field that has kept its name and
+    /// its type, of which there is one at least.
+    pub fn differs_only_in_fields(&self, other: &Self) -> bool {
+        let in_both = shared_marks(&self.places, &other.places);
+        self.types == other.types
+            && in_both > 0
+            && shared_marks(&self.placed_values, &other.placed_values) == in_both
     }
 }
 

@@ -16,6 +16,7 @@ use crate::logging::say;
 use crate::modules::{Build, ModuleId, ROOT};
 use crate::notice::Notice;
 use crate::reconcile::Reconciled;
+use crate::store::Presence;
 use crate::store::{NONE, is_event_key};
 use crate::types::include;
 
@@ -53,13 +54,11 @@ impl Transaction<'_> {
         for (module, staged) in staged {
             worlds.insert(module, staged.world);
             unused.extend(staged.reserved);
-            assets.extend(staged.assets);
+            assets.extend(staged.assets.into_iter().map(|(ty, path)| (module, ty, path)));
+            state.layers.keep_declared(module, &staged.declared_layers);
         }
         state.apply(edits, changed.merged, worlds);
         unused.into_iter().rev().for_each(|entity| state.world.unreserve(entity));
-        for (ty, path) in assets {
-            crate::assets::request(&mut state.world, ty, path);
-        }
         for build in builds.iter().filter(|build| !build.is_root()) {
             state.records[build.id].joined = true;
             let Some(declaration) = build.declaration.get() else { continue };
@@ -75,7 +74,17 @@ impl Transaction<'_> {
         }
         if let Occasion::Restore(former, _) = &mut self.request.occasion {
             state.keep_assets(former);
+            state.layers.keep_claims(&former.layers);
             **former = State::default();
+        }
+        state.forget_preloads(&Vec::from_iter(leaving.iter().map(|old| old.id)));
+        for (module, ty, path) in assets {
+            let asset = crate::assets::request(&mut state.world, ty, path);
+            asset.presence = Presence::Kept;
+            include(&mut asset.preloaders, module);
+        }
+        if self.is_reset() {
+            state.free_assets_after_reset(matches!(self.request.occasion, Occasion::ResetAll(_)));
         }
         state.give_up_spent_versions();
         state.sweep_types();

@@ -107,9 +107,12 @@ impl Transaction<'_> {
                 let is_said = said.contains(&other.name) && !own.formerly.contains(&other.name);
                 let is_undone = other.formerly.iter().any(|former| former == name);
                 let has_its_file = replaces.as_ref().is_some_and(|old| old.id == id);
-                is_said
-                    || (!own.joined
-                        && (is_undone || has_its_file && resembles(&state, candidate, id)))
+                let is_like_it = || {
+                    let old_crate = replaces.as_ref().and_then(|old| old.origin().crate_name());
+                    old_crate.is_some_and(|it| Some(it) == build.origin().crate_name())
+                        || resembles(&state, candidate, id)
+                };
+                is_said || (!own.joined && (is_undone || has_its_file && is_like_it()))
             };
             let mut others =
                 state.records.iter().filter(|&(id, other)| other.joined && is_free(id));

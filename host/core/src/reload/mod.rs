@@ -17,6 +17,7 @@ mod hints;
 mod identities;
 mod late;
 mod overrides;
+mod past_edits;
 mod plan;
 mod report;
 mod staging;
@@ -29,6 +30,7 @@ use std::time::Instant;
 
 use rekindle_api::Error;
 
+pub use past_edits::Assignment;
 pub use staging::{Declaration, Staging};
 
 use crate::boundary::Instance;

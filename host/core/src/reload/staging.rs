@@ -56,6 +56,8 @@ pub(super) struct Staged {
     pub assets: Vec<(TypeIndex, String)>,
     pub reserved: Vec<Entity>,
     layers: Vec<u32>,
+    /// All the layers that it has asked for.
+    pub declared_layers: Vec<u32>,
 }
 
 /// The state of a running `build`.
@@ -434,11 +436,13 @@ impl State {
     }
 
     pub fn register_layer(&mut self, module: ModuleId, name: &str) -> Result<u32, Error> {
-        let (number, new) = self.layers.register(module, name)?;
-        self.staging
-            .iter_mut()
-            .filter(|_| new)
-            .for_each(|staging| staging.staged.layers.push(number));
+        let (number, is_new) = self.layers.register(module, name, self.staging.is_some())?;
+        if let Some(Staging { staged, .. }) = self.staging.as_deref_mut() {
+            staged.declared_layers.push(number);
+            if is_new {
+                staged.layers.push(number);
+            }
+        }
         Ok(number)
     }
 }

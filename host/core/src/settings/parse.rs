@@ -36,11 +36,12 @@ pub struct Entries {
 
 pub fn parse(bytes: &[u8]) -> Result<Entries, Flaw> {
     let text = str::from_utf8(bytes).map_err(|error| {
-        Source(bytes).at(Some(error.valid_up_to()..0), "this is not UTF-8; save it as that".into())
+        Source::new(bytes)
+            .at(Some(error.valid_up_to()..0), "this is not UTF-8; save it as that".into())
     })?;
     // A string that spans lines is then the same whichever line ends the file was saved with.
     let text = text.replace("\r\n", "\n");
-    let source = Source(text.as_bytes());
+    let source = Source::new(text.as_bytes());
     let document = Document::parse(&text)
         .map_err(|error| source.at(error.span(), error.message().trim().replace('\n', "; ")))?;
 
@@ -88,12 +89,17 @@ pub fn parse(bytes: &[u8]) -> Result<Entries, Flaw> {
     Ok(entries)
 }
 
-struct Source<'a>(&'a [u8]);
+/// The offsets of a file's line ends.
+struct Source(Vec<usize>);
 
-impl Source<'_> {
+impl Source {
+    fn new(bytes: &[u8]) -> Self {
+        Self((0..bytes.len()).filter(|&at| bytes[at] == b'\n').collect())
+    }
+
     fn at<T>(&self, span: Option<Range<usize>>, value: T) -> At<T> {
-        let before = self.0.iter().take(span.unwrap_or_default().start);
-        At { line: 1 + before.filter(|&&byte| byte == b'\n').count(), value }
+        let start = span.unwrap_or_default().start;
+        At { line: 1 + self.0.partition_point(|&end| end < start), value }
     }
 
     fn pairs<'t>(&self, table: &'t dyn TableLike) -> impl Iterator<Item = At<(&'t str, &'t Item)>> {

@@ -15,6 +15,7 @@ use std::path::Path;
 use rekindle_api::{Error, Value};
 
 use format::Contents;
+pub use print::Outline;
 
 /// A snapshot file, outside any game. [`App::save`](crate::App::save) and
 /// [`App::load`](crate::App::load) are the usual way to one.
@@ -39,7 +40,13 @@ impl Snapshot {
 
     /// All that it holds, with the names of types and fields. It needs none of the game's code.
     pub fn to_value(&self) -> Result<Value, Error> {
-        Contents::of(&self.bytes)?.to_value()
+        self.with_outline(|outline| outline.into_value())?
+    }
+
+    /// The same, for a printer that holds only a part at a time.
+    #[doc(hidden)]
+    pub fn with_outline<R>(&self, print: impl FnOnce(Outline<'_>) -> R) -> Result<R, Error> {
+        Ok(print(Contents::of(&self.bytes)?.outline()?))
     }
 
     /// Writes the bytes of [`App::snapshot`](crate::App::snapshot) to a file. Whatever happens, the

@@ -10,15 +10,16 @@ use crate::game::{Game, State};
 use crate::migrate::Precedence;
 use crate::modules::Build;
 use crate::reconcile::identify;
-use crate::reload::{Occasion, Request};
+use crate::reload::{Assignment, Occasion, Request};
 use crate::types::Entry;
 
 impl Game {
     /// `precedence` says what wins where both play and an edit since have changed a value.
     pub fn restore(&self, bytes: &[u8], precedence: Precedence) -> Result<(), Error> {
         let contents = Contents::of(bytes)?;
-        let state =
+        let mut state =
             Box::new(read(&contents, &self.own_state(), &self.modules.builds(), precedence)?);
+        state.mark_strays(bytes, &self.own_state());
         let stale: Vec<_> = self
             .modules
             .builds()
@@ -39,6 +40,23 @@ impl Game {
         let written = self.upgrade(&mut state).and_then(|()| write(&state, contents.clock(), out));
         state.world.mark_as_copied();
         written
+    }
+
+    /// For each value that was set by address soon after a snapshot, what that amounts to for the running
+    /// builds, if a hook makes it something else.
+    pub fn upgraded_assignments(
+        &self,
+        bytes: &[u8],
+        all: &[Assignment],
+    ) -> Result<Vec<Option<Vec<Assignment>>>, Error> {
+        let live = self.own_state();
+        if all.is_empty() || !live.has_hooks() {
+            return Ok(vec![None; all.len()]);
+        }
+        let mut past =
+            read(&Contents::of(bytes)?, &live, &self.modules.builds(), Precedence::Edit)?;
+        past.world.mark_as_copied();
+        Ok(all.iter().map(|one| past.upgraded_assignment(&live, one)).collect())
     }
 
     /// Whether a build could not go on in a restored state, and `build` must run again: its

@@ -164,7 +164,7 @@ impl<'a> Taking<'a> {
                 .map(|field| (field.name.clone(), self.stored(&field.values)))
                 .collect(),
             events: events.transpose()?,
-            assets: world.assets(ty).values().map(|asset| asset.path.clone()).collect(),
+            assets: world.listed_assets(ty).map(|asset| asset.path.clone()).collect(),
         })
     }
 
@@ -239,7 +239,7 @@ impl Taking<'_> {
                 .collect(),
             parked_components,
             renamings: entry.renamings.clone(),
-            assets: world.assets(ty).values().map(asset).collect(),
+            assets: world.listed_assets(ty).map(asset).collect(),
         })
     }
 

@@ -59,6 +59,9 @@ fn run<F: Frontend>(args: &Args, crates: &[&'static str]) -> Result<u8, Box<dyn 
     let output = Output::start(args.json, Arc::clone(&stopping))?;
     let mut input = InputQueue::default();
     let (mut app, mut window, whole) = set_up::<F>(args, crates, output, &mut input)?;
+    if args.frames.is_some() {
+        app.host().keep_assets_in_step();
+    }
     output.ready();
 
     let (mut pace, mut left) = (Pace::new(args.fps), args.frames);
@@ -81,8 +84,13 @@ fn run<F: Frontend>(args: &Args, crates: &[&'static str]) -> Result<u8, Box<dyn 
     // The system keeps only eight bits, and a failure must not become a success.
     let code = u8::try_from(app.exit_code().unwrap_or(0)).unwrap_or(1);
     let faulted = app.modules().iter().any(|it| matches!(it.state, ModuleState::Faulted(_)));
-    if code == 0 && args.frames.is_some() && (faulted || !whole) && !stopping.load(Relaxed) {
-        return Err("the run ended with a module rejected, waiting or faulted".into());
+    if code == 0 && args.frames.is_some() && !stopping.load(Relaxed) {
+        if faulted || !whole {
+            return Err("the run ended with a module rejected, waiting or faulted".into());
+        }
+        if let Some(asset) = app.host().broken_assets().first() {
+            return Err(format!("the run ended with `{asset}` refused").into());
+        }
     }
     Ok(code)
 }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use rekindle_api::__host::Reader;
 use rekindle_api::Error;
 
-use super::flat::{Run, Strided, copy_runs, copy_value};
+use super::flat::{Flat, Run, Strided, copy_runs, copy_value};
 use super::repr::{Form, Repr};
 
 /// Like a `Vec`. It holds its type's code, so its values can always be dropped.
@@ -247,6 +247,22 @@ impl Column {
     pub fn packed_row(&self, row: usize) -> Result<Vec<u8>, Error> {
         let mut out = Vec::new();
         self.encode(row..row + 1, &mut out).map(|()| out)
+    }
+
+    /// One field of a row, packed, if it can be had without packing the rest. `offset` is where the
+    /// schema says that this node lies in a value.
+    pub fn packed_field(&self, row: usize, node: u32, offset: usize) -> Option<Vec<u8>> {
+        assert!(row < self.len);
+        let Form::Native = self.repr.form else { return None };
+        let flat = Flat::of_part(&self.repr.schema, node, offset)?;
+        if flat.runs.iter().any(|run| run.from + run.len > self.size) {
+            return None;
+        }
+        let mut out = vec![0; flat.packed_size];
+        let to = Strided { first: out.as_mut_ptr(), stride: flat.packed_size };
+        // SAFETY: the runs lie within a value on both sides, and cover only its numbers.
+        unsafe { copy_runs(&flat.runs, self.strided(row), to, 1) };
+        Some(out)
     }
 
     /// Appends some rows to `out`, packed.

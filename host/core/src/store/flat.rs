@@ -3,7 +3,7 @@
 use std::mem::MaybeUninit;
 
 use rekindle_api::Error;
-use rekindle_api::schema::{Kind, Schema};
+use rekindle_api::schema::{Kind, Node, Schema};
 
 /// Larger types go through their own code, which bounds the work that a schema can ask for.
 const MAX_PACKED: usize = 1 << 16;
@@ -51,6 +51,18 @@ impl Flat {
     /// The map of a validated schema, if all its values pack to one size.
     pub fn of(schema: &Schema) -> Option<Self> {
         Self::within(schema, MAX_PACKED)
+    }
+
+    /// The map of one part of a value, which lies at `offset`, if that is plain numbers.
+    pub fn of_part(schema: &Schema, node: u32, offset: usize) -> Option<Self> {
+        fn is_laid_out(schema: &Schema, node: u32) -> bool {
+            let Node { kind, repr, hides_fields, .. } = schema.node(node);
+            let is_inline = !kind.is_indirect() && repr.is_empty() && !hides_fields;
+            is_inline && kind.parts().into_iter().all(|part| is_laid_out(schema, part))
+        }
+        let mut flat = Self { limit: MAX_PACKED, ..Self::default() };
+        flat.add(schema, node, offset)?;
+        (cfg!(target_endian = "little") && is_laid_out(schema, node)).then_some(flat)
     }
 
     fn within(schema: &Schema, limit: usize) -> Option<Self> {

@@ -6,6 +6,7 @@ use rekindle_abi::Entity;
 use rustc_hash::{FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use super::siblings::Siblings;
 use super::{NONE, show};
 
 /// A child's place among the children of its parent, which is `NONE` for a root.
@@ -18,18 +19,24 @@ pub struct Link {
 
 #[derive(Default)]
 pub struct Hierarchy {
-    parents: FxHashMap<Entity, Entity>,
-    children: FxHashMap<Entity, Vec<Entity>>,
+    /// Each child's parent, and its slot among that one's children.
+    parents: FxHashMap<Entity, (Entity, usize)>,
+    children: FxHashMap<Entity, Siblings>,
     digest: OnceCell<u64>,
+}
+
+/// Notes the slots that children have moved to.
+fn follow(parents: &mut FxHashMap<Entity, (Entity, usize)>) -> impl FnMut(Entity, usize) {
+    |child, slot| _ = parents.entry(child).and_modify(|place| place.1 = slot)
 }
 
 impl Hierarchy {
     pub fn parent(&self, entity: Entity) -> Option<Entity> {
-        self.parents.get(&entity).copied()
+        self.parents.get(&entity).map(|&(parent, _)| parent)
     }
 
     pub fn children(&self, entity: Entity) -> &[Entity] {
-        self.children.get(&entity).map_or(&[], Vec::as_slice)
+        self.children.get(&entity).map_or(&[], Siblings::as_slice)
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -42,35 +49,26 @@ impl Hierarchy {
         if child == parent || (self.children.contains_key(&child) && above.any(|e| e == child)) {
             return false;
         }
-        if let Some(former) = self.parents.remove(&child)
+        if let Some((former, slot)) = self.parents.remove(&child)
             && let Some(siblings) = self.children.get_mut(&former)
         {
             self.digest.take();
-            siblings.retain(|&sibling| sibling != child);
+            siblings.remove(slot, follow(&mut self.parents));
             if siblings.is_empty() {
                 self.children.remove(&former);
             }
         }
         if parent != NONE {
             self.digest.take();
-            self.parents.insert(child, parent);
-            self.children.entry(parent).or_default().push(child);
+            let slot = self.children.entry(parent).or_default().push(child);
+            self.parents.insert(child, (parent, slot));
         }
         true
     }
 
     /// Cuts these entities loose from their parents.
     pub fn make_roots(&mut self, entities: &FxHashSet<Entity>) {
-        let parents: FxHashSet<_> =
-            entities.iter().filter_map(|child| self.parents.remove(child)).collect();
-        for parent in parents {
-            self.digest.take();
-            let siblings = self.children.entry(parent).or_default();
-            siblings.retain(|sibling| !entities.contains(sibling));
-            if siblings.is_empty() {
-                self.children.remove(&parent);
-            }
-        }
+        entities.iter().for_each(|&child| _ = self.set_parent(child, NONE));
     }
 
     /// As [`set_parent`](Self::set_parent), at a position or else at the end.
@@ -78,8 +76,7 @@ impl Hierarchy {
         if self.set_parent(child, parent)
             && let Some(siblings) = self.children.get_mut(&parent)
         {
-            let position = (position as usize).min(siblings.len() - 1);
-            siblings[position..].rotate_right(1);
+            siblings.move_last(position as usize, follow(&mut self.parents));
         }
     }
 
@@ -91,38 +88,32 @@ impl Hierarchy {
         parents.dedup();
         let mut links = Vec::new();
         for parent in parents {
-            let mut staying = Vec::new();
-            for (position, child) in (0..).zip(self.children.remove(&parent).unwrap_or_default()) {
+            for (position, &child) in (0..).zip(self.children(parent)) {
                 if entities.contains(&child) || entities.contains(&parent) {
-                    self.parents.remove(&child);
                     links.push(Link { child, parent, position });
-                } else {
-                    staying.push(child);
                 }
             }
-            if !staying.is_empty() {
-                self.children.insert(parent, staying);
-            }
         }
-        self.digest.take();
+        links.iter().for_each(|link| _ = self.set_parent(link.child, NONE));
         links
     }
 
-    pub(super) fn release_children(&mut self, entity: Entity) {
-        for child in self.children.remove(&entity).unwrap_or_default() {
+    /// Makes roots of an entity's children, and returns those.
+    pub(super) fn release_children(&mut self, entity: Entity) -> Siblings {
+        let children = self.children.remove(&entity).unwrap_or_default();
+        for child in children.iter() {
             self.digest.take();
             self.parents.remove(&child);
         }
+        children
     }
 
     /// Takes an entity out with its descendants, and returns those.
     pub(super) fn uproot(&mut self, entity: Entity) -> Vec<Entity> {
         self.set_parent(entity, NONE);
-        let (mut all, mut next) = (self.children.remove(&entity).unwrap_or_default(), 0);
+        let (mut all, mut next) = (Vec::from_iter(self.release_children(entity).iter()), 0);
         while let Some(&descendant) = all.get(next) {
-            self.digest.take();
-            self.parents.remove(&descendant);
-            all.extend(self.children.remove(&descendant).unwrap_or_default());
+            all.extend(self.release_children(descendant).iter());
             next += 1;
         }
         all
@@ -130,9 +121,9 @@ impl Hierarchy {
 
     /// A hash of all links, with the order of siblings.
     pub fn digest(&self) -> u64 {
-        let bits = |&entity: &Entity| show(entity).to_bits();
+        let bits = |entity| show(entity).to_bits();
         let link = |hash, child: u64| xxh3_64_with_seed(&child.to_le_bytes(), hash);
-        let family = |(parent, all): (_, &Vec<_>)| all.iter().map(bits).fold(bits(parent), link);
+        let family = |(&parent, all): (_, &Siblings)| all.iter().map(bits).fold(bits(parent), link);
         *self.digest.get_or_init(|| self.children.iter().map(family).fold(0, u64::wrapping_add))
     }
 

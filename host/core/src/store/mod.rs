@@ -5,6 +5,7 @@
 
 #![allow(unsafe_code)]
 
+mod asset;
 mod column;
 mod entities;
 mod events;
@@ -16,9 +17,11 @@ mod parking;
 mod repr;
 mod retype;
 mod rows;
+mod siblings;
 mod table;
 mod world;
 
+pub use asset::{Asset, Presence};
 pub use column::Column;
 pub use entities::{Entities, NONE, Owner, raw, show};
 pub use events::{EventClock, EventQueue, is_event_key};
@@ -28,4 +31,4 @@ pub use hierarchy::Link;
 pub use parking::ParkedEntity;
 pub use repr::Repr;
 pub use table::Table;
-pub use world::{Asset, EMPTY_VIEW, World};
+pub use world::{EMPTY_VIEW, World};

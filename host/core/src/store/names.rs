@@ -14,6 +14,8 @@ use super::show;
 pub struct Names {
     by_entity: FxHashMap<Entity, Rc<str>>,
     by_name: HashMap<Rc<str>, BTreeSet<Entity>>,
+    /// No name is longer.
+    longest: usize,
     digest: OnceCell<u64>,
 }
 
@@ -24,7 +26,15 @@ impl Names {
 
     /// The entity of this name with the lowest index.
     pub fn find(&self, name: &str) -> Option<Entity> {
+        if name.len() > self.longest {
+            return None;
+        }
         self.by_name.get(name)?.first().copied()
+    }
+
+    /// Each name once, in no order.
+    pub fn distinct(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.by_name.keys().map(|name| &**name)
     }
 
     /// The entity of this name, unless there are several.
@@ -37,6 +47,7 @@ impl Names {
         self.remove(entity);
         if !name.is_empty() {
             self.digest.take();
+            self.longest = self.longest.max(name.len());
             let known = self.by_name.get_key_value(name).map(|(name, _)| Rc::clone(name));
             let name = known.unwrap_or_else(|| name.into());
             self.by_name.entry(Rc::clone(&name)).or_default().insert(entity);

@@ -3,17 +3,17 @@
 use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 
 use rekindle_abi::{Entity, Slice, Slot, TableView, TypeIndex, TypeView, WorldView};
-use rekindle_api::{AssetInfo, Error, LoadState};
+use rekindle_api::Error;
 use rustc_hash::FxHashMap;
 
+use super::Asset;
 use super::hierarchy::Hierarchy;
 use super::names::Names;
 use super::parking::{ParkedEntity, ParkedRows};
 use super::{Column, Entities, EventClock, EventQueue, Link, NONE, Owner, Repr, Table, show};
-use crate::boundary::Loader;
 
 pub const EMPTY_VIEW: WorldView =
     WorldView { slots: Slice::EMPTY, tables: Slice::EMPTY, types: Slice::EMPTY };
@@ -49,40 +49,6 @@ pub(super) struct TypeStore {
     pub events: Option<EventQueue>,
     pub assets: BTreeMap<u64, Asset>,
     pub parked: Option<ParkedRows>,
-}
-
-/// A file that has been asked for as a value of some type.
-#[derive(Default)]
-pub struct Asset {
-    pub path: String,
-    /// The last good value.
-    pub value: Option<Column>,
-    /// The version of that value, or of the one that a snapshot says the game has seen.
-    pub version: u64,
-    /// A hash of the value of that version.
-    pub digest: u64,
-    /// The last version that modules have been told of.
-    pub announced: u64,
-    /// Why the last try failed.
-    pub error: Option<String>,
-    /// The request that is under way.
-    pub ticket: Option<u64>,
-    /// The loader of the last request, and the hash of the last bytes that it was given.
-    pub loader: Weak<Loader>,
-    pub hash: Option<u64>,
-}
-
-impl Asset {
-    pub fn info(&self) -> AssetInfo {
-        let state = match (&self.error, &self.value) {
-            _ if self.ticket.is_some() => LoadState::Loading,
-            (Some(error), _) => LoadState::Failed(error.clone()),
-            (None, Some(_)) => LoadState::Loaded,
-            (None, None) => LoadState::Loading,
-        };
-        let version = if self.value.is_some() { self.version } else { 0 };
-        AssetInfo::new(self.path.clone(), state, version)
-    }
 }
 
 impl Default for World {
@@ -313,6 +279,11 @@ impl World {
 
     pub fn assets(&self, ty: TypeIndex) -> &BTreeMap<u64, Asset> {
         &self.stores[ty as usize].assets
+    }
+
+    /// The assets that a snapshot lists.
+    pub fn listed_assets(&self, ty: TypeIndex) -> impl Iterator<Item = &Asset> {
+        self.assets(ty).values().filter(|asset| asset.presence != super::Presence::Stray)
     }
 
     /// An asset's value must be given the type's repr, with `Column::relabel`.

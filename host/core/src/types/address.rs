@@ -8,11 +8,22 @@ use rekindle_api::schema::Schema;
 use rekindle_api::{Error, Value};
 
 use super::include;
+use super::path::{field_in_memory, part_at, patched};
 use crate::game::{State, not_in_build};
 use crate::migrate::Migration;
 use crate::modules::ModuleId;
 use crate::nearest;
-use crate::store::{Column, NONE, Repr, World, raw};
+use crate::store::{Column, NONE, Repr, raw};
+
+/// As in `4294967295v4294967295`.
+const LONGEST_ID: usize = 21;
+
+/// Whether an error is worth the search for names that are close.
+#[derive(Clone, Copy, PartialEq)]
+enum Hints {
+    Given,
+    Spared,
+}
 
 struct Address<'a> {
     entity: Entity,
@@ -59,25 +70,6 @@ pub fn split_type<'a>(
     Err(Error::new(format!("there is no {what} `{name}`{}", nearest(name, names))))
 }
 
-/// A packed value with `given` at a path. Fields that `given` leaves out stay as they are.
-pub fn patched(
-    schema: &Schema,
-    packed: &[u8],
-    path: &str,
-    given: &Value,
-) -> Result<Vec<u8>, Error> {
-    let mut value = schema.read(0, &mut Reader::new(packed))?;
-    let (above, key) = path.rsplit_once('.').unwrap_or(("", path));
-    if let Some(part) = value.get_mut(path) {
-        overlay(part, given);
-    } else if let Some(Value::Map(entries)) = value.get_mut(above) {
-        entries.push((Value::String(key.into()), given.clone()));
-    } else {
-        return Err(no_part(schema, &value, path));
-    }
-    pack(schema, &value)
-}
-
 /// Where the fields come from that a value leaves out.
 #[derive(PartialEq)]
 pub enum Defaults {
@@ -102,45 +94,28 @@ pub fn pack_with_defaults(
     })
 }
 
-fn overlay(value: &mut Value, given: &Value) {
-    match (value, given) {
-        (Value::Struct(fields), Value::Struct(some))
-            if some.iter().all(|(name, _)| fields.iter().any(|field| field.0 == *name)) =>
-        {
-            for (name, field) in fields {
-                some.iter().filter(|part| part.0 == *name).for_each(|part| overlay(field, &part.1));
-            }
-        }
-        (value, given) => value.clone_from(given),
-    }
-}
-
 fn pack(schema: &Schema, value: &Value) -> Result<Vec<u8>, Error> {
     let mut out = Writer::default();
     schema.write(0, value, &mut out).map(|()| out.bytes)
 }
 
-fn no_part(schema: &Schema, mut value: &Value, path: &str) -> Error {
-    let mut reached = schema.root().short_name();
-    for key in path.split('.') {
-        let Some(part) = value.get(key).filter(|_| !key.is_empty()) else {
-            return Error::new(format!(
-                "`{reached}` has no part `{key}`{}",
-                nearest(key, value.keys())
-            ));
-        };
-        (value, reached) = (part, format!("{reached}.{key}"));
-    }
-    Error::new(format!("there is nothing at `{reached}`"))
+/// A field of plain numbers, read where it lies, however large the rest of its value is.
+fn plain_field(column: &Column, row: usize, path: &str) -> Option<Result<Value, Error>> {
+    let schema = &column.repr().schema;
+    let (node, offset) = field_in_memory(schema, path).filter(|_| !path.is_empty())?;
+    Some(schema.read(node, &mut Reader::new(&column.packed_field(row, node, offset)?)))
 }
 
 impl State {
     fn entity_called(&self, text: &str) -> Option<Entity> {
-        let id = text.parse().ok().map(raw);
+        let id = Some(text)
+            .filter(|text| text.len() <= LONGEST_ID)
+            .and_then(|it| it.parse().ok())
+            .map(raw);
         id.filter(|&id| self.world.contains(id)).or_else(|| self.world.names.find(text))
     }
 
-    fn resolve<'a>(&self, address: &'a str) -> Result<Address<'a>, Error> {
+    fn resolve<'a>(&self, address: &'a str, hints: Hints) -> Result<Address<'a>, Error> {
         let types: Vec<_> = self.listed_types().collect();
         let slashes =
             || address.match_indices('/').map(|(at, _)| (&address[..at], &address[at + 1..]));
@@ -159,7 +134,10 @@ impl State {
             (_, Some(error), _) => Err(error),
             (Err(error), _, None) => Err(self.taken_for_a_type(address).unwrap_or(error)),
             (_, _, Some((name, _))) => {
-                let others = nearest(name, self.world.names.sorted().iter().map(|named| named.1));
+                let others = nearest(
+                    name,
+                    self.world.names.distinct().take_while(|_| hints == Hints::Given),
+                );
                 Err(Error::new(format!("there is no entity `{name}`{others}")))
             }
         }
@@ -189,27 +167,41 @@ impl State {
         ))
     }
 
+    /// The column and the row of the whole value at an address.
+    fn whole(&self, at: &Address) -> Option<(&Column, usize)> {
+        match self.world.value(at.entity, at.ty) {
+            None if at.entity == NONE && self.is_anothers(at.ty) => self.live().value(NONE, at.ty),
+            found => found,
+        }
+    }
+
+    /// The column and the row of the whole value that an address leads into, and the path within it.
+    pub fn value_around<'a>(&self, address: &'a str) -> Option<(&Column, usize, &'a str)> {
+        let at = self.resolve(address, Hints::Spared).ok()?;
+        self.whole(&at).map(|(column, row)| (column, row, at.path))
+    }
+
     pub fn get_value(&self, address: &str) -> Result<Value, Error> {
-        let at = self.resolve(address)?;
-        let world: &World = match self.world.value(at.entity, at.ty) {
-            None if at.entity == NONE && self.is_anothers(at.ty) => self.live(),
-            _ => &self.world,
-        };
-        let packed = world.packed(at.entity, at.ty)?.ok_or_else(|| self.absent(&at))?;
-        let schema = &world.repr(at.ty).expect("it has a value").schema;
-        let value = schema.read(0, &mut Reader::new(&packed))?;
-        value.get(at.path).cloned().ok_or_else(|| no_part(schema, &value, at.path))
+        let at = self.resolve(address, Hints::Given)?;
+        let (column, row) = self.whole(&at).ok_or_else(|| self.absent(&at))?;
+        if let Some(value) = plain_field(column, row, at.path) {
+            return value;
+        }
+        part_at(&column.repr().schema, &column.packed_row(row)?, at.path)?.map_err(|why| why())
     }
 
     pub fn has_value(&self, address: &str) -> Result<bool, Error> {
-        let at = self.resolve(address)?;
-        let whole = self.world.value(at.entity, at.ty).is_some()
-            || (at.entity == NONE && self.is_anothers(at.ty));
-        Ok(whole && (at.path.is_empty() || self.get_value(address).is_ok()))
+        let at = self.resolve(address, Hints::Spared)?;
+        let Some((column, row)) = self.whole(&at) else { return Ok(false) };
+        let schema = &column.repr().schema;
+        if field_in_memory(schema, at.path).is_some() {
+            return Ok(true);
+        }
+        Ok(part_at(schema, &column.packed_row(row)?, at.path)?.is_ok())
     }
 
     pub fn remove_value(&mut self, address: &str) -> Result<bool, Error> {
-        let Address { entity, ty, path } = self.resolve(address)?;
+        let Address { entity, ty, path } = self.resolve(address, Hints::Given)?;
         if !path.is_empty() {
             return Err(Error::new(format!(
                 "`{address}` is part of a value; remove a whole component or resource"
@@ -231,7 +223,7 @@ impl State {
         address: &str,
         given: &Value,
     ) -> Result<(), Error> {
-        let at = self.resolve(address)?;
+        let at = self.resolve(address, Hints::Given)?;
         let present = self.world.packed(at.entity, at.ty)?;
         let anothers = present.is_none() && at.entity == NONE && self.is_anothers(at.ty);
         let Some(repr) = self.world.repr(at.ty).filter(|_| !anothers) else {

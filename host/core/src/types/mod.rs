@@ -3,6 +3,7 @@
 mod address;
 mod parked;
 mod parts;
+mod path;
 mod untyped;
 mod values;
 mod versions;
@@ -14,9 +15,10 @@ use std::sync::Arc;
 use rekindle_abi::TypeIndex;
 use rekindle_api::TypeInfo;
 
-pub use address::{Defaults, pack_with_defaults, patched, split_type};
+pub use address::{Defaults, pack_with_defaults, split_type};
 pub use parked::{Parked, ParkedKind};
 pub use parts::{ParkedPart, Parking};
+pub use path::patched;
 pub use values::Values;
 pub use versions::{Relays, can_coexist, is_version, version_name};
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use rekindle_abi::{Entity, TypeIndex};
 use rekindle_api::Error;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ParkedPart;
 use crate::game::{Game, State};
@@ -153,10 +153,22 @@ impl State {
 
     /// Puts the parked entities of a name or an id back, as if `start` had spawned them.
     pub fn unpark(&mut self, name: &str) -> Result<usize, Error> {
-        let entities = self.parked_entities(|id, own| own == name || show(id).to_string() == name);
+        let mut entities =
+            self.parked_entities(|id, own| own == name || show(id).to_string() == name);
         if entities.is_empty() {
             let others = nearest(name, self.world.parked_entities().values().map(entity_name));
             return Err(Error::new(format!("no entity called `{name}` is parked{others}")));
+        }
+        let mut children: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        let links = self.world.parked_entities().values().flat_map(|parked| &parked.links);
+        for link in links.filter(|link| self.world.is_parked(link.child)) {
+            children.entry(link.parent).or_default().push(link.child);
+        }
+        let mut pending = Vec::from_iter(entities.iter().copied());
+        while let Some(parent) = pending.pop() {
+            let below = children.remove(&parent).unwrap_or_default();
+            entities.extend(&below);
+            pending.extend(below);
         }
         self.forget_declarations(&entities);
         let mut entities: Vec<_> = entities.into_iter().collect();

@@ -285,3 +285,104 @@ fn a_change_is_signalled_only_when_the_value_differs() {
     game.app.restore(&saved).unwrap();
     assert_eq!([news(&mut game.app), news(&mut game.app)], [(1, 2), (0, 2)]);
 }
+
+/// Counts its loads, and has a system load `one.level` once and keep its handle out of the host's sight.
+fn streaming(loads: &Arc<Mutex<u32>>, keep: fn(&mut App, Handle<Level>)) -> Closures {
+    let loads = Arc::clone(loads);
+    module("levels", move |app| {
+        let loads = Arc::clone(&loads);
+        app.assets.add_loader(&["level"], move |bytes| {
+            *loads.lock().unwrap() += 1;
+            String::from_utf8_lossy(bytes).parse().map(|size| Level { size })
+        });
+        app.register_type::<Chosen>().add_system(Schedule::Update, move |app| {
+            if app.time.frame == 1 {
+                let handle = app.assets.load("one.level");
+                app.insert_resource(Transient(handle));
+                keep(app, handle);
+            }
+            if app.time.frame == 2000 {
+                let Transient(handle) = app.get_resource::<Transient<Handle<Level>>>().unwrap();
+                note(app.assets.get(*handle).unwrap().size);
+            }
+        });
+    })
+}
+
+#[derive(Reflect)]
+struct Chosen(Vec<Handle<Level>>);
+
+fn play(game: &mut Game, frames: u32) -> String {
+    for _ in 0..frames {
+        game.app.update(STEP);
+        game.app.host().wait_for_assets();
+    }
+    notes()
+}
+
+fn listed_assets(app: &App) -> String {
+    let snapshot = rekindle::Snapshot::from_bytes(app.snapshot().unwrap()).unwrap();
+    snapshot.to_value().unwrap().get("assets").unwrap().to_string()
+}
+
+#[test]
+fn an_asset_that_nothing_refers_to_is_freed_and_a_hidden_handle_never_notices() {
+    let in_state = |app: &mut App, handle| _ = app.scene.spawn("", Chosen(vec![handle]));
+    for (keep, expected) in [(in_state as fn(&mut App, _), 1), (|_, _| {}, 2)] {
+        let loads = Arc::default();
+        let mut game = Game::new(streaming(&loads, keep), "7");
+        assert_eq!(play(&mut game, 2000), "7");
+        assert_eq!(*loads.lock().unwrap(), expected);
+        assert_eq!(
+            game.app.assets.info(game.app.assets.load::<Level>("one.level")).unwrap().version,
+            1
+        );
+    }
+}
+
+#[test]
+fn an_asset_that_is_loaded_ahead_stays_for_as_long_as_its_build() {
+    let mut game = Game::new(levels(1), "7");
+    let ahead = module("ahead", |app| _ = app.assets.load::<Level>("one.level"));
+    game.app.add_module(ahead).host().set_asset_watching(false);
+    play(&mut game, 1);
+    game.write("one.level", "8");
+    play(&mut game, 1300);
+    let handle = game.load("one.level");
+    assert_eq!(game.size(handle), Some(7));
+}
+
+#[test]
+fn a_freed_asset_still_tells_of_a_change() {
+    let mut game = Game::new(streaming(&Arc::default(), |_, _| {}), "7");
+    game.app.add_system(Schedule::Update, |app| {
+        app.events.read::<AssetChanged>().iter().for_each(|change| note(change.version));
+    });
+    play(&mut game, 1300);
+    game.write("one.level", "8");
+    let start = Instant::now();
+    while !notes().contains('2') {
+        assert!(start.elapsed() < Duration::from_secs(60));
+        game.app.set_fixed_timestep(1.0);
+        game.app.update(0.0);
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+#[test]
+fn a_reset_and_a_restart_leave_unused_assets_behind() {
+    let in_state = |app: &mut App, handle| _ = app.scene.spawn("", Chosen(vec![handle]));
+    for (keep, stays) in [(in_state as fn(&mut App, _), true), (|_, _| {}, false)] {
+        let loads = Arc::default();
+        let mut game = Game::new(streaming(&loads, keep), "7");
+        play(&mut game, 2);
+        let mut next = Game::new(streaming(&loads, keep), "7");
+        next.app.restore(&game.app.snapshot().unwrap()).unwrap();
+        play(&mut next, 2);
+        assert_eq!(listed_assets(&next.app).contains("one.level"), stays);
+        assert_eq!(*loads.lock().unwrap(), 1 + u32::from(stays));
+
+        game.app.reset();
+        assert!(!listed_assets(&game.app).contains("one.level"));
+    }
+}

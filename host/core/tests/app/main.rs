@@ -11,6 +11,7 @@ mod faults;
 mod growth;
 mod hooks;
 mod input;
+mod layers;
 mod ledger;
 mod lifecycle;
 mod merging;

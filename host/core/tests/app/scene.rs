@@ -238,3 +238,23 @@ fn a_layer_keeps_its_number_until_all_its_modules_are_gone() {
     app.remove_module("two");
     assert_eq!(app.layers.list().len(), 1);
 }
+
+#[test]
+fn siblings_keep_their_order_whichever_of_them_go() {
+    for_seeds(20, |random| {
+        let mut app = game();
+        let (parent, mut expected) = (app.scene.spawn("", ()), Vec::new());
+        for _ in 0..300 {
+            if expected.is_empty() || random.u8(..100) < 55 {
+                expected.push(app.scene.spawn("", ()));
+                app.scene.set_parent(expected[expected.len() - 1], parent);
+            } else {
+                let at = [0, expected.len() - 1, random.usize(..expected.len())][random.usize(..3)];
+                app.scene.despawn(expected.remove(at));
+            }
+            if random.bool() {
+                assert_eq!(app.scene.children(parent), expected);
+            }
+        }
+    });
+}

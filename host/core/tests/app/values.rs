@@ -172,3 +172,47 @@ fn events_are_sent_and_read_by_name() {
     assert_eq!(app.events.read_values("Hero"), Ok(vec![sent]));
     assert_eq!((frame(&mut app), app.events.read_values("Hero")), (String::new(), Ok(vec![])));
 }
+
+#[derive(Reflect, Default)]
+struct Ledger {
+    by_file: std::collections::BTreeMap<String, (u32, u32)>,
+    log: Vec<String>,
+    inner: (bool, Vec2, [u8; 2]),
+    wait: std::time::Duration,
+}
+
+#[test]
+fn a_key_with_dots_in_it_has_an_address() {
+    let mut app = game();
+    app.init_resource::<Ledger>();
+    let pair = |a, b| Value::List(vec![Value::Int(a), Value::Int(b)]);
+    app.set_value("Ledger.by_file.a.txt", &pair(1, 2)).unwrap();
+    app.set_value("Ledger.by_file.b", &pair(3, 4)).unwrap();
+    set(&mut app, "Ledger.by_file.a.txt.1", 9);
+    app.get_resource_mut::<Ledger>().unwrap().by_file.insert("a".into(), (5, 6));
+    let at = |path: &str| shown(&app, &format!("Ledger.by_file.{path}"));
+    assert_eq!([at("a.txt"), at("a.1"), at("b.0")], ["(1, 9)", "6", "3"]);
+    assert_eq!(app.get_value("Ledger").unwrap().get("by_file.a.txt.0"), Some(&Value::Int(1)));
+    assert_fails(app.set_value("Ledger.by_file.bb.0", &Value::Int(1)), &["has no part `bb`"]);
+}
+
+#[test]
+fn a_field_beside_large_ones_is_read_where_it_lies() {
+    let mut app = game();
+    let wait = std::time::Duration::new(3, 4);
+    let inner = (true, vec2(1.5, 2.0), [7, 8]);
+    app.insert_resource(Ledger {
+        log: vec!["a".into(), "b".into()],
+        inner,
+        wait,
+        ..Ledger::default()
+    });
+    let at = |path: &str| shown(&app, &format!("Ledger.{path}"));
+    assert_eq!(at("inner"), "(true, { x: 1.5, y: 2.0 }, [7, 8])");
+    assert_eq!(
+        [at("inner.1.y"), at("inner.2.1"), at("log.1"), at("wait.nanos")],
+        ["2.0", "8", "\"b\"", "4"]
+    );
+    assert_eq!(app.has_value("Ledger.log.2"), Ok(false));
+    assert_fails(app.get_value("Ledger.inner.1.z"), &["`Ledger.inner.1` has no part `z`"]);
+}

@@ -46,8 +46,16 @@ fn what_would_leave_the_game_or_exhaust_it_is_an_error() {
         ("sleep(1000.0);", "stop the whole game"),
         ("timestamp();", "timestamp"),
         ("fn down() { down() } down();", "overflow"),
-        ("let text = \"a\"; loop { text += text; }", "Length of string"),
-        ("let list = []; list.pad(1 << 40, 0);", "Size of array"),
+        ("let text = \"a\"; loop { text += text; }", "MB of memory"),
+        ("let list = []; list.pad(1 << 40, 0);", "one call"),
+        ("let row = []; row.pad(100000, 0); let grid = []; grid.pad(100000, row);", "one call"),
+        ("blob(1 << 40);", "one call"),
+        ("let text = \"\"; text.pad(1 << 40, 'a');", "one call"),
+        (
+            "let text = \"\"; text.pad(1000000, \"a\"); text.replace(\"a\", text + \"\");",
+            "one call",
+        ),
+        ("state.text = \"a\"; for n in 0..25 { state.text += state.text; }", "a text of at most"),
         ("for n in 0..40 { state = [state]; }", "nests more than"),
         ("state.run = || 1;", "cannot hold"),
         ("held(\"Spcae\");", "Spcae"),
@@ -59,4 +67,27 @@ fn what_would_leave_the_game_or_exhaust_it_is_an_error() {
         let log = logged();
         assert!(matches!(&log[..], [line] if line.contains(cause)), "{script}: {log:?}");
     }
+}
+
+#[test]
+fn a_chain_of_closures_is_dropped_without_harm_to_any_script() {
+    let chain = "let last = || 0; for n in 0..100000 { let former = last; last = || former; }";
+    for end in ["", "throw last;"] {
+        let mut game = Game::with(&[
+            ("a.rhai", &format!("{chain}\n{}\n{end}", note("a"))),
+            ("b.rhai", &note("b")),
+        ]);
+        assert!(game.frame().ends_with('b'));
+    }
+}
+
+#[test]
+fn the_checked_functions_do_what_rhais_own_do() {
+    let script = r#"let list = [1]; list.pad(3, 2); list.pad(-1, 0);
+        let text = "é"; text.pad(4, "ab"); text.pad(5, '!'); text.replace("a", "xy"); text.replace('b', "");
+        let bytes = blob(1, 7); bytes.pad(2, 258);
+        throw `${list} ${text} ${bytes[0]} ${bytes[1]} ${blob(3).len()}`;"#;
+    let mut game = Game::with(&[("a.rhai", script)]);
+    game.frame();
+    assert_eq!(game.failures(), [(4, "[1, 2, 2] éxyxy! 7 2 3".to_owned())]);
 }

@@ -124,6 +124,15 @@ impl Rewind {
         }
     }
 
+    /// Gives the latest moment a snapshot of its own, by which it can be reached under any later code.
+    pub fn keep_present(&mut self, app: &mut rekindle::App) {
+        let is_in_past = self.is_in_past();
+        if let Some(timeline) = self.timeline.as_mut().filter(|_| !is_in_past) {
+            timeline.note_break(Break::Seam);
+            timeline.keep_present(app);
+        }
+    }
+
     /// Has the whole history outlast this process.
     pub fn keep_all(&mut self) {
         self.timeline.iter_mut().for_each(Timeline::mirror_all);

@@ -8,7 +8,7 @@ mod upgrade;
 
 use std::collections::VecDeque;
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
 use rekindle::App;
@@ -29,6 +29,8 @@ const LONGEST_SEEK: Duration = Duration::from_millis(40);
 const SHORTEST_INTERVAL: usize = 15;
 /// There are more if snapshots would come to more than so many bytes a frame.
 const BYTES_A_FRAME: usize = 100_000;
+/// There are also more if snapshots would take longer than this for each, 1% of a sixtieth of a second.
+const TIME_A_FRAME: Duration = Duration::from_micros(167);
 /// How many of the last segments outlast a crash, if they fit the budget.
 const MIRRORED: usize = 6;
 
@@ -90,7 +92,9 @@ pub struct Timeline {
     mirror: Option<Mirror>,
     /// The frames since the last try at a snapshot, the time that they took, and its size.
     since: (usize, Duration, usize),
-    /// Why that try failed.
+    /// What the last two snapshots took. The lesser counts, since the thread may have been preempted.
+    costs: [Duration; 2],
+    /// Why the last try failed.
     pub failure: Option<String>,
 }
 
@@ -110,6 +114,7 @@ impl Timeline {
             upgraded_pages: Index::default(),
             mirror: folder.map(Mirror::new),
             since: Default::default(),
+            costs: Default::default(),
             failure: None,
         }
     }
@@ -161,7 +166,9 @@ impl Timeline {
         self.drop_future();
         let (frames, work, bytes) = self.since;
         let due = frames >= INTERVAL || (frames >= SHORTEST_INTERVAL && work >= LONGEST_SEEK);
-        if (due && frames >= bytes / BYTES_A_FRAME) || self.is_newly_broken() {
+        let cost = self.costs[0].min(self.costs[1]);
+        let is_affordable = frames >= bytes / BYTES_A_FRAME && TIME_A_FRAME * frames as u32 >= cost;
+        if (due && is_affordable) || self.is_newly_broken() {
             self.cut(app);
         }
     }
@@ -273,12 +280,14 @@ impl Timeline {
     fn take(&mut self, app: &mut App, era: u64, jump: bool) -> Result<Segment> {
         let mut pager = Some(Pager::new(&self.meter, std::mem::take(&mut self.index)));
         self.since = Default::default();
+        let start = Instant::now();
         app.host().snapshot_parts(&mut |part| {
             self.since.2 += part.len();
             pager.iter_mut().for_each(|pager| pager.add(part));
             self.trim();
             pager.take_if(|_| self.meter.bytes() > self.budget);
         })?;
+        self.costs = [self.costs[1], start.elapsed()];
         let Some((pages, index)) = pager.map(Pager::finish) else { bail!(self.too_small()) };
         let label = Label {
             id: self.next_id(),

@@ -8,7 +8,10 @@ use rekindle::prelude::Embed;
 use rekindle::{App, Change, ChangeKind};
 
 use super::Timeline;
+use crate::control::Command;
 use crate::history::pages::{Index, Pager};
+use crate::history::parse_edit;
+use crate::json;
 
 /// How many renamings are remembered for the edits of the past.
 const MAX_RENAMINGS: usize = 256;
@@ -62,19 +65,45 @@ impl Timeline {
 
     fn upgrade_segment(&mut self, app: &mut App, at: usize) {
         let mut pager = Pager::new(&self.meter, std::mem::take(&mut self.upgraded_pages));
-        let outcome =
-            app.host().upgrade_snapshot(&self.segments[at].snapshot(), &mut |part| pager.add(part));
+        let snapshot = self.segments[at].snapshot();
+        let outcome = app.host().upgrade_snapshot(&snapshot, &mut |part| pager.add(part));
         let id = self.next_id();
+        let loop_start = self.marks.looping.and_then(|stretch| self.holder(stretch.from));
+        if outcome.is_ok() && loop_start.is_some_and(|it| it.label.id == self.segments[at].label.id)
+        {
+            self.marks.tweaks = upgrade_edits(app, &snapshot, &self.marks.tweaks).concat();
+        }
         let segment = &mut self.segments[at];
         segment.label.migrations = self.marks.migrations;
         match outcome {
             Ok(()) => {
                 (segment.snapshot, self.upgraded_pages) = pager.finish();
                 segment.label.id = id;
+                segment.rewrite_edits(|edits| upgrade_edits(app, &snapshot, edits));
             }
             // It is tried again after the next reload. Until then, going there tells what is wrong.
             Err(error) => log::debug!("a moment of the past was not migrated: {error}"),
         }
         self.trim();
     }
+}
+
+/// What each edit that was made soon after a snapshot has become, by the hooks that have come since.
+fn upgrade_edits(app: &mut App, snapshot: &[u8], edits: &[String]) -> Vec<Vec<String>> {
+    let assignment = |(at, text): (usize, &String)| match parse_edit(text) {
+        Ok(Command::Set { address, value }) => Some((at, (address, json::to_value(&value)))),
+        _ => None,
+    };
+    let (positions, assignments): (Vec<_>, Vec<_>) =
+        edits.iter().enumerate().filter_map(assignment).unzip();
+    let upgraded = app.host().upgrade_assignments(snapshot, &assignments).unwrap_or_default();
+    let mut all: Vec<_> = edits.iter().map(|text| vec![text.clone()]).collect();
+    for (at, assignments) in
+        positions.into_iter().zip(upgraded).filter_map(|(at, it)| Some((at, it?)))
+    {
+        let command = |(address, value)| Command::Set { address, value: json::from_value(&value) };
+        all[at] =
+            assignments.into_iter().map(|it| serde_json::json!(command(it)).to_string()).collect();
+    }
+    all
 }

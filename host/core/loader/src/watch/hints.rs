@@ -29,6 +29,7 @@ pub struct Hints {
     notes: Arc<Mutex<Notes>>,
     /// The folders that the notify crate knows of, and whether the current listing has met each.
     known: HashMap<PathBuf, bool>,
+    has_failed: bool,
 }
 
 impl Hints {
@@ -50,12 +51,25 @@ impl Hints {
                      to be noticed; raise the system's limit on file watchers"
                 );
             });
-        Self { watcher: watcher.ok(), notes, known: HashMap::new() }
+        Self { watcher: watcher.ok(), notes, known: HashMap::new(), has_failed: false }
+    }
+
+    /// Whether each folder that has been met is watched.
+    pub fn miss_nothing(&self) -> bool {
+        self.watcher.is_some() && !self.has_failed
     }
 
     /// Makes sure that the folder which is now at this path is watched.
     pub fn watch(&mut self, dir: &Path, metadata: &Metadata) {
         let Some(watcher) = &mut self.watcher else { return };
+        // macOS watches whole trees, and takes only a few of them.
+        let by_trees = cfg!(target_os = "macos");
+        if by_trees
+            && !dir.is_symlink()
+            && dir.ancestors().skip(1).any(|it| self.known.contains_key(it))
+        {
+            return;
+        }
         let was_known = self.known.insert(dir.to_owned(), true).is_some();
         let id = sys::file_id(dir, metadata);
         if lock(&self.notes).watched.insert(dir.to_owned(), id) == Some(id) {
@@ -64,7 +78,9 @@ impl Hints {
         if was_known {
             let _ = watcher.unwatch(dir);
         }
-        if let Err(error) = watcher.watch(dir, RecursiveMode::NonRecursive) {
+        let mode = if by_trees { RecursiveMode::Recursive } else { RecursiveMode::NonRecursive };
+        if let Err(error) = watcher.watch(dir, mode) {
+            self.has_failed = true;
             log::debug!("{} is only polled: {error}", dir.display());
         }
     }

@@ -37,6 +37,8 @@ pub struct Listing {
     pub missing: Vec<PathBuf>,
     /// Paths that could not be looked at, and so may or may not have changed.
     pub unknown: Vec<PathBuf>,
+    /// Whether a file is a link, whose target changes without an event here.
+    pub has_links: bool,
 }
 
 #[derive(Clone)]
@@ -127,6 +129,7 @@ impl Walk<'_> {
                 self.enter(&path, &metadata);
             }
         } else if wanted {
+            self.listing.has_links |= entry.file_type().is_ok_and(|it| it.is_symlink());
             self.add(path, &metadata);
         } else if self.scope.mods && metadata.is_dir() && !is_editor_litter(&path) {
             // It is not read, since it may be as large as Cargo's `deps`.

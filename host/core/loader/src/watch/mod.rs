@@ -18,6 +18,11 @@ pub use names::{is_editor_litter, is_library, is_plugin_of, mod_folder};
 
 /// The time between listings when no event comes.
 const POLL: Duration = Duration::from_millis(500);
+/// It is longer for folders that are so large that listings would take more than this share of the time:
+/// one part in so many with events, and in so many where only listings can tell.
+const SHARE_WITH_EVENTS: u32 = 400;
+const SHARE_WITHOUT: u32 = 20;
+const MOST_A_FILE: Duration = Duration::from_micros(20);
 /// How many listings in one `POLL` are taken at once. Later ones wait for `STORM_PAUSE`, so that a
 /// file which is written without end does not occupy a core.
 const BURST: u32 = 64;
@@ -99,27 +104,34 @@ fn run(
     let mut last: Option<Listing> = None;
     let (mut period, mut listings) = (Instant::now(), 0);
     loop {
-        let written = hints.take_written();
+        let (start, written) = (Instant::now(), hints.take_written());
         let mut listing = scope.list(&mut |dir, metadata| hints.watch(dir, metadata));
         let first = last.is_none();
         let changes = compare(last.take().unwrap_or_default(), &mut listing, &written);
+        let (files, is_whole) =
+            (listing.files.len(), listing.missing.is_empty() && !listing.has_links);
         last = Some(listing);
         if first || !changes.is_empty() {
             let _ = report.send(changes);
         }
         hints.sweep();
+        let cost = start.elapsed();
 
         if period.elapsed() > POLL {
             (period, listings) = (Instant::now(), 0);
         }
         listings += 1;
-        if listings > BURST {
-            std::thread::sleep(STORM_PAUSE);
+        if listings > BURST || (listings > 1 && cost > STORM_PAUSE) {
+            std::thread::sleep(STORM_PAUSE.max(cost));
         }
+        // A thread that was only preempted must not be deaf for long, so the files have a say too.
+        let cost = cost.min(MOST_A_FILE * files as u32);
+        let share =
+            if hints.miss_nothing() && is_whole { SHARE_WITH_EVENTS } else { SHARE_WITHOUT };
         select_biased! {
             recv(stopped) -> _ => return,
             recv(woken) -> _ => {}
-            default(POLL) => {}
+            default(POLL.max(cost * share)) => {}
         }
     }
 }

@@ -3,6 +3,7 @@
 mod edits;
 mod entities;
 mod identity;
+mod leaps;
 mod model;
 mod saves;
 mod series;

@@ -202,7 +202,7 @@ fn a_save_that_fails_leaves_the_former_file_whole() {
     let path = dir.path().join("game.snap");
     game().save(&path).unwrap();
     let app = game_with([Unwritable(std::time::UNIX_EPOCH - std::time::Duration::from_secs(1))]);
-    assert_fails(app.save(&path), &["`Unwritable` cannot be saved"]);
+    assert_fails(app.save(&path), &["`Unwritable` of `game` cannot be saved"]);
     assert_eq!(std::fs::read(&path).unwrap(), game().snapshot().unwrap());
     assert_fails(game().save(dir.path()), &["not a file"]);
     assert_fails(game().save(dir.path().join("absent/game.snap")), &["absent"]);

@@ -19,6 +19,8 @@ use crate::Image;
 /// What fits a buffer of any device. They also bound the memory that a small file can ask for.
 const MAX_VERTICES: usize = 5_000_000;
 const MAX_INDICES: usize = 30_000_000;
+/// Of all its textures together: sixteen of 4096², which take 1.4 GB with their smaller versions.
+const MAX_PIXELS: u64 = 1 << 28;
 
 pub fn load(file: &[u8]) -> Result<Geometry, Error> {
     let file = file.strip_prefix("\u{feff}".as_bytes()).unwrap_or(file);
@@ -30,7 +32,9 @@ pub fn load(file: &[u8]) -> Result<Geometry, Error> {
     });
     let buffers = buffers.collect::<Result<_, _>>()?;
     let mut reader = Reader { buffers, pictures: FxHashMap::default(), all: Geometry::default() };
-    for (mesh, place) in placed_meshes(&gltf)? {
+    let meshes = placed_meshes(&gltf)?;
+    reader.check_pixels(meshes.iter().map(|(mesh, _)| mesh))?;
+    for (mesh, place) in meshes {
         mesh.primitives().try_for_each(|primitive| reader.add(&primitive, place))?;
     }
     if reader.all.indices.is_empty() {
@@ -77,7 +81,46 @@ struct Reader<'a> {
     all: Geometry,
 }
 
+/// The bytes of an image's file.
+fn file_of<'a>(
+    image: &gltf::Image<'_>,
+    buffers: &'a [Cow<'_, [u8]>],
+) -> Result<Cow<'a, [u8]>, Error> {
+    match image.source() {
+        image::Source::Uri { uri, .. } => embedded(uri).map(Cow::Owned),
+        image::Source::View { view, .. } => {
+            let rest = buffers[view.buffer().index()].get(view.offset()..);
+            Ok(rest.and_then(|it| it.get(..view.length())).unwrap_or_default().into())
+        }
+    }
+}
+
 impl Reader<'_> {
+    /// Refuses, before any is unpacked, textures that would take too much memory.
+    fn check_pixels<'m>(
+        &self,
+        meshes: impl Iterator<Item = &'m gltf::Mesh<'m>>,
+    ) -> Result<(), Error> {
+        let (mut seen, mut pixels) = (FxHashSet::default(), 0u64);
+        for material in meshes.flat_map(gltf::Mesh::primitives).map(|it| it.material()) {
+            let Some(texture) = material.pbr_metallic_roughness().base_color_texture() else {
+                continue;
+            };
+            let image = texture.texture().source();
+            if seen.insert((image.index(), material.alpha_mode() == AlphaMode::Opaque)) {
+                let file = file_of(&image, &self.buffers).unwrap_or_default();
+                pixels = pixels.saturating_add(Image::pixels_of_png(&file).unwrap_or(0));
+            }
+        }
+        if pixels > MAX_PIXELS {
+            return Err(Error::new(format!(
+                "its textures have {pixels} pixels, where {MAX_PIXELS} are allowed; make them \
+                 smaller, or split the model up"
+            )));
+        }
+        Ok(())
+    }
+
     fn add(&mut self, primitive: &Primitive<'_>, place: Mat4) -> Result<(), Error> {
         if !matches!(primitive.mode(), Mode::Triangles | Mode::TriangleStrip | Mode::TriangleFan) {
             return Ok(());
@@ -169,13 +212,7 @@ impl Reader<'_> {
     /// A mesh is still of use without a texture that cannot be read.
     fn picture(&mut self, image: &gltf::Image<'_>, opacity: Opacity) -> Option<Arc<Picture>> {
         let (buffers, solid) = (&self.buffers, opacity == Opacity::Solid);
-        let decode = || match image.source() {
-            image::Source::Uri { uri, .. } => Image::from_png(&embedded(uri)?),
-            image::Source::View { view, .. } => {
-                let rest = buffers[view.buffer().index()].get(view.offset()..);
-                Image::from_png(rest.and_then(|it| it.get(..view.length())).unwrap_or_default())
-            }
-        };
+        let decode = || Image::from_png(&file_of(image, buffers)?);
         let picture = self.pictures.entry((image.index(), solid)).or_insert_with(|| {
             let mut image = decode()
                 .inspect_err(|error| warn!(target: "renderer", "a mesh lacks a texture: {error}"))

@@ -7,8 +7,7 @@ mod gltf;
 mod picture;
 mod shapes;
 
-use std::collections::hash_map::Entry;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use ab_glyph::FontArc;
 use rekindle_api::Error;
@@ -31,7 +30,7 @@ pub enum Version {
 type BuiltIn<T> = (Handle<T>, fn() -> <T as Asset>::Data);
 
 pub trait Asset: Reflect + Copy {
-    type Data: 'static;
+    type Data: Send + Sync + 'static;
     const BUILT_IN: &[BuiltIn<Self>];
 
     fn key(&self) -> u64;
@@ -101,17 +100,15 @@ fn bundled_font(file: &'static [u8]) -> FontArc {
 pub struct Shelf<T: Asset>(Arc<Mutex<Contents<T>>>);
 
 struct Contents<T: Asset> {
-    /// By the hash of the file, each with the number of loads that may still refer to it.
-    loaded: FxHashMap<u64, (Arc<T::Data>, u64)>,
-    /// The key that each handle was last seen with, so that the next can replace it.
-    current: FxHashMap<Handle<T>, u64>,
+    /// By the hash of the file. The host holds each for as long as it has an asset with that key.
+    loaded: FxHashMap<u64, Weak<T::Data>>,
     warned: FxHashSet<Handle<T>>,
 }
 
 impl<T: Asset> Default for Shelf<T> {
     fn default() -> Self {
-        let (loaded, current, warned) = Default::default();
-        Self(Arc::new(Mutex::new(Contents { loaded, current, warned })))
+        let (loaded, warned) = Default::default();
+        Self(Arc::new(Mutex::new(Contents { loaded, warned })))
     }
 }
 
@@ -127,9 +124,14 @@ impl<T: Asset> Shelf<T> {
         read: impl FnOnce() -> Result<T::Data, Error>,
     ) -> Result<(u64, Arc<T::Data>), Error> {
         let key = xxh3_64(file);
-        let known = self.lock().loaded.get(&key).map(|entry| Arc::clone(&entry.0));
+        let known = self.lock().loaded.get(&key).and_then(Weak::upgrade);
         let data = known.map_or_else(|| read().map(Arc::new), Ok)?;
-        self.lock().loaded.entry(key).or_insert((Arc::clone(&data), 0)).1 += 1;
+        let loaded = &mut self.lock().loaded;
+        if loaded.len() == loaded.capacity() {
+            loaded.retain(|_, data| data.strong_count() > 0);
+        }
+        loaded.insert(key, Arc::downgrade(&data));
+        rekindle::attach_to_asset(data.clone());
         Ok((key, data))
     }
 
@@ -139,15 +141,6 @@ impl<T: Asset> Shelf<T> {
             return Some(Version::BuiltIn(at));
         }
         if let Some(key) = app.assets.get(handle).map(T::key) {
-            let mut contents = self.lock();
-            if let Some(former) = contents.current.insert(handle, key).filter(|&old| old != key)
-                && let Entry::Occupied(mut entry) = contents.loaded.entry(former)
-            {
-                entry.get_mut().1 -= 1;
-                if entry.get().1 == 0 {
-                    entry.remove();
-                }
-            }
             return Some(Version::Loaded(key));
         }
         let cause = match app.assets.state(handle) {
@@ -164,7 +157,7 @@ impl<T: Asset> Shelf<T> {
     pub fn data(&self, version: Version) -> Arc<T::Data> {
         let found = match version {
             Version::BuiltIn(at) => Some(Arc::new(T::BUILT_IN[at].1())),
-            Version::Loaded(key) => self.lock().loaded.get(&key).map(|entry| Arc::clone(&entry.0)),
+            Version::Loaded(key) => self.lock().loaded.get(&key).and_then(Weak::upgrade),
             Version::Placeholder => None,
         };
         found.unwrap_or_else(|| Arc::new(T::placeholder()))

@@ -3,8 +3,12 @@
 //! What JSON cannot hold exactly is written as text, which the host converts back by the type of
 //! the place that it is put in.
 
+mod stream;
+
 use rekindle::Value;
 use serde_json::{Map, Number, Value as Json, json};
+
+pub use stream::Streamed;
 
 /// The only key of an object that stands for a `#[reflect(serde)]` field.
 const SERDE_KEY: &str = "$messagepack";
@@ -48,16 +52,17 @@ fn from_fields(fields: &[(String, Value)]) -> Json {
     }
 }
 
+fn from_key(key: &Value) -> Option<String> {
+    match from_value(key) {
+        Json::String(text) if text != SERDE_KEY => Some(text),
+        key @ (Json::Number(_) | Json::Bool(_)) => Some(key.to_string()),
+        _ => None,
+    }
+}
+
 /// An object where every key can be text, and else a list of pairs.
 fn from_entries(entries: &[(Value, Value)]) -> Json {
-    let entry = |(key, value): &(Value, Value)| {
-        let key = match from_value(key) {
-            Json::String(text) if text != SERDE_KEY => text,
-            key @ (Json::Number(_) | Json::Bool(_)) => key.to_string(),
-            _ => return None,
-        };
-        Some((key, from_value(value)))
-    };
+    let entry = |(key, value): &(Value, Value)| Some((from_key(key)?, from_value(value)));
     entries.iter().map(entry).collect::<Option<Map<_, _>>>().map_or_else(
         || entries.iter().map(|(key, value)| json!([from_value(key), from_value(value)])).collect(),
         Json::Object,

@@ -1,0 +1,68 @@
+//! A file that has been asked for as a value of some type.
+
+use std::any::Any;
+use std::cell::Cell;
+use std::sync::{Arc, Weak};
+
+use rekindle_api::{AssetInfo, LoadState};
+
+use super::Column;
+use crate::boundary::Loader;
+
+#[derive(Default)]
+pub struct Asset {
+    pub path: String,
+    /// The last good value.
+    pub value: Option<Column>,
+    /// What that value's loader keeps outside it.
+    pub attachment: Option<Arc<dyn Any + Send + Sync>>,
+    /// The version of that value, or of the one that a snapshot says the game has seen.
+    pub version: u64,
+    /// A hash of the value of that version.
+    pub digest: u64,
+    /// The last version that modules have been told of.
+    pub announced: u64,
+    /// Why the last try failed.
+    pub error: Option<String>,
+    /// The request that is under way.
+    pub ticket: Option<u64>,
+    /// The loader of the last request, and the hash of the last bytes that it was given.
+    pub loader: Weak<Loader>,
+    pub hash: Option<u64>,
+    pub presence: Presence,
+    /// The modules whose running builds have asked for it outside the frames.
+    pub preloaders: Vec<u32>,
+    /// Whether a module has asked for it since the last sweep.
+    pub is_read: Cell<bool>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Presence {
+    /// It is loaded, or is to be.
+    #[default]
+    Kept,
+    /// Nothing seemed to need it, so it is loaded only when it is asked for.
+    Freed,
+    /// The same, and no module can have its handle, so snapshots leave it out.
+    Stray,
+}
+
+impl Asset {
+    pub fn info(&self) -> AssetInfo {
+        let has_value =
+            self.value.is_some() || (self.presence != Presence::Kept && self.version > 0);
+        let state = match &self.error {
+            _ if self.ticket.is_some() => LoadState::Loading,
+            Some(error) => LoadState::Failed(error.clone()),
+            None if has_value => LoadState::Loaded,
+            None => LoadState::Loading,
+        };
+        AssetInfo::new(self.path.clone(), state, if has_value { self.version } else { 0 })
+    }
+
+    pub fn free(&mut self, presence: Presence) {
+        let Self { version, digest, announced, .. } = *self;
+        let path = std::mem::take(&mut self.path);
+        *self = Self { path, version, digest, announced, presence, ..Self::default() };
+    }
+}

@@ -1,0 +1,177 @@
+//! Several edits that are undone in one save, as by `git checkout`, and hooks that come and go.
+
+use crate::support::*;
+
+fn number(old: &Value, field: &str) -> Option<u64> {
+    old.get(field)?.to().ok()
+}
+
+fn after<const N: usize>(app: &mut App, builds: [Closures; N]) {
+    builds.into_iter().for_each(|build| drop(reload(app, build)));
+}
+
+#[test]
+fn an_initial_value_that_is_tuned_many_times_and_put_back_gives_the_live_one() {
+    versions! { "t::Quarry": struct Plain { mined: u32 } struct Optional { mined: Option<u32> } }
+    let mined = |mined| with_resource(move || Plain { mined });
+    let mut app = game_of(mined(0));
+    set(&mut app, "Quarry.mined", 9);
+    after(&mut app, [mined(1), mined(2), mined(3), mined(0)]);
+    assert_eq!((shown(&app, "Quarry.mined"), parked_names(&mut app)), ("9".into(), vec![]));
+    after(&mut app, [mined(1), with_resource(|| Optional { mined: Some(1) }), mined(0)]);
+    assert_eq!(shown(&app, "Quarry.mined"), "9");
+
+    after(&mut app, [mined(1)]);
+    set(&mut app, "Quarry.mined", 5);
+    after(&mut app, [mined(2), mined(0)]);
+    assert_eq!(shown(&app, "Quarry.mined"), "0", "play has gone on from the first edit");
+}
+
+versions! { "t::Bag":
+    struct First { coins: u32, slots: [u8; 2], uses: u8 }
+    struct Fewer { coins: u32, slots: [u8; 2] }
+    #[reflect(migrate = fewer_tenfold)] struct FewerTenfold { coins: u64, slots: [u8; 2] }
+    #[reflect(migrate = tenfold)] struct Tenfold { coins: u64, slots: [u8; 2], uses: u8 }
+    struct Unhooked { coins: u64, slots: [u8; 2], uses: u8 }
+    struct Renamed { #[reflect(was = "coins")] cents: u64, slots: [u8; 2], uses: u8 }
+    #[reflect(migrate = reversed)] struct Reversed { coins: u64, slots: [u16; 2], uses: u8 }
+    #[reflect(migrate = careless)] struct Careless { coins: u64, slots: [u8; 2], uses: u8 }
+}
+
+const BAG: First = First { coins: 17, slots: [1, 2], uses: 9 };
+
+fn tenfold(old: &Value) -> Option<Tenfold> {
+    let tenfold = old.to::<Tenfold>().ok()?;
+    Some(Tenfold { coins: tenfold.coins * 10, ..tenfold })
+}
+
+fn careless(old: &Value) -> Option<Careless> {
+    Some(Careless { coins: number(old, "coins")? * 10, slots: [0; 2], uses: 0 })
+}
+
+fn fewer_tenfold(old: &Value) -> Option<FewerTenfold> {
+    Some(FewerTenfold { coins: number(old, "coins")? * 10, slots: old.get("slots")?.to().ok()? })
+}
+
+fn reversed(old: &Value) -> Option<Reversed> {
+    let mut bag = old.to::<Reversed>().ok()?;
+    bag.slots.reverse();
+    Some(bag)
+}
+
+#[test]
+fn a_hook_is_undone_together_with_the_edits_around_it() {
+    let series: [Vec<Closures>; 4] = [
+        vec![with_type::<Tenfold>(), with_type::<Renamed>()],
+        vec![with_type::<Tenfold>(), with_type::<Reversed>()],
+        vec![with_type::<Fewer>(), with_type::<FewerTenfold>()],
+        vec![with_type::<Fewer>(), with_type::<FewerTenfold>(), with_type::<Unhooked>()],
+    ];
+    for (at, builds) in series.into_iter().enumerate() {
+        let mut app = game_with([BAG]);
+        builds.into_iter().for_each(|build| drop(reload(&mut app, build)));
+        assert_eq!(all::<First>(&restarted(&app, with_type::<First>())), [BAG], "series {at}");
+        after(&mut app, [with_type::<First>(), with_type::<Tenfold>()]);
+        assert_eq!(shown(&app, "e0/Bag"), "{ coins: 170, slots: [1, 2], uses: 9 }", "series {at}");
+    }
+}
+
+#[test]
+fn a_field_that_is_parked_while_a_hook_runs_comes_back() {
+    let mut app = game_with([BAG]);
+    after(&mut app, [with_type::<Fewer>(), with_type::<FewerTenfold>(), with_type::<Unhooked>()]);
+    assert_eq!(all::<Unhooked>(&app), [Unhooked { coins: 170, slots: [1, 2], uses: 9 }]);
+}
+
+#[test]
+fn a_hook_that_is_undone_and_mended_runs_again_and_play_stays() {
+    let mut app = game_with([BAG]);
+    after(&mut app, [with_type::<Careless>()]);
+    set(&mut app, "e0/Bag.coins", 175);
+    for _ in 0..2 {
+        after(&mut app, [with_type::<First>(), with_type::<Tenfold>()]);
+        assert_eq!(all::<Tenfold>(&app), [Tenfold { coins: 175, slots: [1, 2], uses: 9 }]);
+    }
+}
+
+#[test]
+fn what_a_hook_has_added_outlasts_the_hook_and_being_commented_out() {
+    fn with_worth(old: &Value) -> Option<Hooked> {
+        number(old, "life").map(|life| Hooked { life, worth: life })
+    }
+    versions! { "t::Spark":
+        struct Bare { life: u64 }
+        #[reflect(migrate = with_worth)] struct Hooked { life: u64, worth: u64 }
+        struct Worthy { life: u64, worth: u64 }
+    }
+    for played in [None, Some(778)] {
+        let mut app = game_with([Bare { life: 100 }]);
+        after(&mut app, [with_type::<Hooked>(), with_type::<Worthy>()]);
+        played.into_iter().for_each(|worth| set(&mut app, "e0/Spark.worth", worth));
+        after(&mut app, [with_type::<Bare>()]);
+        set(&mut app, "e0/Spark.life", 40);
+        after(&mut app, [with_type::<Worthy>()]);
+        assert_eq!(all::<Worthy>(&app), [Worthy { life: 40, worth: played.unwrap_or(100) as u64 }]);
+    }
+}
+
+#[test]
+fn a_hook_beside_an_initial_value_that_is_left_alone_is_no_edit() {
+    let tenfold = |coins| with_resource(move || Tenfold { coins, slots: [1, 2], uses: 9 });
+    let first = || with_resource(|| First { coins: 3, ..BAG });
+    let mut app = game_of(first());
+    set(&mut app, "Bag.coins", 17);
+    after(&mut app, [tenfold(3)]);
+    assert_eq!(shown(&app, "Bag.coins"), "170");
+    after(&mut app, [tenfold(30), first()]);
+    assert_eq!(shown(&app, "Bag.coins"), "17");
+}
+
+#[test]
+fn a_was_takes_nothing_from_a_type_that_stays() {
+    versions! { "t::Purse": struct Purse { coins: u32 } #[reflect(was = "t::Bag")] struct Told { coins: u32 } }
+    let mut app = game_with([BAG]);
+    let beside = module("game", |app| _ = app.register_type::<First>().register_type::<Purse>());
+    let told = module("game", |app| _ = app.register_type::<First>().register_type::<Told>());
+    after(&mut app, [beside, told]);
+    assert_eq!(all::<First>(&app), [BAG]);
+}
+
+versions! { "t::Torch":
+    struct Torch { oil: u32, height: u8 }
+    struct Tall { oil: u32, #[reflect(was = "height")] tall: u8 }
+}
+
+#[test]
+fn a_batch_comes_back_though_a_field_was_renamed_while_it_was_parked() {
+    let torches =
+        |app: &mut App| _ = app.scene.spawn_batch([1, 2].map(|oil| Torch { oil, height: 2 }));
+    let mut app = game_of(module("game", torches));
+    app.scene.query::<&mut Torch>().for_each(|torch| torch.oil += 10);
+    let again = |app: &mut App| _ = app.scene.spawn_batch([1, 2].map(|oil| Tall { oil, tall: 2 }));
+    after(&mut app, [with_type::<Torch>(), with_type::<Tall>(), module("game", again)]);
+    assert_eq!(all::<Tall>(&app), [11, 12].map(|oil| Tall { oil, tall: 2 }));
+}
+
+#[test]
+fn the_renamings_of_an_entity_and_of_a_field_are_undone_together() {
+    let first =
+        |name| module("game", move |app| _ = app.scene.spawn(name, Torch { oil: 1, height: 2 }));
+    let mut app = game_of(first("wheel"));
+    set(&mut app, "wheel/Torch.height", 5);
+    let tall = module("game", |app| _ = app.scene.spawn("tyre", Tall { oil: 1, tall: 2 }));
+    after(&mut app, [first("tyre"), tall, first("wheel")]);
+    assert_eq!(shown(&app, "wheel/Torch.height"), "5");
+}
+
+#[test]
+fn an_entity_is_unparked_with_its_descendants() {
+    let mut app = game_of(module("game", |app| {
+        let [cart, wheel, bolt] = ["cart", "wheel", "bolt"].map(|name| app.scene.spawn(name, ()));
+        app.scene.set_parent(wheel, cart);
+        app.scene.set_parent(bolt, wheel);
+    }));
+    after(&mut app, [module("game", |_| {})]);
+    assert_eq!(app.host().unpark("cart"), Ok(3));
+    assert_eq!(app.scene.parent(app.scene.find("bolt").unwrap()), app.scene.find("wheel"));
+}
