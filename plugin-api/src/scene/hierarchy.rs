@@ -8,6 +8,9 @@ use crate::error::OrPanic;
 use crate::link::{answer, call};
 use crate::{Entity, Error, Transform, WorldTransform};
 
+/// How many ancestors' `Transform`s go into a new child's `WorldTransform` as they are now.
+const NEAR_ANCESTORS: usize = 32;
+
 /// The hierarchy.
 impl Scene {
     /// Makes `child` the last child of `parent`, or with `None` a root. Its [`Transform`] is then
@@ -30,9 +33,25 @@ impl Scene {
         let (link, parent) = (self.0.link(), parent.into().unwrap_or_default());
         answer(call!(link.scene.set_parent(child.0, parent.0)))?;
         if parent != Entity::NONE && !self.has::<WorldTransform>(child) {
-            self.try_insert(child, WorldTransform { matrix: self.world_matrix(child) })?;
+            self.try_insert(child, WorldTransform { matrix: self.first_world_matrix(child) })?;
         }
         Ok(())
+    }
+
+    /// As [`world_matrix`](Self::world_matrix), but a far ancestor's [`WorldTransform`] stands for
+    /// all above it. So a long chain costs the same for each link.
+    fn first_world_matrix(&self, child: Entity) -> Mat4 {
+        let mut matrix = Mat4::IDENTITY;
+        let line = std::iter::successors(Some(child), |&entity| self.parent(entity));
+        for (height, entity) in line.enumerate() {
+            if height >= NEAR_ANCESTORS
+                && let Some(world) = self.get::<WorldTransform>(entity)
+            {
+                return world.matrix * matrix;
+            }
+            matrix = self.get::<Transform>(entity).map_or(matrix, |own| own.matrix() * matrix);
+        }
+        matrix
     }
 
     /// An entity's parent.

@@ -163,3 +163,17 @@ fn a_pipe_in_place_of_the_settings_is_rejected_unread() {
         &["a pipe", "rekindle.toml rejected"],
     );
 }
+
+/// This is how a script that does not compile fails it.
+#[test]
+fn a_fixed_run_fails_for_a_file_that_its_loader_refuses() {
+    let reader = Plugin::new("game").items("#[derive(Reflect, Default)] struct Note(String);").build(
+        r#"app.assets.add_loader(&["txt"], |bytes: &[u8]| String::from_utf8(bytes.into()).map(Note));
+        let _: Handle<Note> = app.assets.load("note.txt");"#,
+    );
+    let folder = Folder::with(&[&reader]);
+    folder.write("assets/note.txt", b"\xff");
+    assert_mentions(folder.run_to_end(&["--frames", "1"]).failure(1), &["note.txt"]);
+    folder.write("assets/note.txt", "mended");
+    folder.run_to_end(&["--frames", "1"]).success();
+}

@@ -83,7 +83,7 @@ impl<'a> Run<'a> {
             template.map_or(Ok(Vec::new()), |all| unlist(new, now, &[step.new], all))?;
         let pieces = match before {
             _ if own.is_empty() => Vec::new(),
-            Count::One => vec![std::mem::take(own)],
+            Count::One => vec![own.take_for_wrapping()],
             _ => deal_out(own, before, values.len(), |at| marks(old, step.old, values[at])),
         };
         let returning = own.take_items(values.len()..len);

@@ -197,6 +197,20 @@ impl Pieces {
         Self(self.0.extract_if(.., |piece| !piece.is_of_the_past()).collect())
     }
 
+    /// Takes out those that follow the value here into a collection. An initial value is edited as a
+    /// whole, so what such an edit has replaced stays.
+    pub fn take_for_wrapping(&mut self) -> Self {
+        let mut taken = std::mem::take(self);
+        let was_edited = |piece: &Piece| {
+            matches!(piece.role_here(), Some(Role::Former { cause: Cause::Edited, .. }))
+        };
+        while let Some(at) = taken.0.iter().position(was_edited) {
+            let (piece, inner) = taken.unpark(at);
+            self.put_member(piece, inner);
+        }
+        taken
+    }
+
     /// Adds a piece at this place, with those that lie within it.
     pub fn park(&mut self, piece: Piece, inner: Self) {
         let is_rival = |other: &Piece| {
@@ -248,9 +262,11 @@ impl Pieces {
         items
     }
 
-    /// The position of the latest piece that is the member of this name.
-    pub fn member(&self, name: &str) -> Option<usize> {
-        let is_it = |piece: &Piece| matches!(piece.role_here(), Some(Role::Member(it) | Role::Untouched(it)) if it == name);
-        self.0.iter().rposition(is_it)
+    /// The position of the latest field that is chosen, given its name.
+    pub fn member(&self, chosen: impl Fn(&str, &Piece) -> bool) -> Option<usize> {
+        self.0.iter().rposition(|piece| match piece.role_here() {
+            Some(Role::Member(name) | Role::Untouched(name)) => chosen(name, piece),
+            _ => false,
+        })
     }
 }

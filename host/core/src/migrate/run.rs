@@ -444,9 +444,16 @@ impl<'a> Run<'a> {
     ) -> Result<bool, Error> {
         let before = fields.map.sources[at].map(|(from, _)| &fields.before[from]);
         let field = &fields.now[at];
-        let Some(parked) = names_to_recall(field, before).find_map(|name| own.member(name)) else {
-            return Ok(false);
+        // A field may have been renamed before it was parked, and come back under its first name.
+        let was_renamed = |name: &str, piece: &Piece| {
+            self.plan.renamings.join(name, &field.name)
+                && fields.now.iter().all(|other| other.name != name)
+                && self.plan.way_from(&piece.schema, piece.node, field.node).is_identity()
         };
+        let parked = names_to_recall(field, before)
+            .find_map(|wanted| own.member(|name, _| name == wanted))
+            .or_else(|| own.member(was_renamed).filter(|_| before.is_none()));
+        let Some(parked) = parked else { return Ok(false) };
         let (piece, inner) = own.unpark(parked);
         if let (Some(Role::Untouched(_)), Some(declared)) = (piece.role_here(), part.template) {
             self.out.raw(declared);
@@ -527,7 +534,9 @@ impl Migration {
         };
         let mut fields = self.target.schema.fields().iter().zip(&map.sources);
         !fields.any(|(field, source)| {
-            names_to_recall(field, source.map(|(from, _)| &before[from])).any(|name| name == parked)
+            let before = source.map(|(from, _)| &before[from]);
+            names_to_recall(field, before).any(|name| name == parked)
+                || (before.is_none() && self.renamings.join(parked, &field.name))
         })
     }
 }

@@ -166,6 +166,19 @@ fn a_bad_gltf_file_says_what_is_wrong() {
 }
 
 #[test]
+fn a_model_with_too_many_pixels_is_refused_by_its_headers() {
+    let mut header = Vec::new();
+    drop(png::Encoder::new(&mut header, 20_000, 20_000).write_header().unwrap());
+    let mut stage = Stage::without_gpu();
+    let mesh = stage.asset::<Mesh>("huge.glb", &Model::textured(&header).glb());
+    let state = stage.app.assets.state(mesh);
+    assert!(
+        matches!(&state, LoadState::Failed(why) if why.contains("400000000 pixels")),
+        "{state:?}"
+    );
+}
+
+#[test]
 fn damaged_files_fail_or_draw_and_never_stop_the_game() {
     let mut stage = stage!();
     let mut random = fastrand::Rng::with_seed(8);

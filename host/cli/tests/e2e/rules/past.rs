@@ -48,3 +48,59 @@ fn playing_the_past_again_writes_no_save() {
     folder.rekindle(&["replay", "game.rec", "--headless", "--fps", "0"]).success();
     assert!(!folder.path("slot").exists());
 }
+
+/// The purse with its gold in tenths, by a hook.
+fn in_tenths() -> Plugin {
+    let hook = r#"fn tenfold(old: &Value) -> Option<Purse> {
+        Some(Purse { gold: old.get("gold")?.to::<u64>().ok()? * 10, keys: 1 })
+    }"#;
+    let hooked = "#[reflect(migrate = tenfold)] struct Purse { gold: u64";
+    purse().edit("struct Purse { gold: u32", hooked).edit("gold: 100", "gold: 1000").items(hook)
+}
+
+#[test]
+fn the_edits_in_the_past_and_the_kept_present_follow_a_hook_that_is_dropped() {
+    let folder = Folder::with(&[&purse()]);
+    let flags = ["--history", "8", "--state", "game.snap"];
+    let mut host = folder.run(&flags);
+    host.step(3);
+    let first = host.ctl(&["history"])["position"].to_string();
+    for gold in [70, 71] {
+        host.step(2);
+        host.set("Purse.gold", gold);
+    }
+    host.step(1);
+    host.ctl(&["loop", &first]);
+    host.reload(&in_tenths());
+    host.reload(&in_tenths().edit("#[reflect(migrate = tenfold)]", ""));
+    let seen = (0..400).map(|_| {
+        host.step(1);
+        host.get("Purse.gold").as_u64().unwrap()
+    });
+    let mut values = std::collections::BTreeSet::new();
+    for gold in seen {
+        if values.insert(gold) && values.len() == 3 {
+            break;
+        }
+    }
+    assert_eq!(Vec::from_iter(values), [700, 710, 1000]);
+    host.quit();
+
+    let mut host = folder.run(&flags);
+    assert_eq!(host.get("Purse.gold"), 710);
+    host.quit();
+}
+
+#[test]
+fn the_present_can_be_reached_after_a_reload_in_the_past() {
+    let mut host = Folder::with(&[&purse()]).run(&["--history", "8"]);
+    host.step(10);
+    host.set("Purse.gold", 31);
+    host.step(1);
+    let last = host.ctl(&["history"])["last"].as_u64().unwrap();
+    host.ctl(&["seek", &(last - 5).to_string()]);
+    host.reload(&purse().rebuilt());
+    assert_eq!(host.ctl(&["seek", &last.to_string()])["position"], last);
+    assert_eq!(host.get("Purse.gold"), 31);
+    host.quit();
+}

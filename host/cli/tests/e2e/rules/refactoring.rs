@@ -152,3 +152,36 @@ fn a_value_in_the_settings_that_does_not_fit_is_rejected_at_the_start() {
     finished.failure(1);
     assert_eq!(gold_in(&folder, "game.snap"), 100);
 }
+
+#[test]
+fn a_module_with_only_unnamed_entities_can_be_renamed_in_its_file() {
+    let named = |module: &str| {
+        let source = Plugin::new("game").build(r#"app.scene.spawn("", 77u8);"#).source();
+        Plugin::from_source("game", &source.replace(r#""game""#, &format!("{module:?}")))
+    };
+    let mut host = Folder::with(&[&named("lamps")]).run(&[]);
+    host.offer(&named("lights"), "loaded").assert_change(&["module_renamed", "was lamps"]);
+    assert_eq!(host.entity_names().len(), 1);
+    host.quit();
+}
+
+#[test]
+fn settings_may_be_saved_before_or_after_the_code_that_they_fit() {
+    let folder = Folder::with(&[&purse()]);
+    folder.write("plugins/rekindle.toml", "resources.Purse.gold = 80");
+    let mut host = folder.run(&[]);
+    host.set("Purse.gold", 46);
+    let renamed = purse()
+        .edit("Purse", "Wallet")
+        .edit("struct Wallet", r#"#[reflect(was = "Purse")] struct Wallet"#);
+    host.reload(&renamed);
+    assert_eq!(host.get("Wallet.gold"), 46);
+
+    host.offer_file("rekindle.toml", b"resources.Wallet = { gold = 80, gems = 5 }", "rejected");
+    host.reload(
+        &renamed.edit("keys: u8", "keys: u8, gems: u8").edit("keys: 1", "keys: 1, gems: 0"),
+    );
+    host.wait_value("Wallet.gems", |gems| *gems == 5);
+    assert_eq!(host.get("Wallet.gold"), 46);
+    host.quit();
+}

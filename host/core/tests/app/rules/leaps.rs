@@ -165,6 +165,15 @@ fn the_renamings_of_an_entity_and_of_a_field_are_undone_together() {
 }
 
 #[test]
+fn a_field_that_was_renamed_and_then_parked_comes_back_under_its_first_name() {
+    versions! { "t::Torch": struct Short { oil: u32 } }
+    let mut app = game_with([Torch { oil: 1, height: 42 }]);
+    after(&mut app, [with_type::<Tall>(), with_type::<Short>(), with_type::<Torch>()]);
+    assert_eq!(all::<Torch>(&app), [Torch { oil: 1, height: 42 }]);
+    assert_eq!(parked_names(&mut app), [""; 0]);
+}
+
+#[test]
 fn an_entity_is_unparked_with_its_descendants() {
     let mut app = game_of(module("game", |app| {
         let [cart, wheel, bolt] = ["cart", "wheel", "bolt"].map(|name| app.scene.spawn(name, ()));
