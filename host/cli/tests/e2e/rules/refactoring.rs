@@ -161,7 +161,7 @@ fn a_module_with_only_unnamed_entities_can_be_renamed_in_its_file() {
     };
     let mut host = Folder::with(&[&named("lamps")]).run(&[]);
     host.offer(&named("lights"), "loaded").assert_change(&["module_renamed", "was lamps"]);
-    assert_eq!(host.entity_names().len(), 1);
+    assert_eq!(host.ctl(&["entities"])["entities"].as_array().unwrap().len(), 1);
     host.quit();
 }
 
