@@ -188,6 +188,7 @@ impl Game {
             self.plugins.reload(&mut self.app, module, force || fresh)?;
         }
         if fresh {
+            self.rewind.keep_present(&mut self.app);
             self.save_present();
         }
         match module {
@@ -226,6 +227,7 @@ impl Game {
     }
 
     fn load(&mut self, file: &Path) -> Result<()> {
+        self.rewind.keep_present(&mut self.app);
         self.save_present();
         self.app.host().set_repeating(false);
         Ok(self.app.load(file)?)

@@ -114,7 +114,6 @@ impl Game {
 
     /// Saves the present before the game goes into its past, which is not saved.
     pub(super) fn save_present(&mut self) {
-        self.rewind.keep_present(&mut self.app);
         let Some(state) = self.state.as_mut().filter(|_| !self.rewind.is_in_past()) else { return };
         if state.saver.has_changes()
             && let Err(error) = state.saver.save_now(&mut self.app)

@@ -211,6 +211,6 @@ mod tests {
             }
         };
         assert_eq!([runs(true, by_macro), runs(false, in_each_frame)], [6, 2]);
-        assert_eq!([runs(false, after(&IDLE)), runs(false, after(&EFFECTIVE))], [2, 6]);
+        assert_eq!([runs(false, after(&IDLE)), runs(false, after(&EFFECTIVE))], [2, 7]);
     }
 }

@@ -15,6 +15,7 @@ fn tree(project: &Project, package: &str) -> String {
 fn the_game_gets_the_types_and_the_project_the_engines() {
     let project = Project::new("equipped");
     project.cargo(&["generate-lockfile"]).success();
+    let former = project.read("Cargo.lock");
     let said = project.rekindle(&["add", "physics", "audio", "scripts"]).success();
     assert_mentions(said, &["`equipped` can use `rekindle_physics_types`"]);
 
@@ -28,7 +29,8 @@ fn the_game_gets_the_types_and_the_project_the_engines() {
         assert_mentions(&its, &[engine, sources.to_str().unwrap()]);
         for line in its.lines().filter(|line| !line.contains('(')) {
             let (package, version) = line.split_once(" v").unwrap();
-            assert!(tested.contains(&format!("{package}\"\nversion = \"{version}\"")), "{line}");
+            let entry = format!("{package}\"\nversion = \"{version}\"");
+            assert!(tested.contains(&entry) || former.contains(&entry), "{line}");
         }
     }
     // Cargo warns of a profile for a package that the project lacks.

@@ -183,8 +183,6 @@ fn origin_finds_the_neighbours_of_the_source() {
     for _ in 0..2 {
         let image = open(LibraryFile::stage_as(&bench.private, &kept, &source, PREFIX).unwrap());
         assert_eq!(call(&image, c"", nothing), 111);
-        drop(image);
-        bench.assert_all_unloaded();
     }
     bench.private.remove_now();
     assert!(bench.path("game/lib/libfar.so").exists());

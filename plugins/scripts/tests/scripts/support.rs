@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 pub use rekindle::prelude::*;
@@ -102,6 +103,10 @@ pub struct Game {
 impl Game {
     /// A game whose scripts have loaded, and have not run.
     pub fn with(scripts: &[(&str, &str)]) -> Self {
+        // The limit on memory goes by the whole process, so tests take turns.
+        static TURN: Mutex<()> = Mutex::new(());
+        thread_local!(static HELD: MutexGuard<'static, ()> = TURN.lock().unwrap_or_else(PoisonError::into_inner));
+        HELD.with(|_| {});
         if rekindle::log::set_logger(&Logger).is_ok() {
             rekindle::log::set_max_level(rekindle::log::LevelFilter::Info);
         }

@@ -61,9 +61,7 @@ impl Game {
     /// The timeline, with all in it that is needed to leave the present and come back.
     fn ready_to_leave(&mut self) -> Result<&mut Timeline> {
         self.heed_asset_edits();
-        if let Some(timeline) = &mut self.rewind.timeline {
-            timeline.keep_present(&mut self.app);
-        }
+        self.rewind.keep_present(&mut self.app);
         let timeline = self.timeline()?;
         if timeline.is_empty() {
             let cause = timeline.failure.as_deref().unwrap_or("it has outgrown `--history`");

@@ -181,7 +181,9 @@ fn memory_stays_within_the_budget_and_a_scene_beyond_it_is_reported() {
     }
     let (first, last) = (history(&host, "first"), history(&host, "last"));
     assert!(first > 0 && history(&host, "bytes") > 900_000);
-    assert_eq!(host.ctl(&["rewind", "1000"])["position"], first);
+    // The present gets a snapshot, for which the oldest may make room.
+    let oldest = host.ctl(&["rewind", "1000"]);
+    assert_eq!(oldest["position"], oldest["first"]);
     seek(&host, last);
 
     host.set("Greedy", true);
