@@ -80,7 +80,10 @@ impl Drop for Image {
     fn drop(&mut self) {
         let Some((file, mapping)) = self.parts.take() else { return };
         let module = lock(&self.label).take().unwrap_or_else(|| {
-            file.source().file_name().unwrap_or_default().to_string_lossy().into_owned()
+            // It was passed over before it had a module. The warning is left to one that has.
+            let name = file.source().file_name().unwrap_or_default().to_string_lossy();
+            retire::take_warning(&name);
+            name.into_owned()
         });
         let keep_empty_maps = *self.keep_empty_maps.get_mut();
         retire::retire(Retired { module, file, mapping, keep_empty_maps });
