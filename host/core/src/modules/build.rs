@@ -58,12 +58,16 @@ impl Ledger {
     }
 
     pub fn remove_system(&mut self, system: &Rc<System>) {
+        let remove_from = |all: &mut Vec<Rc<System>>| {
+            if let Ok(at) = all.binary_search_by_key(&system.added, |other| other.added) {
+                all.remove(at);
+            }
+        };
         for name in system.function_names() {
-            let all = self.by_function.entry(Rc::clone(name)).or_default();
-            all.retain(|other| !Rc::ptr_eq(other, system));
+            remove_from(self.by_function.entry(Rc::clone(name)).or_default());
         }
         self.by_name.remove(&system.name);
-        self.systems.retain(|other| !Rc::ptr_eq(other, system));
+        remove_from(&mut self.systems);
     }
 }
 

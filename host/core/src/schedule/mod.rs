@@ -70,7 +70,7 @@ pub struct System {
     pub declared: bool,
     phase: Phase,
     priority: i32,
-    added: u64,
+    pub added: u64,
     constraints: Vec<Constraint>,
     run: Rc<Run>,
     condition: Option<Callback>,

@@ -1,6 +1,7 @@
 //! Entities' names.
 
 use std::cell::OnceCell;
+use std::collections::hash_map::Entry;
 use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
@@ -13,10 +14,33 @@ use super::show;
 #[derive(Default)]
 pub struct Names {
     by_entity: FxHashMap<Entity, Rc<str>>,
-    by_name: HashMap<Rc<str>, BTreeSet<Entity>>,
+    by_name: HashMap<Rc<str>, Bearers>,
     /// No name is longer.
     longest: usize,
     digest: OnceCell<u64>,
+}
+
+/// The entities of one name. Most names have only one, which then takes no allocation.
+struct Bearers {
+    /// The one with the lowest index.
+    first: Entity,
+    others: BTreeSet<Entity>,
+}
+
+impl Bearers {
+    fn add(&mut self, entity: Entity) {
+        self.others.insert(entity.max(self.first));
+        self.first = entity.min(self.first);
+    }
+
+    /// Says whether any are left.
+    fn remove(&mut self, entity: Entity) -> bool {
+        if entity != self.first {
+            self.others.remove(&entity);
+            return true;
+        }
+        self.others.pop_first().map(|next| self.first = next).is_some()
+    }
 }
 
 impl Names {
@@ -29,7 +53,7 @@ impl Names {
         if name.len() > self.longest {
             return None;
         }
-        self.by_name.get(name)?.first().copied()
+        Some(self.by_name.get(name)?.first)
     }
 
     /// Each name once, in no order.
@@ -39,7 +63,7 @@ impl Names {
 
     /// The entity of this name, unless there are several.
     pub fn only(&self, name: &str) -> Option<Entity> {
-        self.by_name.get(name).filter(|all| all.len() == 1)?.first().copied()
+        Some(self.by_name.get(name).filter(|all| all.others.is_empty())?.first)
     }
 
     /// Names a living entity. An empty name is none.
@@ -48,10 +72,11 @@ impl Names {
         if !name.is_empty() {
             self.digest.take();
             self.longest = self.longest.max(name.len());
-            let known = self.by_name.get_key_value(name).map(|(name, _)| Rc::clone(name));
-            let name = known.unwrap_or_else(|| name.into());
-            self.by_name.entry(Rc::clone(&name)).or_default().insert(entity);
-            self.by_entity.insert(entity, name);
+            let entry = self.by_name.entry(name.into());
+            self.by_entity.insert(entity, Rc::clone(entry.key()));
+            entry
+                .and_modify(|all| all.add(entity))
+                .or_insert(Bearers { first: entity, others: BTreeSet::new() });
         }
     }
 
@@ -61,9 +86,10 @@ impl Names {
             && let Some(name) = self.by_entity.remove(&entity)
         {
             self.digest.take();
-            if self.by_name.get_mut(&name).is_some_and(|all| all.remove(&entity) && all.is_empty())
+            if let Entry::Occupied(mut all) = self.by_name.entry(name)
+                && !all.get_mut().remove(entity)
             {
-                self.by_name.remove(&name);
+                all.remove();
             }
         }
     }
