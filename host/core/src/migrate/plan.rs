@@ -42,6 +42,7 @@ impl Migration {
             steps.push(Step { old, new, verbatim: same && !matches!(how, How::Serde), same, how });
         }
         settle(&mut steps);
+        steps.iter().for_each(|step| planner.note_idle_hook(step));
         Self {
             defaults: target.schema.nodes.iter().map(|_| Default::default()).collect(),
             notes: planner.notes,
@@ -120,6 +121,9 @@ impl Planner<'_> {
             (Kind::Struct(a), Kind::Struct(b)) if one_type() => {
                 let (map, same) = self.fields(&new.short_name(), a, b);
                 self.note_spent_hook(old, new, &map);
+                if new.has_hook && !is_spent(old, new) {
+                    self.withdraw_guesses(&map);
+                }
                 (How::Struct(map), same)
             }
             (Kind::Enum(a), Kind::Enum(b)) if one_type() => self.variants(&new.short_name(), a, b),
@@ -168,6 +172,25 @@ impl Planner<'_> {
             let hint = "its `migrate` hook has done its work, and is not asked about values that \
                         convert by themselves; to run it on them, undo this edit, and make it again \
                         with another name for the hook";
+            self.note(ChangeKind::Hint, new.short_name(), hint.into());
+        }
+    }
+
+    /// A hook says itself what becomes of the fields that have gone.
+    fn withdraw_guesses(&mut self, map: &FieldMap) {
+        for &(_, note) in &map.gone {
+            if let Note::Gone { hint, .. } = &mut self.notes[note] {
+                *hint = None;
+            }
+        }
+    }
+
+    /// Tells of a hook that has come without a change for it to make.
+    fn note_idle_hook(&mut self, step: &Step) {
+        let (old, new) = (self.old.node(step.old), self.new.node(step.new));
+        if step.same && new.has_hook && new.kind != Kind::Serde && !is_spent(old, new) {
+            let hint = "its new `migrate` hook has not run, since the fields are as before; if it \
+                        is for an earlier edit, undo that, and make it again together with the hook";
             self.note(ChangeKind::Hint, new.short_name(), hint.into());
         }
     }

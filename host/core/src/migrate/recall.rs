@@ -227,6 +227,9 @@ impl Run<'_> {
             Some(cause) => self.park_former(cause, step, part, start, pieces),
             None => drop(pieces.take_present()),
         }
+        if let (How::Struct(map), Some(_)) = (&step.how, cause) {
+            map.gone.iter().for_each(|&(_, note)| self.plan.count(note));
+        }
         self.remark(ChangeKind::ValueRestored, brief(self.schemas().1, step.new, bytes));
     }
 
@@ -288,8 +291,11 @@ impl Run<'_> {
         let way = self.plan.way_from(&piece.schema, piece.node, step.new);
         let played_then = changed_fields(&way.old, piece.node, &piece.bytes, from_hook)?;
         let played_since = self.changed_fields(step, part.value, successor)?;
+        // A new field may have been made of any that has gone.
+        let gone_is_played = map.gone.iter().any(|&(from, _)| played_since[from]);
         let comes_back = |at: usize| {
-            played_then[at] && map.sources[at].is_none_or(|(from, _)| !played_since[from])
+            played_then[at]
+                && !map.sources[at].map_or(gone_is_played, |(from, _)| played_since[from])
         };
         let made = self.out.bytes.split_off(start);
         let mixed = self.mix_fields(step, [&piece.bytes, &made], |at, _| comes_back(at))?;

@@ -12,7 +12,7 @@ use std::rc::{Rc, Weak};
 
 pub use build::{Build, Rank};
 pub use lifecycle::{fault_of, log_fault};
-pub use records::{Declared, DeclaredEntity, Overruled, Record, Records, SceneBase};
+pub use records::{Cast, Declared, DeclaredEntity, Overruled, Record, Records, SceneBase};
 
 use crate::dependencies::Held;
 use crate::game::Game;

@@ -71,7 +71,17 @@ pub struct SceneBase {
     /// The names and parents that edits have replaced, by entity and by what was declared until then.
     pub names: BTreeMap<(Entity, Rc<str>), Overruled<Rc<str>>>,
     pub parents: BTreeMap<(Entity, Entity), Overruled<Entity>>,
+    /// Oldest first.
+    pub casts: Vec<Cast>,
     pub precedence: Precedence,
+}
+
+/// The entities that some earlier declarations have had, in their order.
+#[derive(Clone)]
+pub struct Cast {
+    /// One for each of those declarations.
+    pub digests: Vec<u64>,
+    pub ids: Rc<[Entity]>,
 }
 
 /// A name or a parent that an edit has replaced.

@@ -1,7 +1,8 @@
 //! Which entity of the game each one that a `build` spawns is.
 //!
 //! An entity is known by its name. Among those of one name, or of none, it is known by its
-//! components and their initial values. In order, a declared entity is:
+//! components and their initial values. A declaration that is just as an earlier one was gets that one's
+//! entities. Otherwise, in order, a declared entity is:
 //!
 //! 1. the only one of its name, or one that was declared just so;
 //! 2. a parked one of its name, if no other has that name;
@@ -19,6 +20,7 @@ use std::rc::Rc;
 use rekindle_abi::Entity;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::casts;
 use super::sketch::Sketch;
 use crate::game::State;
 use crate::migrate::Alignment;
@@ -47,6 +49,7 @@ pub fn identify(state: &State, declarations: &[(ModuleId, &Declared)]) -> Vec<Ve
 
     let mut taken = FxHashSet::default();
     for matching in &mut all {
+        matching.take_former_cast(&mut taken);
         matching.pair_by_name(&mut taken, Pairing::Equal);
         matching.take_parked(&mut taken, Pairing::Alike);
         matching.take_renamed(&mut taken);
@@ -88,6 +91,20 @@ impl<'a> Matching<'a> {
 
     fn left_over<'s>(&'s self, taken: &'s FxHashSet<Entity>) -> impl Iterator<Item = &'s Sketch> {
         self.old.iter().filter(|old| old.id.is_some_and(|id| !taken.contains(&id)))
+    }
+
+    fn take_former_cast(&mut self, taken: &mut FxHashSet<Entity>) {
+        let (base, digest) = (&self.state.records[self.module].base, casts::digest(&self.new));
+        let Some(ids) = casts::find(&base.casts, digest) else { return };
+        if digest == casts::digest(&self.old) {
+            return;
+        }
+        let known: FxHashSet<_> =
+            base.layers().flat_map(|layer| &*layer.entities).map(|it| it.id).collect();
+        for at in self.open() {
+            let is_free = |id: &Entity| *id != NONE && known.contains(id) && taken.insert(*id);
+            self.ids[at] = ids.get(at).copied().filter(is_free);
+        }
     }
 
     fn pair_by_name(&mut self, taken: &mut FxHashSet<Entity>, pairing: Pairing) {

@@ -8,6 +8,7 @@
 //! 5. Only now does the state change, which cannot fail (`apply`).
 
 mod apply;
+mod casts;
 mod identify;
 mod lane;
 mod overrides;

@@ -79,7 +79,15 @@ pub fn formers(state: &State, ty: TypeIndex, user: &User) -> Vec<(TypeIndex, Gro
         };
         let moved = || {
             let was_its_own = entry.homes.contains(&user.module) || !entry.users.is_empty();
-            is_new_to_it && was_its_own && last_word(old.name()) == last_word(new.name())
+            // It was cut in an earlier save. The types of a module that is missing are left alone.
+            let was_given_up = || {
+                let mut running = state.types.iter().flat_map(|(_, other)| &other.users);
+                same_members(&old.schema, &new.schema)
+                    && running.any(|user| entry.homes.contains(&user.module))
+            };
+            is_new_to_it
+                && last_word(old.name()) == last_word(new.name())
+                && (was_its_own || was_given_up())
         };
         if undone() && (held(state, ty).is_none() || same_members(&old.schema, &new.schema)) {
             formers.push((from, Ground::Unsaid));

@@ -11,7 +11,7 @@ use rekindle_api::Error;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::lane::Base;
-use super::{TypePlan, hint_if_unsteady};
+use super::{TypePlan, casts, hint_if_unsteady};
 use crate::game::State;
 use crate::migrate::Precedence;
 use crate::modules::{Declared, DeclaredEntity, Overruled, SceneBase};
@@ -58,6 +58,10 @@ pub fn merge_scene(
         found,
         names: old.names.clone(),
         parents: old.parents.clone(),
+        casts: match old.declared.entities == new.entities && old.declared.columns == new.columns {
+            true => old.casts.clone(),
+            false => casts::with_replaced(&old.casts, &old.declared),
+        },
         ..SceneBase::default()
     };
     let edits = SceneEdits { base, ..SceneEdits::default() };

@@ -59,6 +59,8 @@ pub struct SceneNotes {
     pub found: Vec<(Entity, Option<u32>)>,
     pub names: Vec<Overruled<String>>,
     pub parents: Vec<Overruled<Entity>>,
+    /// The digests of some earlier declarations, and the entities that they had.
+    pub casts: Vec<(Vec<u64>, Vec<Entity>)>,
 }
 
 #[derive(Reflect)]

@@ -229,6 +229,10 @@ impl Reading<'_> {
             .found
             .iter()
             .map(|&(entity, ty)| (raw(entity), ty.map(|at| self.types[at as usize].0)));
+        let casts = scene.casts.iter().map(|(digests, ids)| crate::modules::Cast {
+            digests: digests.clone(),
+            ids: ids.iter().copied().map(raw).collect(),
+        });
         let base = SceneBase {
             declared: self.declared(
                 &stored.entities,
@@ -239,6 +243,7 @@ impl Reading<'_> {
             found: found.collect(),
             names: overruled(&scene.names, |name| name.as_str().into()),
             parents: overruled(&scene.parents, |&parent| raw(parent)),
+            casts: casts.collect(),
             precedence: if id == ROOT {
                 Precedence::Edit
             } else {

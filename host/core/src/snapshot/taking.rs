@@ -250,12 +250,15 @@ impl Taking<'_> {
             found.map(|&(entity, ty)| (show(entity), ty.and_then(number))).collect();
         found.sort_by_key(|&(entity, ty)| (entity.to_bits(), ty));
         let opened = base.precedence == Precedence::Play;
+        let cast =
+            |it: &modules::Cast| (it.digests.clone(), it.ids.iter().copied().map(show).collect());
         SceneNotes {
             declared_by: Source { module: None, hash: base.declared.source, opened },
             withdrawn: base.withdrawn.iter().map(|layer| self.declared(layer)).collect(),
             found,
             names: overruled(&base.names, |name| name.to_string()),
             parents: overruled(&base.parents, |&parent| show(parent)),
+            casts: base.casts.iter().map(cast).collect(),
         }
     }
 }

@@ -174,6 +174,78 @@ fn a_field_that_was_renamed_and_then_parked_comes_back_under_its_first_name() {
 }
 
 #[test]
+fn a_batch_that_grew_and_was_moved_goes_back_to_its_own_entities() {
+    let torches = |places: &'static [u32], height| {
+        module("game", move |app| {
+            for &oil in places {
+                app.scene.spawn("torch", (Torch { oil, height }, 0u16));
+            }
+        })
+    };
+    let mut app = game_of(torches(&[1, 2, 4, 5], 4));
+    let played = |app: &mut App| {
+        let all = app.scene.query::<(&Torch, &u16)>().map(|(torch, &mark)| (torch.oil, mark));
+        Vec::from_iter(std::collections::BTreeSet::from_iter(all))
+    };
+    app.scene.query::<(&Torch, &mut u16)>().for_each(|(torch, mark)| *mark = torch.oil as u16);
+    after(&mut app, [torches(&[1, 2, 3, 4, 5], 4), torches(&[2, 3, 4, 5, 6], 5)]);
+    let mut later = restarted(&app, torches(&[2, 3, 4, 5, 6], 5));
+    for app in [&mut app, &mut later] {
+        after(app, [torches(&[1, 2, 4, 5], 4)]);
+        assert_eq!(played(app), [(1, 1), (2, 2), (4, 4), (5, 5)]);
+    }
+}
+
+versions! { "t::Fire":
+    struct Share { fuel: u32 }
+    #[reflect(migrate = in_percent)] struct Percent { percent: u32 }
+    struct Unhelped { percent: u32 }
+}
+
+fn in_percent(old: &Value) -> Option<Percent> {
+    old.get("fuel")?.to::<u32>().ok().map(|fuel| Percent { percent: fuel * 100 })
+}
+
+#[test]
+fn a_hook_that_is_redone_takes_what_play_has_made_of_the_old_field() {
+    let mut app = game_with([Share { fuel: 2 }]);
+    after(&mut app, [with_type::<Percent>()]);
+    set(&mut app, "e0/Fire.percent", 250);
+    after(&mut app, [with_type::<Share>()]);
+    set(&mut app, "e0/Fire.fuel", 3);
+    after(&mut app, [with_type::<Percent>()]);
+    assert_eq!(all::<Percent>(&app), [Percent { percent: 300 }]);
+}
+
+#[test]
+fn a_hook_gets_no_hint_at_a_was_but_one_if_it_comes_late() {
+    let hints = |app: &mut App, build| {
+        let changes = reload(app, build).into_iter().filter(|it| it.kind == ChangeKind::Hint);
+        Vec::from_iter(changes.map(|it| it.detail))
+    };
+    assert_eq!(hints(&mut game_with([Share { fuel: 2 }]), with_type::<Percent>()), [""; 0]);
+    let mut app = game_with([Share { fuel: 2 }]);
+    after(&mut app, [with_type::<Unhelped>()]);
+    let late = hints(&mut app, with_type::<Percent>());
+    assert!(matches!(&late[..], [hint] if hint.contains("has not run")), "{late:?}");
+}
+
+#[test]
+fn a_type_that_is_cut_and_pasted_in_two_saves_is_followed() {
+    versions! { "camp::Lamp": struct InCamp { oil: u32 } }
+    versions! { "lamps::Lamp": struct Alone { oil: u32 } }
+    let spawn_camp = |app: &mut App| _ = app.scene.spawn("camp", Transform::IDENTITY);
+    let mut app = game_of(module("game", move |app| {
+        spawn_camp(app);
+        app.scene.spawn("lamp", InCamp { oil: 100 });
+    }));
+    set(&mut app, "lamp/Lamp.oil", 85);
+    after(&mut app, [module("game", spawn_camp)]);
+    app.add_module(module("lamps", |app| _ = app.scene.spawn("lamp", Alone { oil: 100 })));
+    assert_eq!(all::<Alone>(&app), [Alone { oil: 85 }]);
+}
+
+#[test]
 fn an_entity_is_unparked_with_its_descendants() {
     let mut app = game_of(module("game", |app| {
         let [cart, wheel, bolt] = ["cart", "wheel", "bolt"].map(|name| app.scene.spawn(name, ()));

@@ -88,6 +88,7 @@ pub struct ModuleNotes {
     pub found: Vec<(Entity, Option<u32>)>,
     pub names: Vec<(Entity, String, String, u32, String)>,
     pub parents: Vec<(Entity, Entity, Entity, u32, Entity)>,
+    pub casts: Vec<(Vec<u64>, Vec<Entity>)>,
 }
 
 #[derive(Reflect)]
