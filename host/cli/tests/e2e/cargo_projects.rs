@@ -135,9 +135,9 @@ fn saves_are_followed_with_dep_info_from_another_folder() {
     host.quit();
 }
 
-/// These two need a build folder of their own, so they share one build.
+/// Each of these three needs a build folder of its own, so they share one build.
 #[test]
-fn the_new_layout_is_followed_and_a_foreign_target_gives_way_to_the_hosts() {
+fn the_new_layout_and_a_profile_are_followed_and_a_foreign_target_gives_way_to_the_hosts() {
     let project = project_saying("laid-out", "", r#"env!("WORD")"#);
     project.write(".cargo/config.toml", "build.target = 'wasm32-unknown-unknown'");
     let script = r#"fn main() {
@@ -145,11 +145,14 @@ fn the_new_layout_is_followed_and_a_foreign_target_gives_way_to_the_hosts() {
     }"#;
     project.write("build.rs", script);
     project.write("word.txt", "first");
-    let mut command = project.dev_command(&[]);
+    project
+        .write("Cargo.toml", project.read("Cargo.toml") + "[profile.custom]\ninherits = 'dev'\n");
+    let mut command = project.dev_command(&["--profile", "custom"]);
     command.env("RUSTC_BOOTSTRAP", "1").env("CARGO_UNSTABLE_BUILD_DIR_NEW_LAYOUT", "true");
     command.env("CARGO_TARGET_DIR", crate::project::shared("new-layout"));
     let mut host = spawn(&project.folder, command);
     hear(&mut host, "first");
+    assert_mentions(host.wait("loaded").text("path"), &["custom"]);
     project.write("word.txt", "second");
     hear(&mut host, "second");
     assert_eq!(host.events("renewed"), []);

@@ -285,19 +285,18 @@ fn plugins_that_share_a_type_swap_together() {
 }
 
 #[test]
-fn the_profile_the_features_and_the_target_folder_are_the_users() {
+fn the_features_and_the_target_folder_are_the_users() {
     let project = project_saying("my-plugin", "", "cfg!(feature = \"loud\")");
-    let more = "[features]\nloud = []\n[profile.custom]\ninherits = 'dev'\n";
-    project.write("Cargo.toml", project.read("Cargo.toml") + more);
+    project.write("Cargo.toml", project.read("Cargo.toml") + "[features]\nloud = []\n");
     let target = shared("target").to_str().unwrap().replace(std::path::MAIN_SEPARATOR, "/");
     project.write(".cargo/config.toml", format!("build.target-dir = {target:?}"));
-    let mut command = project.dev_command(&["--profile", "custom", "--features", "loud"]);
+    let mut command = project.dev_command(&["--features", "loud"]);
     command.env_remove("CARGO_TARGET_DIR");
     let mut host = spawn(&project.folder, command);
     hear(&mut host, "true");
     let path = std::path::PathBuf::from(host.wait("loaded").text("path"));
     assert!(path.starts_with(std::path::absolute(shared("target")).unwrap()), "{path:?}");
-    assert!(path.ends_with(format!("custom/{}", library("my_plugin"))), "{path:?}");
+    assert!(path.ends_with(format!("debug/{}", library("my_plugin"))), "{path:?}");
 
     project
         .write("src/lib.rs", module("my-plugin", "", "std::env::set_current_dir(\"/\").unwrap();"));

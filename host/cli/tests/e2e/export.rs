@@ -57,7 +57,8 @@ fn an_exported_game_has_the_state_of_a_hot_loaded_one() {
     project.write("src/lib.rs", module("shipped", WORLD, BUILD));
     let hidden = format!("mod private {{ {} }}", module("a-drift", "", DRIFT));
     project.write("shipped-drift/src/lib.rs", hidden);
-    project.write("Cargo.toml", project.read("Cargo.toml") + "[features]\ndeluxe = []\n");
+    let more = "[features]\ndeluxe = []\n[profile.release.package.shipped]\nopt-level = 3\n";
+    project.write("Cargo.toml", project.read("Cargo.toml") + more);
     let settings =
         "timestep = 0.01\nassets = 'art'\nlayers = ['sky']\nresources.Rules.pull = 9.8\n";
     project.write("rekindle.toml", settings);
@@ -70,7 +71,7 @@ fn an_exported_game_has_the_state_of_a_hot_loaded_one() {
         let fixed = ["export", "--headless", "--out", out.to_str().unwrap()];
         project.rekindle(&[&fixed[..], &chosen, args].concat())
     };
-    assert_mentions(export(&[]).failure(0), &["[optimized]", "Exported"]);
+    assert_mentions(export(&[]).failure(0), &["`release` profile", "Exported"]);
 
     let game = out.join("shipped");
     let play = |args: &[&str]| {

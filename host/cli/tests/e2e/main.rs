@@ -17,6 +17,8 @@ mod guards;
 mod history;
 mod input;
 mod lifecycle;
+#[cfg(target_os = "linux")]
+mod limits;
 mod merging;
 mod migration;
 mod mods;

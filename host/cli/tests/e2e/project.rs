@@ -29,8 +29,8 @@ pub fn share_builds(command: &mut Command) -> &mut Command {
         // Without a network, only a test that lacks a crate is to fail.
         let _ = fetch.output();
     });
-    // An export is optimised this way too, in half the time.
-    command.env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "1").env("CARGO_PROFILE_RELEASE_LTO", "off");
+    // Optimising an export's host would take minutes.
+    command.env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0").env("CARGO_PROFILE_RELEASE_LTO", "off");
     command.env("CARGO_TARGET_DIR", shared("target")).env("CARGO_NET_OFFLINE", "true")
 }
 

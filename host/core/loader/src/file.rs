@@ -11,6 +11,9 @@ use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::{FileError, PrivateDir, sys};
 
+/// A larger file is not even copied.
+const MAX_GIBIBYTES: u64 = 8;
+
 /// Small enough to stay in the processor's cache between being read, hashed and written.
 const CHUNK: usize = 128 * 1024;
 
@@ -46,6 +49,11 @@ impl LibraryFile {
         entry_prefix: &str,
     ) -> Result<Self, FileError> {
         let mut input = open_regular(file)?;
+        if input.metadata().is_ok_and(|it| it.len() > MAX_GIBIBYTES << 30) {
+            return Err(FileError::Invalid(format!(
+                "it has over {MAX_GIBIBYTES} GiB; build it with less debug information"
+            )));
+        }
         let name = unique_name(source);
         let mut copy = PrivateCopy { path: dir.path().join(&name), dir: Arc::clone(dir) };
         let uncopied = |error: io::Error| {

@@ -15,6 +15,8 @@ use crate::boundary::{Loaded, Loader, failure};
 
 /// How long the game's end waits for a load that is under way.
 const FAREWELL: Duration = Duration::from_secs(1);
+/// A loader gets the whole of its file in memory.
+const MAX_GIBIBYTES: u64 = 4;
 
 pub struct Job {
     pub ticket: u64,
@@ -159,6 +161,9 @@ fn read(Job { dir, file, path, .. }: &Job) -> Result<Vec<u8>, String> {
     }
     if !real.is_file() {
         return Err(format!("{} is not a file", file.display()));
+    }
+    if real.metadata().map_err(unreadable)?.len() > MAX_GIBIBYTES << 30 {
+        return Err(format!("{} has over {MAX_GIBIBYTES} GiB; split it up", file.display()));
     }
     std::fs::read(&real).map_err(unreadable)
 }

@@ -15,6 +15,7 @@ pub use window::WindowSettings;
 
 /// How many layers a game can have.
 const LAYERS: usize = 32;
+const MAX_MEBIBYTES: u64 = 16;
 
 /// The settings of a `rekindle.toml`, and their hold on one game.
 ///
@@ -65,6 +66,10 @@ impl Settings {
         // Opening a pipe would wait for its writer.
         if path.metadata().is_ok_and(|it| !it.is_file()) {
             return Err(Error::new("it is a folder, a pipe or a device; put a file in its place"));
+        }
+        if path.metadata().is_ok_and(|it| it.len() > MAX_MEBIBYTES << 20) {
+            let way_out = "move large data to an asset";
+            return Err(Error::new(format!("it has over {MAX_MEBIBYTES} MiB; {way_out}")));
         }
         let entries = match std::fs::read(path) {
             Ok(bytes) => parse::parse(&bytes).map_err(|flaw| on_line(flaw.line, flaw.value))?,
