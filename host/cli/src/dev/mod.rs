@@ -70,6 +70,7 @@ impl Dev<'_> {
     }
 
     fn deliver(&mut self, Built { libraries, environment }: Built, game: &mut Game) {
+        game.note_build();
         if !environment.is_in_force() {
             if game.is_renewable() {
                 return game.renew_with(environment);

@@ -18,6 +18,10 @@ impl Game {
             let path = problem.path.display().to_string();
             json!({ "path": path, "state": problem.state.as_str(), "reason": problem.reason })
         });
+        let settings = self.settings.rejected().map(|(path, reason)| {
+            json!({ "path": path.display().to_string(), "state": "rejected", "reason": reason })
+        });
+        let problems = problems.chain(settings);
         let parked = self.app.host().parked().into_iter().map(|parked| {
             let kind = format!("{:?}", parked.kind).to_lowercase();
             json!({ "name": parked.name, "kind": kind, "values": parked.values, "bytes": parked.bytes })

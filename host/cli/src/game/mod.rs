@@ -263,9 +263,7 @@ impl Game {
         driver.start(self)?;
         supervisor::note_measured();
         self.recall();
-        if self.is_renewable() {
-            self.plugins.set_renewable();
-        }
+        self.begin_renewing();
         loop {
             supervisor::beat();
             driver.between_frames(self)?;

@@ -4,11 +4,12 @@
 
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use rekindle::prelude::Embed;
 use rekindle::{Activity, Spent, loader};
 
 use super::{Changed, Game};
+use crate::control::{Command, Request};
 use crate::environment::Environment;
 use crate::output::size;
 use crate::supervisor::{self, Awaited, Renewal};
@@ -24,7 +25,23 @@ const LAST_REQUESTS: Duration = Duration::from_millis(200);
 /// How long a renewal that has failed is left alone.
 const RETRY: Duration = Duration::from_secs(10);
 
+/// How many processes in a row may need another after their very first build.
+const MAX_STREAK: u32 = 2;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Standing {
+    Ready,
+    /// The last try has failed, so builds make do with this process until the next is due.
+    Resting,
+    /// Each fresh process would only need another.
+    GivenUp,
+}
+
 pub struct Renewer {
+    standing: Standing,
+    /// How many builds a driver has made in this process, and the streak that led to it.
+    builds: u32,
+    streak: u32,
     activity: Activity,
     due: Instant,
     /// What a driver has asked for.
@@ -47,6 +64,9 @@ pub struct Successor(pub Option<Environment>);
 impl Renewer {
     pub fn new(activity: Activity) -> Self {
         Self {
+            standing: Standing::Ready,
+            builds: 0,
+            streak: 0,
             activity,
             due: Instant::now(),
             environment: None,
@@ -63,7 +83,27 @@ impl Renewer {
 impl Game {
     /// Whether a fresh process can take this one's place.
     pub fn is_renewable(&self) -> bool {
-        self.recovery.is_some() && self.args.replay.is_none()
+        self.recovery.is_some()
+            && self.args.replay.is_none()
+            && self.renewer.standing == Standing::Ready
+    }
+
+    pub(super) fn begin_renewing(&mut self) {
+        let renewal = self.recovery.as_ref().and_then(|it| it.renewal());
+        self.renewer.streak = renewal.map_or(0, |it| it.streak);
+        self.set_standing(Standing::Ready);
+    }
+
+    fn set_standing(&mut self, standing: Standing) {
+        self.renewer.standing = standing;
+        let is_renewable = self.is_renewable();
+        self.renewer.environment.take_if(|_| !is_renewable);
+        self.plugins.set_renewable(is_renewable);
+    }
+
+    /// Notes that a driver has finished a build.
+    pub fn note_build(&mut self) {
+        self.renewer.builds += 1;
     }
 
     /// Has the game go on in a process with other variables, before it takes in any new build.
@@ -74,17 +114,30 @@ impl Game {
     /// Makes all ready for a fresh process, if there is a reason for one.
     pub(super) fn renew_if_due(&mut self, now: Instant) -> Option<Successor> {
         let is_awaited = self.renewer.environment.is_some() || self.plugins.spent().is_some();
-        let owes_replies = !self.stepping.is_empty();
-        let has_failed = self.renewer.due > now + CHECK_INTERVAL;
-        if owes_replies || has_failed || (!is_awaited && now < self.renewer.due) {
+        let owes_replies = self.stepping.len() + self.injecting.len() + self.timing.len() > 0;
+        if owes_replies || (now < self.renewer.due && !(is_awaited && self.is_renewable())) {
             return None;
+        }
+        if self.renewer.standing == Standing::Resting {
+            self.set_standing(Standing::Ready);
         }
         self.renewer.due = now + CHECK_INTERVAL;
         let renewal = self.reason_to_renew(now).filter(|_| self.is_renewable())?;
+        if renewal.streak > MAX_STREAK {
+            log::warn!(
+                "{} at every build, so the game stays in this process, with its old code; have the \
+                 build script write the same bytes each time",
+                renewal.reason
+            );
+            self.set_standing(Standing::GivenUp);
+            return None;
+        }
         match self.hand_over(renewal) {
-            Ok(()) => Some(Successor(self.renewer.environment.take())),
+            Ok(false) => None,
+            Ok(true) => Some(Successor(self.renewer.environment.take())),
             Err(error) => {
                 log::warn!("the game cannot go on in a fresh process for now: {error:#}");
+                self.set_standing(Standing::Resting);
                 self.renewer.due = now + RETRY;
                 None
             }
@@ -100,7 +153,9 @@ impl Game {
             }
             None => (self.stuck_old_loader(now).or_else(|| self.pile())?, Awaited::Nothing),
         };
-        Some(Renewal { reason, awaited })
+        let by_first_build = self.renewer.builds == 1 && awaited != Awaited::Nothing;
+        let streak = if by_first_build { self.renewer.streak + 1 } else { 0 };
+        Some(Renewal { reason, awaited, streak })
     }
 
     fn pile(&mut self) -> Option<String> {
@@ -133,16 +188,20 @@ impl Game {
         is_old.then(|| format!("a loader of an old build of `{module}` was stuck at `{asset}`"))
     }
 
-    /// If it fails, the game is as it was, and resumes in the next frame.
-    fn hand_over(&mut self, renewal: Renewal) -> Result<()> {
+    /// Says whether the game is to go on, since a last request may end it. If it fails, the game is
+    /// as it was, and resumes in the next frame.
+    fn hand_over(&mut self, renewal: Renewal) -> Result<bool> {
         if self.ready {
             // This finds a full disk while there is still a way back.
             self.checkpoint_now()?;
             self.server.stop_accepting(&self.control);
             let deadline = Instant::now() + LAST_REQUESTS;
             while self.server.has_clients() && Instant::now() < deadline {
-                self.server.take().into_iter().for_each(|request| self.serve(request));
+                self.server.take().into_iter().for_each(|request| self.serve_last(request));
                 self.waker.sleep(Duration::from_millis(1));
+            }
+            if self.waker.is_stopping() {
+                return Ok(false);
             }
             self.upgrade_history(None);
             self.app.host().suspend();
@@ -155,7 +214,19 @@ impl Game {
             self.note_renewal(renewal);
         }
         self.app.host().hand_over();
-        Ok(())
+        Ok(true)
+    }
+
+    /// This process runs no more frames, so it turns away what needs one.
+    fn serve_last(&mut self, request: Request) {
+        let outcome = match request.command {
+            Command::Step { .. } | Command::Input(_) => {
+                Err(anyhow!("the game is moving to a fresh process; try again"))
+            }
+            Command::Systems => Ok(self.systems()),
+            _ => return self.serve(request),
+        };
+        let _ = request.reply.send(outcome);
     }
 
     fn checkpoint_now(&mut self) -> Result<()> {

@@ -155,7 +155,7 @@ impl Worker {
             Some(workspace) if run.succeeded => {
                 self.good = run.inputs(workspace);
                 self.inputs.follow(self.good.clone(), stamp);
-                let hash = (!self.good.whole_packages.is_empty()).then(|| hash_of(&run.libraries));
+                let hash = (!self.good.trees.is_empty()).then(|| hash_of(&run.libraries));
                 evidence.had_no_effect = std::mem::replace(&mut self.built, hash) == hash;
 
                 let Run { libraries, artifacts, scripts, text, .. } = run;

@@ -15,7 +15,7 @@ use same_file::Handle;
 /// With this much doubt, a file starts a build only once it has rested.
 const DOUBTED: u32 = 6;
 const REST: Duration = Duration::from_secs(10);
-/// With this much, it starts none.
+/// With this much, it starts none, until both it and the builds have rested.
 const CONDEMNED: u32 = 9;
 /// A change that comes so soon after a build may be the reloaded game's.
 const PROMPT: Duration = Duration::from_secs(1);
@@ -52,6 +52,7 @@ struct Restless {
     /// When it last changed, until a run of cargo has seen that.
     unbuilt: Option<Instant>,
     came_promptly: bool,
+    last_change: Option<Instant>,
 }
 
 impl Restless {
@@ -68,6 +69,10 @@ impl Echoes {
     /// Notes changes that were made while cargo was not running.
     pub fn note_saves(&mut self, changes: Vec<Changed>) {
         let came_promptly = self.last_run.is_some_and(|end| end.elapsed() < PROMPT);
+        let has_rested = |time: Option<Instant>| time.is_none_or(|it| it.elapsed() >= REST);
+        if has_rested(self.last_run) {
+            self.files.retain(|_, file| !has_rested(file.last_change) || file.is_due());
+        }
         for change in changes {
             let Some(file) = self.note(change) else { continue };
             file.came_promptly = came_promptly;
@@ -127,7 +132,8 @@ impl Echoes {
             return None;
         }
         let file = self.files.entry(path).or_default();
-        (file.is_named, file.unbuilt) = (is_named, Some(Instant::now()));
+        let now = Some(Instant::now());
+        (file.is_named, file.unbuilt, file.last_change) = (is_named, now, now);
         Some(file)
     }
 
@@ -144,9 +150,9 @@ impl Echoes {
                 );
             } else {
                 log::warn!(
-                    "{path} keeps starting builds, and is no longer followed; a build script that \
-                     names no inputs depends on its whole package, so have it print \
-                     `cargo::rerun-if-changed=FILE` for those that it reads"
+                    "{path} keeps starting builds, and is no longer followed while it keeps \
+                     changing; a build script depends on its whole folder, so have that print \
+                     `cargo::rerun-if-changed=FILE` for just the files that it reads"
                 );
             }
         }
@@ -195,6 +201,17 @@ mod tests {
             echoes.note_saves(change(true));
         };
         assert_eq!([runs(true, between_builds), runs(true, all_the_time)], [50, 50]);
+    }
+
+    #[test]
+    fn a_file_that_has_rested_is_followed_again() {
+        let mut echoes = Echoes::default();
+        echoes.files.insert("file".into(), Restless { doubt: CONDEMNED, ..Restless::default() });
+        for (rested, is_due) in [(Duration::ZERO, false), (REST, true)] {
+            echoes.files.values_mut().for_each(|it| it.last_change = Some(Instant::now() - rested));
+            echoes.note_saves(change(false));
+            assert_eq!(echoes.is_build_due(), is_due);
+        }
     }
 
     #[test]

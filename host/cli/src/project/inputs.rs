@@ -20,8 +20,6 @@ pub struct Places {
     pub files: BTreeSet<PathBuf>,
     /// Folders in which every file counts.
     pub trees: BTreeSet<PathBuf>,
-    /// Those of them that count only because a build script names no inputs.
-    pub whole_packages: BTreeSet<PathBuf>,
     /// Folders in which every Rust file and manifest counts, as any may mend a failed build.
     pub suspects: BTreeSet<PathBuf>,
     /// Patterns that match the workspace's manifests, also those still to come.
@@ -169,11 +167,11 @@ impl Inputs {
         changed
     }
 
-    /// Whether a file is an input by name, and not only by the package that it is in.
+    /// Whether a file is an input by name, and not only by a folder that it is in.
     pub fn names(&self, path: &Path) -> bool {
         self.places.files.contains(path)
             || is_source(path)
-            || !self.places.whole_packages.iter().any(|package| path.starts_with(package))
+            || !self.places.trees.iter().any(|tree| path.starts_with(tree))
     }
 
     /// The folders whose events tell of changes.

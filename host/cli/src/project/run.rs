@@ -102,9 +102,8 @@ impl Run {
         self.add_manifests(&mut places, workspace);
         for (script, _) in self.local_scripts().filter(|(_, run)| !run.names_inputs) {
             let package = self.local_packages().find(|(it, _)| it.package_id == script.package_id);
-            places.whole_packages.extend(package.map(|(_, folder)| folder.to_owned()));
+            places.trees.extend(package.map(|(_, folder)| folder.to_owned()));
         }
-        places.trees.clone_from(&places.whole_packages);
         let base = workspace.config().dep_info_base().unwrap_or(workspace.root());
         for source in self.libraries.iter().flat_map(|library| cargo::sources_of(library)) {
             let source = base.join(source);
@@ -129,7 +128,6 @@ impl Run {
         let text = cargo::plain(&self.text);
         if text.contains("failed to run custom build command") {
             places.trees.extend(self.compiled.iter().cloned());
-            places.whole_packages.extend(self.compiled.iter().cloned());
         }
         places.add_mentioned(workspace.map_or(dir, Workspace::root), &text);
         places

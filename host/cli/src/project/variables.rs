@@ -49,7 +49,7 @@ pub fn of(workspace: &Workspace, plugins: &[&Package], products: Products<'_>) -
     for script in
         products.scripts.iter().filter(|it| main.is_some_and(|main| main.id == it.package_id))
     {
-        environment.unsteady.insert("OUT_DIR".into(), script.out_dir.clone().into());
+        environment.variables.insert("OUT_DIR".into(), script.out_dir.clone().into());
         environment
             .unsteady
             .extend(script.env.iter().map(|(name, value)| (name.clone(), value.into())));

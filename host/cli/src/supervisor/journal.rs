@@ -47,6 +47,8 @@ pub struct Journal {
 pub struct Renewal {
     pub reason: String,
     pub awaited: Awaited,
+    /// How many processes in a row have needed it after their very first build.
+    pub streak: u32,
 }
 
 /// What waits for a fresh process.

@@ -131,7 +131,10 @@ impl Watch {
         }
         // A long call to a type's code is not charged to the system that has caused it.
         if time > self.nap {
-            let limit = limit_of(job.map_or(0, |job| job.bytes) + self.unmeasured, timeout);
+            // An asset that was freed is loaded again on this thread.
+            let is_load = job.is_some_and(|job| job.doing.what == Doing::LOADER);
+            let least = timeout.saturating_mul(if is_load { LOADER_TIMEOUTS } else { 1 });
+            let limit = limit_of(job.map_or(0, |job| job.bytes) + self.unmeasured, least);
             return (time > limit).then_some((Stuck::TypeCode, limit));
         }
         let doing = self.activity.current().filter(|doing| !doing.is_hosts_work())?;

@@ -41,6 +41,31 @@ fn a_native_library_is_found_and_an_edit_to_it_runs() {
 
 #[cfg(target_os = "linux")]
 #[test]
+fn a_native_library_that_differs_after_each_build_ends_in_a_warning() {
+    let items = r#"unsafe extern "C" { safe fn answer() -> i32; }"#;
+    let project = project_saying("restless-native", items, "answer()");
+    let script = r#"fn main() {
+        let out = std::env::var("OUT_DIR").unwrap();
+        let mut cc = std::process::Command::new("cc");
+        cc.args(["-shared", "-fPIC", "answer.c", "-o", &format!("{out}/librestless.so")]);
+        assert!(cc.arg(format!("-DSTAMP={}", std::process::id())).status().unwrap().success());
+        println!("cargo::rustc-link-search=native={out}\ncargo::rustc-link-lib=restless");
+        println!("cargo::rerun-if-changed=absent");
+    }"#;
+    project.write("build.rs", script);
+    project.write("answer.c", "int stamp = STAMP; int answer(void) { return 1; }");
+    let mut host = project.dev(&[]);
+    hear(&mut host, "1");
+    project.edit("src/lib.rs", "let _ = &app;", "");
+    assert_mentions(host.wait_log("at every build").text("message"), &["librestless.so"]);
+    project.write("src/lib.rs", saying("restless-native", items, "answer() + 10"));
+    hear(&mut host, "11");
+    assert!(host.events("renewed").len() <= 3);
+    host.quit();
+}
+
+#[cfg(target_os = "linux")]
+#[test]
 fn a_rust_dylib_is_found_and_swaps_with_its_plugin() {
     let project = project_saying("with-dylib", "", "shared_code::word()");
     let manifest =

@@ -90,7 +90,7 @@ fn old_builds_that_pile_up_are_told_of_once_and_left_behind_with_nothing_lost() 
     let (first, frames) = (host.game_pid(), host.assert_counts(&pooled, "v1"));
     host.ctl(&["reload"]);
     assert_mentions(host.wait_log("stays in memory").text("message"), &["`game`", " MB ", "rayon"]);
-    let oldest = host.ctl(&["history"])["from"].clone();
+    let oldest = host.ctl(&["history"])["first"].clone();
     for _ in 1..40 {
         host.ctl(&["reload"]);
     }
@@ -99,7 +99,7 @@ fn old_builds_that_pile_up_are_told_of_once_and_left_behind_with_nothing_lost() 
     assert!(host.mapped_builds() < 12);
     assert_eq!(host.get("Held"), 41);
     assert_eq!(host.assert_counts(&pooled, "v1"), frames + 1);
-    assert_eq!(host.ctl(&["history"])["from"], oldest);
+    assert_eq!(host.ctl(&["history"])["first"], oldest);
     assert_eq!(host.logs("game"), [""; 0]);
     host.quit();
     assert_eq!(host.logs("rekindle").iter().filter(|it| it.contains("stays in memory")).count(), 1);

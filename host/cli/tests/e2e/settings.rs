@@ -97,6 +97,7 @@ fn a_wrong_file_is_rejected_whole_and_the_last_good_settings_stay() {
         assert!(rejected.text("path").ends_with(FILE));
         assert_mentions(rejected.text("reason"), &[&["line 3: "], parts].concat());
     }
+    assert_eq!(host.status_of("problems", "state"), ["rejected"]);
     host.set("Seen.step", 0);
     host.wait_value("Seen.step", |step| *step == 0.5);
     assert_eq!((host.get("Rules.lives"), host.get("Rules.motto")), (json!(5), json!(null)));

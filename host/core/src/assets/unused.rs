@@ -111,7 +111,7 @@ impl State {
 
     /// Leaves unloaded the assets of a `snapshot` that nothing else in it refers to. This is the state
     /// that has been read from it.
-    pub fn mark_strays(&mut self, snapshot: &[u8], live: &Self) {
+    pub fn free_unmentioned_assets(&mut self, snapshot: &[u8], live: &Self) {
         let mut ids = FxHashSet::default();
         self.each_asset(|id, _| _ = ids.insert(id));
         for (ty, _) in live.types.iter() {
@@ -124,7 +124,7 @@ impl State {
         search.go_through(snapshot);
         self.each_asset(|id, asset| {
             if search.missing.contains(&id) {
-                asset.free(Presence::Stray);
+                asset.free(Presence::Freed);
             }
         });
     }

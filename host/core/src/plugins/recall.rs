@@ -74,9 +74,11 @@ impl Plugins {
         with_game(app, |game| self.files.builds(game))
     }
 
-    /// Says that a fresh process can take this one's place.
-    pub fn set_renewable(&mut self) {
-        self.send(Command::Renewable);
+    /// Says whether a fresh process can take this one's place. If not, the builds that have waited
+    /// for one are tried here.
+    pub fn set_renewable(&mut self, renewable: bool) {
+        self.files.spent.take_if(|_| !renewable);
+        self.send(Command::Renewable(renewable));
     }
 
     /// Why one should. No new build comes in once there is a reason.

@@ -34,8 +34,8 @@ pub enum Command {
     Reload(Option<PathBuf>),
     Files(Vec<PathBuf>),
     Dirs(Vec<PathBuf>),
-    /// A fresh process can take over, so say `Spent` where that would help.
-    Renewable,
+    /// Whether a fresh process can take over. If so, say `Spent` where that would help.
+    Renewable(bool),
     /// Run the destructors of libraries that have been dropped.
     Wake,
     Stop,
@@ -213,7 +213,14 @@ impl Stager {
                 }
                 self.news.push(News::Done);
             }
-            Command::Renewable => self.renewable = true,
+            Command::Renewable(renewable) => {
+                self.renewable = renewable;
+                if self.spent.take_if(|_| !renewable).is_some() {
+                    // Any of these may have been held back.
+                    self.seen.values_mut().for_each(|seen| *seen = Seen::Bad(String::new(), None));
+                    self.stage_all();
+                }
+            }
             Command::Files(files) => {
                 self.offered = files.into_iter().collect();
                 self.recalled.homeless.clear();

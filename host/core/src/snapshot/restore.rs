@@ -19,7 +19,7 @@ impl Game {
         let contents = Contents::of(bytes)?;
         let mut state =
             Box::new(read(&contents, &self.own_state(), &self.modules.builds(), precedence)?);
-        state.mark_strays(bytes, &self.own_state());
+        state.free_unmentioned_assets(bytes, &self.own_state());
         let stale: Vec<_> = self
             .modules
             .builds()

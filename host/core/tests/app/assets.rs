@@ -370,7 +370,7 @@ fn a_freed_asset_still_tells_of_a_change() {
 }
 
 #[test]
-fn a_reset_and_a_restart_leave_unused_assets_behind() {
+fn a_restart_loads_no_unused_asset_and_a_reset_forgets_it() {
     let in_state = |app: &mut App, handle| _ = app.scene.spawn("", Chosen(vec![handle]));
     for (keep, stays) in [(in_state as fn(&mut App, _), true), (|_, _| {}, false)] {
         let loads = Arc::default();
@@ -379,7 +379,7 @@ fn a_reset_and_a_restart_leave_unused_assets_behind() {
         let mut next = Game::new(streaming(&loads, keep), "7");
         next.app.restore(&game.app.snapshot().unwrap()).unwrap();
         play(&mut next, 2);
-        assert_eq!(listed_assets(&next.app).contains("one.level"), stays);
+        assert!(listed_assets(&next.app).contains("one.level"), "its changes are still awaited");
         assert_eq!(*loads.lock().unwrap(), 1 + u32::from(stays));
 
         game.app.reset();

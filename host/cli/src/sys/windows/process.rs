@@ -1,7 +1,7 @@
 //! This process's streams and memory, and a second process of the same program.
 #![allow(unsafe_code)]
 
-use std::ffi::{OsStr, c_int};
+use std::ffi::c_int;
 use std::fs::File;
 use std::io;
 use std::os::windows::io::{AsHandle, AsRawHandle, HandleOrInvalid, OwnedHandle};
