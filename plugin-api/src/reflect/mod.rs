@@ -28,7 +28,7 @@ use packed::{Reader, Writer};
 /// | `name = "…"` | a type | Its identity, in place of `crate_name::TypeName` |
 /// | `was = "…"` | a type, field or variant | A former name. It may be repeated |
 /// | `default` | a generic type | New fields take their values from its `Default` |
-/// | `migrate = path` | a type | A `fn(&Value) -> Option<Self>` that gets each old value once: at the first change of the type's shape under that hook's name. `None` leaves the value to the usual rules |
+/// | `migrate = path` | a type | A `fn(&Value) -> Option<Self>` that gets each old value once: when the type's shape changes in the very build that brings a hook of that name. `None` leaves the value to the usual rules |
 /// | `skip` | a field | Dropped at a reload, then `Default` |
 /// | `serde` | a field | Carried through its serde implementation |
 /// | `crate = path` | a type | Where `rekindle_api` is, if it goes by another name |

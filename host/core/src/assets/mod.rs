@@ -42,7 +42,8 @@ pub struct Assets {
     /// Both start with the first asset.
     thread: RefCell<Option<Thread>>,
     #[cfg(feature = "plugins")]
-    watcher: RefCell<Option<rekindle_loader::Watcher>>,
+    /// With whether its first batch has come, which only lists the files.
+    watcher: RefCell<Option<(rekindle_loader::Watcher, bool)>>,
     tickets: Cell<u64>,
     /// How many jobs the thread has been given, and how many of them have come back.
     sent: Cell<u64>,
@@ -88,9 +89,9 @@ impl Assets {
         self.watcher.take();
     }
 
-    /// The files and folders that may have changed, if they are watched.
+    /// The next files and folders that may have changed, if they are watched, and whether they have.
     #[cfg(feature = "plugins")]
-    fn changed(&self) -> Option<Vec<String>> {
+    fn changed(&self) -> Option<(Vec<String>, bool)> {
         use rekindle_loader::{Change, Watcher, is_editor_litter};
 
         if !self.watching.get() || self.tickets.get() == 0 {
@@ -99,12 +100,12 @@ impl Assets {
         let (mut watcher, dir) = (self.watcher.borrow_mut(), self.dir.borrow());
         let mods = self.mods.borrow();
         let roots = || mods.roots().chain([(String::new(), &**dir)]);
-        let watcher = watcher.get_or_insert_with(|| {
+        let (watcher, has_listed) = watcher.get_or_insert_with(|| {
             let dirs = roots().map(|(_, dir)| dir.to_owned()).collect();
-            Watcher::new(dirs, true, |path| !is_editor_litter(path))
+            (Watcher::new(dirs, true, |path| !is_editor_litter(path)), false)
         });
         let mut paths = Vec::new();
-        for change in watcher.changes().try_iter().flatten() {
+        for change in watcher.changes().try_recv().ok()? {
             let (Change::Changed(file) | Change::Removed(file)) = &change else { continue };
             for path in roots().filter_map(|(prefix, dir)| {
                 normal(&(prefix + file.strip_prefix(dir).ok()?.to_str()?)).ok()
@@ -113,11 +114,11 @@ impl Assets {
                 paths.extend(matches!(change, Change::Changed(_)).then_some(path));
             }
         }
-        Some(paths)
+        Some((paths, std::mem::replace(has_listed, true)))
     }
 
     #[cfg(not(feature = "plugins"))]
-    fn changed(&self) -> Option<Vec<String>> {
+    fn changed(&self) -> Option<(Vec<String>, bool)> {
         None
     }
 }
@@ -281,11 +282,14 @@ impl Game {
         }
     }
 
-    /// Loads the assets of these files again, freed ones too, whose change may be awaited.
-    fn follow_files(&self, paths: &[String]) {
+    /// Loads the assets of these files again. If they `have_changed`, that goes for freed ones too,
+    /// whose change may be awaited.
+    fn follow_files(&self, paths: &[String], have_changed: bool) {
         let ids = Ids::These(paths.iter().map(|path| id_of(path)).collect());
         self.own_state().visit_assets(&ids, |ty, _, asset| {
-            if asset.presence != Presence::Stray {
+            if asset.presence == Presence::Kept
+                || (have_changed && asset.presence == Presence::Freed)
+            {
                 self.begin_load(self.loader_for(ty, &asset.path), ty, asset);
             }
         });
@@ -359,9 +363,8 @@ impl Game {
 
     /// Takes in what has been loaded, and says whether later frames have to as well.
     fn take_in_assets(&self) -> bool {
-        let changed = self.assets.changed();
-        if let Some(paths) = changed.as_ref().filter(|paths| !paths.is_empty()) {
-            self.follow_files(paths);
+        while let Some((paths, have_changed)) = self.assets.changed() {
+            self.follow_files(&paths, have_changed);
         }
         self.take_loaded(false);
         self.sweep_assets();

@@ -189,8 +189,8 @@ impl Planner<'_> {
     fn note_idle_hook(&mut self, step: &Step) {
         let (old, new) = (self.old.node(step.old), self.new.node(step.new));
         if step.same && new.has_hook && new.kind != Kind::Serde && !is_spent(old, new) {
-            let hint = "its new `migrate` hook has not run, since the fields are as before; if it \
-                        is for an earlier edit, undo that, and make it again together with the hook";
+            let hint = "its new `migrate` hook has not run, since the fields are as before; take it \
+                        out, and add it in the same save that renames or retypes a field";
             self.note(ChangeKind::Hint, new.short_name(), hint.into());
         }
     }

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ParkedPart;
 use crate::game::{Game, State};
-use crate::modules::ModuleId;
+use crate::modules::{Declared, ModuleId};
 use crate::nearest;
 use crate::reload::Request;
 use crate::store::{Column, ParkedEntity, show};
@@ -158,6 +158,16 @@ impl State {
         if entities.is_empty() {
             let others = nearest(name, self.world.parked_entities().values().map(entity_name));
             return Err(Error::new(format!("no entity called `{name}` is parked{others}")));
+        }
+        // Namesakes that an earlier edit has parked wait for the next call.
+        for (_, record) in self.records.iter() {
+            let is_chosen =
+                |layer: &&Declared| layer.entities.iter().any(|it| entities.contains(&it.id));
+            let earlier: Vec<_> =
+                record.base.withdrawn.iter().rev().filter(is_chosen).skip(1).collect();
+            for entity in earlier.into_iter().flat_map(|layer| &*layer.entities) {
+                entities.remove(&entity.id);
+            }
         }
         let mut children: FxHashMap<_, Vec<_>> = FxHashMap::default();
         let links = self.world.parked_entities().values().flat_map(|parked| &parked.links);

@@ -246,6 +246,16 @@ fn a_type_that_is_cut_and_pasted_in_two_saves_is_followed() {
 }
 
 #[test]
+fn unparking_a_name_takes_the_entities_of_the_last_edit_first() {
+    let torches = |count| {
+        module("game", move |app| (0..count).for_each(|at: u8| _ = app.scene.spawn("torch", at)))
+    };
+    let mut app = game_of(torches(5));
+    after(&mut app, [torches(3), torches(0)]);
+    assert_eq!([app.host().unpark("torch"), app.host().unpark("torch")], [Ok(3), Ok(2)]);
+}
+
+#[test]
 fn an_entity_is_unparked_with_its_descendants() {
     let mut app = game_of(module("game", |app| {
         let [cart, wheel, bolt] = ["cart", "wheel", "bolt"].map(|name| app.scene.spawn(name, ()));
