@@ -1,7 +1,5 @@
 //! Each place where a plugin's code runs, against each way in which it can fail.
 
-use std::time::{Duration, Instant};
-
 use crate::control::named;
 use crate::support::*;
 
@@ -266,6 +264,7 @@ fn migrating_a_large_map_is_no_hang() {
 fn printing_for_a_reader_that_pauses_is_no_hang_and_cannot_keep_the_host() {
     use std::io::{BufRead, BufReader};
     use std::process::Stdio;
+    use std::time::{Duration, Instant};
 
     let chatty = Plugin::new("chatty").system("talk", r#"println!("{}", "x".repeat(100_000));"#);
     let folder = Folder::with(&[&chatty]);
