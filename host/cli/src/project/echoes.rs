@@ -49,15 +49,15 @@ pub struct Echoes {
 struct Restless {
     doubt: u32,
     is_named: bool,
-    /// When it last changed, until a run of cargo has seen that.
-    unbuilt: Option<Instant>,
+    /// Whether no run of cargo has seen its last change yet.
+    is_unbuilt: bool,
     came_promptly: bool,
     last_change: Option<Instant>,
 }
 
 impl Restless {
     fn is_due(&self) -> bool {
-        self.unbuilt.is_some_and(|since| match self.doubt {
+        self.last_change.filter(|_| self.is_unbuilt).is_some_and(|since| match self.doubt {
             ..DOUBTED => true,
             DOUBTED..CONDEMNED => since.elapsed() >= REST,
             _ => false,
@@ -88,7 +88,7 @@ impl Echoes {
         let restless: BTreeSet<_> = changes.iter().map(|change| &change.path).collect();
         self.files.retain(|path, file| {
             let was_cause = file.is_due();
-            file.unbuilt = None;
+            file.is_unbuilt = false;
             let doubt = match file.is_named {
                 _ if restless.contains(path) => return true,
                 true => return false,
@@ -132,8 +132,7 @@ impl Echoes {
             return None;
         }
         let file = self.files.entry(path).or_default();
-        let now = Some(Instant::now());
-        (file.is_named, file.unbuilt, file.last_change) = (is_named, now, now);
+        (file.is_named, file.is_unbuilt, file.last_change) = (is_named, true, Some(Instant::now()));
         Some(file)
     }
 

@@ -19,6 +19,11 @@ pub(super) fn is_spent(old: &Node, new: &Node) -> bool {
     old.has_hook && old.kind != Kind::Serde && !renamed
 }
 
+/// Whether a type has a hook that its values have not been through.
+pub(super) fn is_fresh(old: &Node, new: &Node) -> bool {
+    new.has_hook && !is_spent(old, new)
+}
+
 pub(super) fn has_misfit(misfits: &[Misfit], field: &str) -> bool {
     misfits.iter().any(|misfit| is_within(&misfit.path, &format!(".{field}")))
 }
@@ -61,12 +66,6 @@ impl Run<'_> {
         self.park_former(Cause::Hooked, step, part, start, pieces);
         pieces.0.extend(of_fields.0.into_iter().chain(within));
         Ok(true)
-    }
-
-    /// Whether a step's type has a hook that its values have not been through.
-    pub(super) fn has_fresh_hook(&self, step: &Step) -> bool {
-        let (old, new) = (self.schemas().0.node(step.old), self.schemas().1.node(step.new));
-        new.has_hook && !is_spent(old, new)
     }
 
     /// A struct's former initial value, as the hook makes it. A field whose initial value reads as it
@@ -116,10 +115,7 @@ impl Run<'_> {
         };
 
         let mut own = pieces.clone().take_present();
-        let take = |field: &Field| {
-            own.take_within(|hop| matches!(hop, Hop::Field(it) if *it == field.name))
-        };
-        let mut within: Vec<_> = before.iter().map(take).collect();
+        let mut within = own.take_within_fields(before);
         for (at, source) in map.sources.iter().enumerate() {
             let Some((from, step)) = source.map(|(from, step)| (from, &self.plan.steps[step]))
             else {

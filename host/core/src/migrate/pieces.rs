@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use rekindle_api::Reflect;
-use rekindle_api::schema::Schema;
+use rekindle_api::schema::{Field, Schema};
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -179,6 +179,14 @@ impl Pieces {
     /// Takes out those that lie within a part.
     pub fn take_within(&mut self, part: impl Fn(&Hop) -> bool) -> Self {
         Self(self.take_hops(part).into_iter().map(|(_, piece)| piece).collect())
+    }
+
+    /// Takes out those that lie within each of these fields.
+    pub fn take_within_fields(&mut self, fields: &[Field]) -> Vec<Self> {
+        let within = |field: &Field| {
+            self.take_within(|hop| matches!(hop, Hop::Field(it) if *it == field.name))
+        };
+        fields.iter().map(within).collect()
     }
 
     /// Adds the pieces of a part.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rekindle_api::schema::{Field, Kind, Node, Schema, Variant};
 use rustc_hash::FxHashMap;
 
-use super::hooks::is_spent;
+use super::hooks::{is_fresh, is_spent};
 use super::likeness::{Names, continues, pair_up};
 use super::notes::Note;
 use super::{Count, FieldMap, How, Migration, Renamings, Step, base_name};
@@ -121,7 +121,7 @@ impl Planner<'_> {
             (Kind::Struct(a), Kind::Struct(b)) if one_type() => {
                 let (map, same) = self.fields(&new.short_name(), a, b);
                 self.note_spent_hook(old, new, &map);
-                if new.has_hook && !is_spent(old, new) {
+                if is_fresh(old, new) {
                     self.withdraw_guesses(&map);
                 }
                 (How::Struct(map), same)
@@ -188,7 +188,7 @@ impl Planner<'_> {
     /// Tells of a hook that has come without a change for it to make.
     fn note_idle_hook(&mut self, step: &Step) {
         let (old, new) = (self.old.node(step.old), self.new.node(step.new));
-        if step.same && new.has_hook && new.kind != Kind::Serde && !is_spent(old, new) {
+        if step.same && new.kind != Kind::Serde && is_fresh(old, new) {
             let hint = "its new `migrate` hook has not run, since the fields are as before; take it \
                         out, and add it in the same save that renames or retypes a field";
             self.note(ChangeKind::Hint, new.short_name(), hint.into());

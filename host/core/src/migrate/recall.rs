@@ -6,7 +6,7 @@ use rekindle_api::Error;
 use rekindle_api::schema::{Kind, Node};
 
 use super::essence::essence;
-use super::hooks::{changed_fields, has_misfit};
+use super::hooks::{changed_fields, has_misfit, is_fresh};
 use super::marks::marks;
 use super::merge::Comparison;
 use super::pieces::{Cause, Pieces, Role};
@@ -146,7 +146,8 @@ impl Run<'_> {
                 continue;
             }
             let unchanged = *successor == marks(old, step.old, part.value);
-            let hook_is_back = !from_hook.is_empty() && self.has_fresh_hook(step);
+            let hook_is_back =
+                !from_hook.is_empty() && is_fresh(old.node(step.old), new.node(step.new));
             let came_back = match cause {
                 // The author says what the value was called, so the meantime counts for nothing.
                 Cause::Unfit if unchanged || names_anew => {

@@ -446,13 +446,14 @@ impl<'a> Run<'a> {
         let field = &fields.now[at];
         // A field may have been renamed before it was parked, and come back under its first name.
         let was_renamed = |name: &str, piece: &Piece| {
-            self.plan.renamings.join(name, &field.name)
+            before.is_none()
+                && self.plan.renamings.join(name, &field.name)
                 && fields.now.iter().all(|other| other.name != name)
                 && self.plan.way_from(&piece.schema, piece.node, field.node).is_identity()
         };
         let parked = names_to_recall(field, before)
             .find_map(|wanted| own.member(|name, _| name == wanted))
-            .or_else(|| own.member(was_renamed).filter(|_| before.is_none()));
+            .or_else(|| own.member(was_renamed));
         let Some(parked) = parked else { return Ok(false) };
         let (piece, inner) = own.unpark(parked);
         if let (Some(Role::Untouched(_)), Some(declared)) = (piece.role_here(), part.template) {
@@ -509,9 +510,7 @@ fn sort_by_field(fields: &Fields<'_>, all: &mut Pieces) -> (Pieces, Vec<Pieces>)
             own
         }
     };
-    let within =
-        |field: &Field| own.take_within(|hop| matches!(hop, Hop::Field(it) if *it == field.name));
-    let within = fields.before.iter().map(within).collect();
+    let within = own.take_within_fields(fields.before);
     (own, within)
 }
 

@@ -38,6 +38,11 @@ impl DeclaredEntity {
 }
 
 impl Declared {
+    /// Whether the two have the same entities and values, whatever code they came from.
+    pub fn says_the_same(&self, other: &Self) -> bool {
+        self.entities == other.entities && self.columns == other.columns
+    }
+
     /// Whether both come from the same code, so that no value differs because of an edit.
     pub fn has_source_of(&self, other: &Self) -> bool {
         self.source != 0 && self.source == other.source

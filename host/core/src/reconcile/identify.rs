@@ -41,8 +41,7 @@ struct Matching<'a> {
 /// for one that is new.
 pub fn identify(state: &State, declarations: &[(ModuleId, &Declared)]) -> Vec<Vec<Entity>> {
     let is_as_before = |&(module, new): &(ModuleId, &Declared)| {
-        let old = &state.records[module].base.declared;
-        old.entities == new.entities && old.columns == new.columns
+        state.records[module].base.declared.says_the_same(new)
     };
     let edited = declarations.iter().filter(|declaration| !is_as_before(declaration));
     let mut all: Vec<_> = edited.map(|&(module, new)| Matching::new(state, module, new)).collect();

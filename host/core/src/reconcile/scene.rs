@@ -58,7 +58,7 @@ pub fn merge_scene(
         found,
         names: old.names.clone(),
         parents: old.parents.clone(),
-        casts: match old.declared.entities == new.entities && old.declared.columns == new.columns {
+        casts: match old.declared.says_the_same(new) {
             true => old.casts.clone(),
             false => casts::with_replaced(&old.casts, &old.declared),
         },

@@ -63,11 +63,12 @@ impl Settings {
     }
 
     fn read(&mut self, path: &Path, app: &mut App) -> Result<(), Error> {
+        let metadata = path.metadata();
         // Opening a pipe would wait for its writer.
-        if path.metadata().is_ok_and(|it| !it.is_file()) {
+        if metadata.as_ref().is_ok_and(|it| !it.is_file()) {
             return Err(Error::new("it is a folder, a pipe or a device; put a file in its place"));
         }
-        if path.metadata().is_ok_and(|it| it.len() > MAX_MEBIBYTES << 20) {
+        if metadata.is_ok_and(|it| it.len() > MAX_MEBIBYTES << 20) {
             let way_out = "move large data to an asset";
             return Err(Error::new(format!("it has over {MAX_MEBIBYTES} MiB; {way_out}")));
         }
