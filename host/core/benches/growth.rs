@@ -10,6 +10,7 @@ use rekindle::Settings;
 use rekindle::prelude::*;
 
 const MOST: f64 = 15.0;
+const LARGER_THAN_CACHES: usize = 64 << 20;
 const STEP: f32 = 1.0 / 60.0;
 
 #[derive(Reflect, Default, Clone)]
@@ -45,7 +46,10 @@ impl<F: Fn(&mut App) + 'static> Module for Built<F> {
     }
 }
 
+/// Times work that starts with cold caches. Otherwise only the usual size would still be in the cache from
+/// its setting up, and the ratio would be that of the cache to main memory.
 fn time<R>(work: impl FnOnce() -> R) -> Duration {
+    black_box(vec![1_u8; LARGER_THAN_CACHES]);
     let start = Instant::now();
     black_box(work());
     start.elapsed()

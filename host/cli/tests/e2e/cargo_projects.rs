@@ -103,6 +103,39 @@ fn the_game_has_cargos_variables_and_follows_their_edits() {
 }
 
 #[test]
+fn a_folder_that_a_build_script_names_is_followed_and_so_is_its_out_dir() {
+    let says = r#"std::fs::read_to_string(std::env::var("OUT_DIR").unwrap() + "/all").unwrap()"#;
+    let project = project_saying("gathering", "", says);
+    let script = r#"fn main() {
+        println!("cargo::rerun-if-changed=words");
+        let files = std::fs::read_dir("words").unwrap();
+        let mut words: Vec<_> = files.map(|it| std::fs::read(it.unwrap().path()).unwrap()).collect();
+        words.extend(cfg!(feature = "loud").then(|| b"!".to_vec()));
+        words.sort();
+        let out = std::env::var("OUT_DIR").unwrap();
+        std::fs::write(format!("{out}/all"), words.concat()).unwrap();
+        println!("cargo::rustc-env=STAMP={words:?}");
+    }"#;
+    project.write("build.rs", script);
+    project.write(
+        "src/lib.rs",
+        project.read("src/lib.rs") + "#[used] static STAMP: &str = env!(\"STAMP\");",
+    );
+    project.write("Cargo.toml", project.read("Cargo.toml") + "[features]\nloud = []\n");
+    project.write("words/first", "a");
+    let mut host = project.dev(&[]);
+    hear(&mut host, "a");
+    for word in ["b", "c", "d"] {
+        project.write("words/second", word);
+        hear(&mut host, &format!("a{word}"));
+    }
+    // Other features have another `OUT_DIR`.
+    project.edit("Cargo.toml", "loud = []", "loud = []\ndefault = ['loud']");
+    hear(&mut host, "!ad");
+    host.quit();
+}
+
+#[test]
 fn a_build_script_that_writes_the_time_into_the_sources_is_stopped_by_name() {
     let project = project_saying("stamped", "", r#"include_str!("time.txt").len().min(1)"#);
     let script = r#"fn main() {
@@ -190,11 +223,12 @@ fn cargo_has_no_terminal_to_be_stopped_by() {
     let project = project_saying("detached", "", r#"env!("SESSION")"#);
     let script = r#"fn main() {
         unsafe extern "C" { safe fn getsid(process: i32) -> i32; }
-        println!("cargo::rerun-if-changed=build.rs\ncargo::rustc-env=SESSION={}", getsid(0));
+        let cargo = std::os::unix::process::parent_id() as i32;
+        let whose = if getsid(0) == cargo { "its own" } else { "the host's" };
+        println!("cargo::rerun-if-changed=build.rs\ncargo::rustc-env=SESSION={whose}");
     }"#;
     project.write("build.rs", script);
     let mut host = project.dev(&[]);
-    let ours = rustix::process::getsid(None).unwrap().as_raw_nonzero();
-    assert_ne!(host.wait_log("says").text("message"), format!("says {ours}."));
+    assert_eq!(host.wait_log("says").text("message"), "says its own.");
     host.quit();
 }

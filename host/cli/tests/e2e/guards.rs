@@ -237,6 +237,37 @@ fn a_loader_that_is_only_slow_is_no_hang_and_a_stuck_one_gives_way_to_the_next_b
 }
 
 #[test]
+fn a_slow_loader_is_no_hang_when_a_system_needs_an_asset_that_was_freed() {
+    let streaming = Plugin::new("streaming")
+        .items("#[derive(Reflect)] struct Level(u8);")
+        .build(
+            r#"app.assets.add_loader(&["level"], |_| {
+                std::thread::sleep(std::time::Duration::from_secs(1));
+                info!("read the file");
+                Ok::<_, String>(Level(7))
+            });"#,
+        )
+        .system(
+            "peek",
+            r#"if std::fs::remove_file("peek").is_ok() {
+                let level = app.assets.get(app.assets.load::<Level>("first.level"));
+                info!("saw {:?}", level.map(|it| it.0));
+            }"#,
+        );
+    let folder = Folder::with(&[&streaming]);
+    folder.write("assets/first.level", "1");
+    folder.write("peek", "");
+    let mut host = folder.run(&["--fps", "0", "--dt", "0.01", "--hang-timeout", "0.5"]);
+    host.wait_log("read the file");
+    host.step(2000);
+    host.write("peek", "");
+    host.step(1);
+    host.wait_log("read the file");
+    host.wait_log("saw Some(7)");
+    host.quit();
+}
+
+#[test]
 fn migrating_a_large_map_is_no_hang() {
     let big = Plugin::new("big")
         .items(

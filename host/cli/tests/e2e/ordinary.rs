@@ -1,5 +1,8 @@
 //! What ordinary crates do to a process. `scripts/crates` tries the crates themselves.
 
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::SeqCst;
+
 use crate::support::*;
 
 /// Handles `SIGUSR1` and `SIGTERM` as signal-hook does, which calls the handler that it has replaced.
@@ -104,6 +107,59 @@ fn old_builds_that_pile_up_are_told_of_once_and_left_behind_with_nothing_lost() 
     host.quit();
     assert_eq!(host.logs("rekindle").iter().filter(|it| it.contains("stays in memory")).count(), 1);
     host.rekindle(&["replay", "played", "plugins", "--verify"]).success();
+}
+
+/// Each build of it stays in memory, so that some thirty reloads call for a fresh process.
+fn piling() -> Plugin {
+    Plugin::counter("game")
+        .items("#[derive(Reflect, Default)] struct Gold(u32);")
+        .items("#[derive(Reflect)] struct Earn; impl Service for Earn { type Reply = (); }")
+        .build("app.init_resource::<Gold>();")
+        .build("app.add_service(|app, _: &Earn| app.get_resource_mut::<Gold>().unwrap().0 += 1);")
+        .build("std::thread::spawn(|| loop { std::thread::park() });")
+}
+
+#[test]
+fn requests_that_come_as_the_game_moves_to_a_fresh_process_are_each_done_once() {
+    let mut host = Host::run(&[&piling()]);
+    let (folder, has_moved) = (Folder::clone(&host), AtomicBool::new(false));
+    let earned = std::thread::scope(|scope| {
+        let earner = scope.spawn(|| {
+            let control = folder.control().display().to_string();
+            let earn =
+                || folder.rekindle(&["ctl", "--control", &control, "call", "Earn"]).success();
+            std::iter::repeat_with(earn).take_while(|_| !has_moved.load(SeqCst)).count() + 1
+        });
+        for _ in 0..34 {
+            host.ctl(&["reload"]);
+        }
+        host.wait("renewed");
+        has_moved.store(true, SeqCst);
+        earner.join().unwrap()
+    });
+    assert_eq!(host.get("Gold"), earned);
+    host.quit();
+}
+
+#[test]
+fn a_game_that_cannot_be_handed_on_plays_on_and_is_handed_on_later() {
+    let mut host = Host::run(&[&piling()]);
+    let pattern = host.runtime_dir().join("**/journal").display().to_string();
+    let journal = glob::glob(&pattern).unwrap().next().unwrap().unwrap();
+    let obstacle = journal.with_file_name("checkpoint.draft");
+    eventually("no checkpoint to be under way", || std::fs::create_dir(&obstacle).is_ok());
+    for _ in 0..34 {
+        host.ctl(&["reload"]);
+    }
+    host.wait_log("cannot go on in a fresh process for now");
+    host.set("Gold", 5);
+    host.reload(&piling().edit("v1", "v2"));
+    let frames = host.assert_counts(&piling(), "v2");
+
+    std::fs::remove_dir(obstacle).unwrap();
+    host.wait("renewed");
+    assert_eq!((host.get("Gold"), host.assert_counts(&piling(), "v2")), (json!(5), frames + 1));
+    host.quit();
 }
 
 #[test]

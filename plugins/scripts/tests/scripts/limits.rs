@@ -91,3 +91,16 @@ fn the_checked_functions_do_what_rhais_own_do() {
     game.frame();
     assert_eq!(game.failures(), [(4, "[1, 2, 2] éxyxy! 7 2 3".to_owned())]);
 }
+
+/// If each write counted the whole state, as Rhai's own limits do, the clock would stop this script.
+#[test]
+fn a_write_costs_no_more_beside_a_large_grid() {
+    let script = format!(
+        "let row = []; row.pad(256, 0); state.grid = []; state.grid.pad(256, row); state.n = 0;
+        for turn in 0..20000 {{ state.n += 1; }}
+        {}",
+        note("done")
+    );
+    let mut game = Game::with(&[("a.rhai", &script)]);
+    assert_eq!((game.frame(), game.failures()), ("done".into(), vec![]));
+}

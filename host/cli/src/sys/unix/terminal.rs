@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
-use rustix::termios::{LocalModes, OptionalActions, tcgetattr, tcgetpgrp, tcsetattr};
+use rustix::termios::{LocalModes, OptionalActions, tcgetattr, tcsetattr};
 
 /// What a terminal does for a program that reads lines.
 const LINES: LocalModes = LocalModes::ICANON.union(LocalModes::ECHO);
@@ -66,8 +66,11 @@ impl Drop for Terminal {
     }
 }
 
+/// A group that leads from outside this process's container has the number 0, which rustix's `Pid` cannot hold.
+#[allow(unsafe_code)]
 fn is_foreground() -> bool {
-    tcgetpgrp(stdin()) == Ok(rustix::process::getpgrp())
+    // SAFETY: neither function takes a pointer, and a descriptor that is no terminal gives -1.
+    unsafe { libc::tcgetpgrp(libc::STDIN_FILENO) == libc::getpgrp() }
 }
 
 /// Switches between lines and keys, and says whether the terminal is ours to switch.
