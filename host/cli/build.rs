@@ -1,8 +1,8 @@
 //! Packs the sources that a project needs into the binary, for `rekindle new` to unpack.
 //!
-//! They come from the checkout. A published package has no checkout around it, so the folder `sdk`
-//! links to the same files, and `cargo package` copies them in. Manifests there end in `.in`, since
-//! cargo leaves out a folder that has one.
+//! They come from the checkout. A published package has no checkout around it, so `scripts/publish`
+//! copies the same files into its folder `sdk`. Manifests there end in `.in`, since cargo leaves out a
+//! folder that has one.
 
 use std::error::Error;
 use std::fmt::Write;

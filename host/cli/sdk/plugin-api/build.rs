@@ -1,1 +1,0 @@
-../../../../plugin-api/build.rs
