@@ -2,12 +2,10 @@
 //! module that is linked in, and reloads them as they change.
 
 use std::process::ExitCode;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use rekindle::prelude::*;
-use rekindle::{Error, Notice, Plugins};
-
-const FRAME: Duration = Duration::from_millis(16);
+use rekindle::{Error, Notice, Runner, RunnerOptions, Tick};
 
 struct Timer;
 
@@ -35,17 +33,16 @@ fn main() -> Result<ExitCode, Error> {
     });
     app.add_modules(DefaultModules).add_module(Timer);
 
-    let mut plugins = Plugins::watch(std::env::args_os().skip(1).map(Into::into))?;
-    plugins.load(&mut app);
-
-    let mut last = Instant::now();
+    let mut options = RunnerOptions::default();
+    options.plugin_dirs.extend(std::env::args_os().skip(1).map(Into::into));
+    let mut runner = Runner::new(app, options)?;
+    runner.start();
     loop {
-        plugins.poll(&mut app);
-        let began = std::mem::replace(&mut last, Instant::now());
-        app.try_update((last - began).as_secs_f32())?;
-        if let Some(code) = app.exit_code() {
-            return Ok(u8::try_from(code).map_or(ExitCode::FAILURE, ExitCode::from));
+        if let Some(code) = runner.exit_code()? {
+            return Ok(code.into());
         }
-        std::thread::sleep(FRAME.saturating_sub(last.elapsed()));
+        if let Tick::Wait(time) = runner.turn(Instant::now())? {
+            std::thread::sleep(time);
+        }
     }
 }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use clap::Parser;
 
-use crate::control::CtlArgs;
+use crate::ctl::CtlArgs;
 use crate::game::HostArgs;
 use crate::project::{BuildOptions, Language};
 

@@ -5,22 +5,24 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use rekindle::loader::PrivateDir;
+use rekindle_tools::Waker;
+use rekindle_tools::control::Socket;
+use rekindle_tools::control::sys::Listener;
 
-use crate::control::Socket;
+use crate::dev::Dev;
 use crate::file_lock::FileLock;
-use crate::game::{self, Driver, End, Foresight, HostArgs, Successor, Surroundings};
+use crate::game::{self, Connections, End, HostArgs, Successor};
 use crate::supervisor::{Session, supervise};
-use crate::sys::{self, Listener, Signal, Signals};
-use crate::waker::Waker;
+use crate::sys::{self, Signal, Signals};
 use crate::{environment, output};
 
-/// Hosts the plugins in `dirs` as `args` say.
+/// Hosts the plugins in `dirs`, and those that `dev` builds, as `args` say.
 ///
-/// Under a supervisor, the command line runs again in each child, and only there is `driver` used.
-pub fn host(args: &HostArgs, dirs: Vec<PathBuf>, driver: impl Driver) -> Result<ExitCode> {
+/// Under a supervisor, the command line runs again in each child, and only there is `dev` started.
+pub fn host(args: &HostArgs, dirs: Vec<PathBuf>, dev: Option<Dev>) -> Result<ExitCode> {
     if args.no_supervisor
         && !environment::is_given()
-        && let Some(environment) = driver.environment(Foresight::Whole)
+        && let Some(environment) = dev.as_ref().and_then(Dev::find_environment)
     {
         let mut command = sys::this_command()?;
         environment.give_to(&mut command);
@@ -30,9 +32,9 @@ pub fn host(args: &HostArgs, dirs: Vec<PathBuf>, driver: impl Driver) -> Result<
     let signals = Signals::catch()?;
     if let Some(session) = Session::inherited() {
         let control = Socket::path(session.folder(), args.control.as_deref())?;
-        let surroundings =
-            surround(args, signals, sys::join_parent()?, control, Some(session.clone()))?;
-        let outcome = game::run(args, dirs, driver, surroundings).and_then(|end| match end {
+        let connections =
+            connect(args, signals, sys::join_parent()?, control, Some(session.clone()))?;
+        let outcome = game::run(args, dirs, dev, connections).and_then(|end| match end {
             End::Exit(code) => Ok(Some(code)),
             End::Renewal(Successor(environment)) => {
                 session.ask_for_successor(environment.as_ref()).map(|()| None)
@@ -48,28 +50,28 @@ pub fn host(args: &HostArgs, dirs: Vec<PathBuf>, driver: impl Driver) -> Result<
     let private = PrivateDir::new()?;
     let socket = Socket::listen(private.path(), args.control.as_deref())?;
     if args.no_supervisor {
-        let surroundings =
-            surround(args, signals, socket.listener.try_clone()?, socket.path.clone(), None)?;
-        match game::run(args, dirs, driver, surroundings)? {
+        let connections =
+            connect(args, signals, socket.listener.try_clone()?, socket.path.clone(), None)?;
+        match game::run(args, dirs, dev, connections)? {
             End::Exit(code) => Ok(code.into()),
             End::Renewal(_) => unreachable!("only a supervised game is renewable"),
         }
     } else {
-        let environment = driver.environment(Foresight::Quick).unwrap_or_default();
+        let environment = dev.as_ref().and_then(Dev::foresee_environment).unwrap_or_default();
         supervise(&private, &socket.listener, signals, environment)
     }
 }
 
 /// Readies this process for running a game on this thread.
-fn surround(
+fn connect(
     args: &HostArgs,
     mut signals: Signals,
     listener: Listener,
     control: PathBuf,
     session: Option<Session>,
-) -> Result<Surroundings> {
+) -> Result<Connections> {
     if args.json {
-        sys::divert_stdout()?;
+        rekindle::console::divert_stdout()?;
     }
     sys::sharpen_timers();
     let (waker, alone) = (Waker::for_this_thread(), session.is_none());
@@ -83,5 +85,5 @@ fn surround(
             }
         }
     })?;
-    Ok(Surroundings { listener, control, waker, session })
+    Ok(Connections { listener, control, waker, session })
 }

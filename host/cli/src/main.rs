@@ -2,20 +2,16 @@
 
 mod args;
 mod check;
-mod control;
+mod ctl;
 mod dev;
 mod environment;
 mod file_lock;
 mod game;
-mod history;
-mod json;
 mod launch;
 mod output;
 mod project;
 mod supervisor;
 mod sys;
-mod units;
-mod waker;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -23,19 +19,24 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{CommandFactory, Parser};
 use rekindle::Snapshot;
+use rekindle_tools::{json, units};
 
 use args::{Cli, Subcommand};
+use dev::Dev;
 use game::HostArgs;
 use project::{BuildOptions, Created, Language};
+
+/// The megabytes of history that `dev` keeps unless `--history` says otherwise.
+const DEV_HISTORY: u32 = 64;
 
 fn main() -> ExitCode {
     let done = |()| ExitCode::SUCCESS;
     let outcome = match Cli::parse().command {
-        Subcommand::Run { dirs, host } => launch::host(&host, dirs, ()),
-        Subcommand::Dev { project, host, build } => dev::dev(&project, build, &host),
+        Subcommand::Run { dirs, host } => launch::host(&host, dirs, None),
+        Subcommand::Dev { project, host, build } => dev(&project, build, host),
         Subcommand::Replay { file, dirs, verify, host } => {
             let (headless, replay) = (host.headless || verify, Some((file, verify)));
-            launch::host(&HostArgs { headless, replay, ..host }, dirs, ())
+            launch::host(&HostArgs { headless, replay, ..host }, dirs, None)
         }
         Subcommand::New { path, name, plugin, lang } => {
             new(&path, name.as_deref(), plugin, lang).map(done)
@@ -46,10 +47,16 @@ fn main() -> ExitCode {
         }
         Subcommand::Completions { shell } => print_completions(shell).map(done),
         Subcommand::Check(args) => check::check(&args),
-        Subcommand::Ctl(args) => control::ctl(args).map(done),
+        Subcommand::Ctl(args) => ctl::ctl(args).map(done),
         Subcommand::Snapshot { file } => print_snapshot(&file).map(done),
     };
     outcome.unwrap_or_else(|error| output::fail(&error))
+}
+
+fn dev(path: &Path, options: BuildOptions, args: HostArgs) -> Result<ExitCode> {
+    let dev = Dev::new(path, options, args.json, !args.no_watch)?;
+    let history = args.history.or(Some(DEV_HISTORY));
+    launch::host(&HostArgs { history, ..args }, Vec::new(), Some(dev))
 }
 
 fn new(path: &Path, name: Option<&str>, plugin: bool, lang: Language) -> Result<()> {
@@ -84,7 +91,7 @@ fn add(path: &Path, engines: &[project::Engine]) -> Result<()> {
 
 fn export(path: &Path, options: &BuildOptions, out: &Path, headless: bool) -> Result<()> {
     let program = project::export(&project::locate(path)?, options, out, headless)?;
-    let size = output::size(program.metadata()?.len());
+    let size = units::size(program.metadata()?.len());
     output::print(&output::printable(&format!("Exported {} ({size}).\n", program.display())))
 }
 

@@ -1,7 +1,7 @@
 //! The built-in modules.
 
 use rekindle_api::prelude::*;
-use rekindle_api::{Error, ModuleGroup};
+use rekindle_api::{Error, InputState, ModuleGroup};
 
 /// The built-in modules.
 ///
@@ -30,7 +30,7 @@ impl Module for Core {
         app.register_type::<Transform>().register_type::<WorldTransform>();
         app.register_type::<Node>().register_type::<Layer>().register_type::<Tags>();
         app.insert_resource(rekindle_api::InputState::default());
-        app.add_system(Schedule::Input, crate::input::fold).named("core.input").priority(i32::MIN);
+        app.add_system(Schedule::Input, fold_input).named("core.input").priority(i32::MIN);
         app.init_resource::<Random>();
         let mut pending = Vec::new();
         app.add_system(Schedule::PostUpdate, move |app| update_world_transforms(app, &mut pending))
@@ -67,5 +67,14 @@ impl Module for Render {
     fn build(&self, app: &mut App) {
         app.register_type::<MeshRenderer>().register_type::<Camera>().register_type::<Light>();
         app.register_type::<Sprite>().register_type::<Text>().register_type::<OnScreen>();
+    }
+}
+
+/// The system `core.input`.
+fn fold_input(app: &mut App) {
+    let Some(state) = app.resources.get_mut::<InputState>() else { return };
+    state.begin_frame(&app.time);
+    for &event in app.events.read::<InputEvent>() {
+        state.apply(event);
     }
 }

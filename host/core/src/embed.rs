@@ -88,7 +88,7 @@ impl Host<'_> {
     /// Sets what [`App::is_seeking`](crate::App::is_seeking) says.
     #[track_caller]
     pub fn set_seeking(&mut self, seeking: bool) {
-        with_game(self.0, |game| game.seeking.set(seeking));
+        with_game(self.0, |game| game.activity.progress().set_seeking(seeking));
     }
 }
 

@@ -41,7 +41,8 @@ pub struct Game {
     pub overrides: RefCell<Overrides>,
     pub activity: Activity,
     pub exit_code: Cell<Option<i32>>,
-    pub seeking: Cell<bool>,
+    /// How many times a module has been loaded, reloaded or removed.
+    pub module_changes: Cell<u64>,
     /// Whether a `build` is running, so that the state's world is a staged one.
     pub building: Cell<bool>,
     /// Set by every call from a module.
@@ -95,7 +96,7 @@ impl Owner {
             overrides: RefCell::default(),
             activity: Activity::default(),
             exit_code: Cell::new(None),
-            seeking: Cell::new(false),
+            module_changes: Cell::new(0),
             building: Cell::new(false),
             touched: Cell::new(false),
             depth: Cell::new(0),
@@ -170,6 +171,9 @@ impl Game {
     }
 
     pub fn notify(&self, notice: &Notice) {
+        if !matches!(notice, Notice::Rejected { .. } | Notice::Waiting { .. }) {
+            self.module_changes.update(|count| count + 1);
+        }
         tell(&self.listener, notice);
     }
 }

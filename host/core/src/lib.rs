@@ -23,7 +23,8 @@
 //! ```
 //!
 //! All of `rekindle-api` is here too. [`Embed`] and [`Host`] add what only the owner of a game may
-//! do, and `Plugins`, from the default feature `plugins`, loads and reloads libraries.
+//! do. A [`Runner`] is the loop of `rekindle run`: with the default feature `plugins`, it loads and
+//! reloads libraries.
 
 mod activity;
 mod assets;
@@ -31,23 +32,20 @@ mod boundary;
 mod defaults;
 mod dependencies;
 mod embed;
-mod frontend;
 mod game;
-mod input;
 mod layers;
 mod logging;
 mod migrate;
 mod modules;
 mod nearest;
 mod notice;
-#[cfg(feature = "plugins")]
 mod plugins;
 mod reconcile;
 mod reload;
+mod runner;
 mod saves;
 mod schedule;
 mod services;
-mod settings;
 mod snapshot;
 #[cfg(feature = "standalone")]
 #[doc(hidden)]
@@ -62,21 +60,24 @@ pub use rekindle_api::*;
 
 pub use defaults::DefaultModules;
 pub use embed::{Embed, Host};
-pub use input::InputQueue;
 pub use notice::{Change, ChangeKind, Fault, Notice};
 #[cfg(feature = "plugins")]
-pub use plugins::{Plugins, Problem, ProblemState};
-pub use settings::{Settings, WindowSettings};
+pub use plugins::Plugins;
+pub use plugins::{Problem, ProblemState};
+pub use runner::{FrameInput, InputQueue, Runner, RunnerOptions, Settings, Tick, WindowSettings};
 pub use snapshot::Snapshot;
 pub use types::{Parked, ParkedKind};
 
-// For `rekindle-cli` and `rekindle-window`, which ask for this very version. Not part of the API.
+// For the host's other crates, which ask for this very version. Not part of the API.
+#[cfg(feature = "events")]
+#[doc(hidden)]
+pub use runner::{console, event};
 #[doc(hidden)]
 pub use {
-    activity::{Activity, Doing, Job, Stage},
+    activity::{Activity, Doing, Job, Progress, Stage},
     assets::{AssetStanding, attach_to_asset},
-    frontend::{Frontend, USUAL_LOG},
     nearest::nearest,
+    runner::{Frontend, LiveSettings, Pace, USUAL_LOG},
     snapshot::Outline,
 };
 #[cfg(feature = "plugins")]

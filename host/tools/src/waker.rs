@@ -6,7 +6,7 @@ use std::thread::{self, Thread};
 use std::time::Duration;
 
 /// Wakes the loop, from any thread.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Waker {
     thread: Thread,
     stopping: Arc<AtomicBool>,
@@ -29,10 +29,12 @@ impl Waker {
         self.wake();
     }
 
+    /// Whether [`stop`](Self::stop) has been called.
     pub fn is_stopping(&self) -> bool {
         self.stopping.load(Ordering::Relaxed)
     }
 
+    /// Waits for `time`, or until the loop is woken. Call it on the loop's thread.
     pub fn sleep(&self, time: Duration) {
         thread::park_timeout(time);
     }

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use log::{Level, Log, Metadata, Record};
+use rekindle::console;
 use rekindle::{Activity, Doing};
 use serde::{Deserialize, Serialize};
 
@@ -33,10 +34,10 @@ pub enum Message {
 
 /// Takes standard output for the messages, and has logs, crashes and exits told.
 pub fn connect(activity: Activity, scratch: &Path) -> Result<()> {
-    let pipe = sys::duplicate_stdout()?;
+    let pipe = console::duplicate_stdout()?;
     PIPE.get_or_init(|| pipe);
     ACTIVITY.get_or_init(|| activity);
-    sys::divert_stdout()?;
+    console::divert_stdout()?;
     sys::catch_mishaps(&scratch.join("stack"), say_last_words)?;
     log::set_max_level(log::LevelFilter::Warn);
     log::set_logger(&Logger)?;

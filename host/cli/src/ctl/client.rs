@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
+use rekindle_tools::control::sys::{self, Stream};
+use rekindle_tools::control::{self, Command, Outcome, Reply};
 use serde::Deserialize;
 
-use super::protocol::{Command, Outcome, Reply};
-use super::{socket, text};
+use super::text;
 use crate::output;
-use crate::sys::{self, Stream};
 
 /// How long `quit` waits for the socket to go, once the game's process has ended.
 const CLEARING_UP: Duration = Duration::from_secs(2);
@@ -33,7 +33,7 @@ pub fn ctl(CtlArgs { control, json, mut command }: CtlArgs) -> Result<()> {
     {
         *file = std::path::absolute(&file)?;
     }
-    let path = control.map_or_else(socket::find, Ok)?;
+    let path = control.map_or_else(control::find, Ok)?;
     let stream = sys::connect(&path)
         .with_context(|| format!("no host is listening at {}", path.display()))?;
     let result = exchange(&stream, &command)?;

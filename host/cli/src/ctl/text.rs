@@ -1,9 +1,10 @@
 //! Results of `ctl`, for people.
 
+use rekindle_tools::Command;
+use rekindle_tools::units::size;
 use serde_json::Value as Json;
 
-use super::Command;
-use crate::output::{printable, size};
+use crate::output::printable;
 
 pub fn describe(command: &Command, result: &Json) -> String {
     printable(&match command {

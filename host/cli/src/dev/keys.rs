@@ -1,23 +1,28 @@
 //! The keys that steer a game from its terminal.
 
 use anyhow::Result;
-use crossbeam_channel::{Receiver, bounded, never, unbounded};
-use log::{info, warn};
+use crossbeam_channel::{Receiver, never, unbounded};
+use log::info;
+use rekindle_tools::{Command, Waker};
 
-use crate::control::{Command, Request};
-use crate::game::Game;
 use crate::sys::Terminal;
-use crate::waker::Waker;
 
 const HELP: &str = "keys: space pauses, s steps, r resets the state, f forces a reload, q quits";
 
-pub struct Keys<'a> {
-    terminal: &'a Terminal,
+pub struct Keys {
+    terminal: Terminal,
     pressed: Receiver<u8>,
 }
 
-impl<'a> Keys<'a> {
-    pub fn new(terminal: &'a Terminal) -> Self {
+/// What a key asks for.
+pub struct KeyCommand {
+    pub command: Command,
+    /// What to tell the user once it is carried out.
+    pub done: &'static str,
+}
+
+impl Keys {
+    pub fn new(terminal: Terminal) -> Self {
         Self { terminal, pressed: never() }
     }
 
@@ -32,12 +37,12 @@ impl<'a> Keys<'a> {
         Ok(())
     }
 
-    /// Does what the keys that have been pressed ask for, as `ctl` would.
-    pub fn obey(&self, game: &mut Game) {
+    /// The command of the next key that has been pressed.
+    pub fn next(&self, is_paused: bool) -> Option<KeyCommand> {
         let reload = |fresh, force| Command::Reload { module: None, fresh, force };
-        for key in self.pressed.try_iter() {
-            let (command, done) = match key {
-                b' ' | b'p' if game.is_paused() => (Command::Resume, "resumed"),
+        loop {
+            let (command, done) = match self.pressed.try_recv().ok()? {
+                b' ' | b'p' if is_paused => (Command::Resume, "resumed"),
                 b' ' | b'p' => (Command::Pause, "paused"),
                 b's' => (Command::Step { frames: None }, "one frame, then paused"),
                 b'r' => (reload(true, false), "the state is reset"),
@@ -49,12 +54,7 @@ impl<'a> Keys<'a> {
                 }
                 _ => continue,
             };
-            let (reply, outcome) = bounded(1);
-            game.serve(Request { command, reply });
-            match outcome.try_recv() {
-                Ok(Err(error)) => warn!("{error:#}"),
-                _ => info!("{done}"),
-            }
+            return Some(KeyCommand { command, done });
         }
     }
 }

@@ -1,64 +1,78 @@
-//! `rekindle dev`: the usual host, fed by a builder.
+//! What `rekindle dev` adds to the usual host: a builder that feeds it, and the terminal's keys.
 
 mod keys;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use crossbeam_channel::{Receiver, unbounded};
+use rekindle_tools::{Event, Waker};
 
 use crate::environment::Environment;
-use crate::game::{Driver, Foresight, Game, HostArgs};
-use crate::output::{self, Event};
 use crate::project::{self, BuildOptions, Builder, Report, plain};
-use crate::{launch, sys};
+use crate::{output, sys};
+pub use keys::KeyCommand;
 use keys::Keys;
 
-/// The megabytes of history that are kept unless `--history` says otherwise.
-const HISTORY: u32 = 64;
-
-/// Builds and runs the project at `path`, and rebuilds it as it changes.
-pub fn dev(path: &Path, options: BuildOptions, args: &HostArgs) -> Result<ExitCode> {
-    let dir = project::locate(path)?;
-    // A supervisor has this too, and so puts the terminal back however the game ends.
-    let terminal = sys::Terminal::find();
-    let driver = Dev {
-        dir,
-        options,
-        json: args.json,
-        watch: !args.no_watch,
-        keys: terminal.as_ref().map(Keys::new),
-        builder: None,
-        built: false,
-        has_warned: false,
-    };
-    let args = HostArgs { history: args.history.or(Some(HISTORY)), ..args.clone() };
-    launch::host(&args, Vec::new(), driver)
-}
-
-struct Dev<'a> {
+/// A project that is built as it changes. Only the game's process starts it, and so anew after a crash.
+pub struct Dev {
     dir: PathBuf,
     options: BuildOptions,
+    /// Whether cargo's diagnostics go out only as events.
     json: bool,
     watch: bool,
-    keys: Option<Keys<'a>>,
     /// With what each build has made, or `None` for one that failed.
     builder: Option<(Builder, Receiver<Option<Built>>)>,
-    built: bool,
+    /// A supervisor has these too, and so puts the terminal back however the game ends.
+    keys: Option<Keys>,
+    has_built: bool,
     /// Whether the user has been told that this process has other variables than the project needs.
     has_warned: bool,
 }
 
-struct Built {
+/// What a build has made.
+pub struct Built {
     libraries: Vec<PathBuf>,
     environment: Environment,
 }
 
-impl Dev<'_> {
-    /// Builds the project, and shows only how that is getting on. The game's own build tells the rest.
-    fn environment_after_build(&self) -> Option<Environment> {
+/// What the game is to do about a build.
+pub enum Delivery {
+    /// Take these in.
+    Libraries(Vec<PathBuf>),
+    /// Go on in a process with these variables, which builds again.
+    Environment(Environment),
+}
+
+impl Dev {
+    /// For the project at or above `path`.
+    pub fn new(path: &Path, options: BuildOptions, json: bool, watch: bool) -> Result<Self> {
+        Ok(Self {
+            dir: project::locate(path)?,
+            options,
+            json,
+            watch,
+            builder: None,
+            keys: sys::Terminal::find().map(Keys::new),
+            has_built: false,
+            has_warned: false,
+        })
+    }
+
+    /// The project's folder, which holds its settings and its assets.
+    pub fn dir(&self) -> &Path {
+        &self.dir
+    }
+
+    /// The variables for the game's process, as far as they are known without a build.
+    pub fn foresee_environment(&self) -> Option<Environment> {
+        project::foresee(&self.dir, &self.options)
+    }
+
+    /// All of them, for a game that will have no other process. This builds the project, and shows only how
+    /// that is getting on. The game's own build tells the rest.
+    pub fn find_environment(&self) -> Option<Environment> {
         let (sender, results) = unbounded();
         let report = move |report| match report {
             Report::Finished { environment, .. } => drop(sender.send(environment)),
@@ -66,37 +80,16 @@ impl Dev<'_> {
             Report::Started | Report::Failed { .. } => {}
         };
         let _builder = Builder::start(self.dir.clone(), self.options.clone(), false, report);
-        results.recv().ok()
+        results.recv().ok().or_else(|| self.foresee_environment())
     }
 
-    fn deliver(&mut self, Built { libraries, environment }: Built, game: &mut Game) {
-        game.note_build();
-        if !environment.is_in_force() {
-            if game.is_renewable() {
-                return game.renew_with(environment);
-            }
-            if !std::mem::replace(&mut self.has_warned, true) {
-                log::warn!("the project now needs another environment, which takes a restart");
-            }
+    /// Begins to build, and to read keys. Each wakes the loop.
+    pub fn start(&mut self, waker: &Waker) -> Result<()> {
+        if let Some(keys) = &mut self.keys {
+            keys.start(waker.clone())?;
         }
-        game.plugins.set_files(libraries);
-        self.built = true;
-    }
-}
-
-impl Driver for Dev<'_> {
-    fn project(&self) -> Option<&Path> {
-        Some(&self.dir)
-    }
-
-    fn environment(&self, foresight: Foresight) -> Option<Environment> {
-        let built = (foresight == Foresight::Whole).then(|| self.environment_after_build());
-        built.flatten().or_else(|| project::foresee(&self.dir, &self.options))
-    }
-
-    fn start(&mut self, game: &mut Game) -> Result<()> {
         let (sender, results) = unbounded();
-        let (waker, json) = (game.waker.clone(), self.json);
+        let (waker, json) = (waker.clone(), self.json);
         let report = move |report| {
             tell(&report, json);
             let _ = match report {
@@ -108,31 +101,48 @@ impl Driver for Dev<'_> {
             };
             waker.wake();
         };
-        if let Some(keys) = &mut self.keys {
-            keys.start(game.waker.clone())?;
-        }
         let builder = Builder::start(self.dir.clone(), self.options.clone(), self.watch, report);
         self.builder = Some((builder, results));
         Ok(())
     }
 
-    fn between_frames(&mut self, game: &mut Game) -> Result<()> {
-        while let Some(result) =
-            self.builder.as_ref().and_then(|(_, results)| results.try_recv().ok())
-        {
-            ensure!(result.is_some() || self.watch, "the project does not build");
-            if let Some(built) = result {
-                self.deliver(built, game);
+    /// The next build that has finished. One that has failed is an error if no other can follow.
+    pub fn next_build(&mut self) -> Result<Option<Built>> {
+        for result in self.builder.iter().flat_map(|(_, results)| results.try_iter()) {
+            if result.is_some() {
+                return Ok(result);
             }
+            ensure!(self.watch, "the project does not build");
         }
-        if let Some(keys) = &mut self.keys {
-            keys.obey(game);
-        }
-        Ok(())
+        Ok(None)
     }
 
-    fn is_ready(&self) -> bool {
-        self.built
+    /// `can_renew` says whether the game could go on in a fresh process.
+    pub fn deliver(
+        &mut self,
+        Built { libraries, environment }: Built,
+        can_renew: bool,
+    ) -> Delivery {
+        if !environment.is_in_force() {
+            if can_renew {
+                return Delivery::Environment(environment);
+            }
+            if !std::mem::replace(&mut self.has_warned, true) {
+                log::warn!("the project now needs another environment, which takes a restart");
+            }
+        }
+        self.has_built = true;
+        Delivery::Libraries(libraries)
+    }
+
+    /// Whether any libraries have been delivered.
+    pub fn has_built(&self) -> bool {
+        self.has_built
+    }
+
+    /// What the next key that was pressed in the terminal asks for.
+    pub fn next_key(&self, is_paused: bool) -> Option<KeyCommand> {
+        self.keys.as_ref()?.next(is_paused)
     }
 }
 

@@ -3,7 +3,9 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::units::{delta, duration};
+use rekindle::RunnerOptions;
+use rekindle_tools::HistoryOptions;
+use rekindle_tools::units::{delta, duration};
 
 #[derive(clap::Args, Clone)]
 pub struct HostArgs {
@@ -56,4 +58,33 @@ pub struct HostArgs {
     /// Run the game in this process, as a debugger needs; a crash then ends the host
     #[arg(long)]
     pub no_supervisor: bool,
+}
+
+impl HostArgs {
+    /// `home` is a project's folder.
+    pub(super) fn runner_options(
+        &self,
+        dirs: Vec<PathBuf>,
+        home: Option<PathBuf>,
+    ) -> RunnerOptions {
+        let mut options = RunnerOptions::default();
+        options.plugin_dirs = dirs;
+        options.home = home;
+        options.asset_dir = self.assets.clone();
+        options.watch = !self.no_watch;
+        options.fps = self.fps;
+        options.constant_delta = self.dt;
+        options.frame_limit = self.frames;
+        options
+    }
+
+    pub(super) fn history_options(&self) -> HistoryOptions {
+        let mut options = HistoryOptions::default();
+        options.megabytes = self.history.unwrap_or(0);
+        options.record = self.record.clone();
+        if let Some((file, verify)) = &self.replay {
+            (options.replay, options.verify) = (Some(file.clone()), *verify);
+        }
+        options
+    }
 }

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use crate::output::size;
+use rekindle_tools::units::size;
+
 use crate::sys;
 
 /// The least growth that counts, in bytes.

@@ -4,10 +4,9 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::bail;
-use rekindle::{App, InputEvent};
-
-use super::Game;
-use crate::control::Outcome;
+use rekindle::{App, InputEvent, Runner};
+use rekindle_tools::control::Outcome;
+use rekindle_tools::{Command, DevHost};
 
 const REASON: &str = "this `rekindle` was built without its feature `window`";
 
@@ -19,26 +18,27 @@ impl Screen {
     }
 
     pub fn note_change(&mut self) {}
-}
 
-impl Game {
-    pub(super) fn open_window(&mut self, _: Option<&Path>) {
-        if !self.args.headless {
-            log::info!("running headless: {REASON}");
-        }
+    pub fn open_window(&mut self, _: &Runner, _: Option<&Path>) {
+        log::info!("running headless: {REASON}");
     }
 
-    pub(super) fn poll_window(&mut self) {
-        self.input.push(InputEvent::Resize(self.settings.window().size.as_vec2()));
+    pub fn poll(&mut self, DevHost { runner, .. }: &mut DevHost) {
+        runner.input.push(InputEvent::Resize(runner.settings.window().size.as_vec2()));
     }
 
-    pub(super) fn show_frame(&mut self) {}
-
-    pub(super) fn rest(&mut self, time: Duration) {
-        self.waker.sleep(time);
+    pub fn show_frame(&mut self, _: &mut DevHost) -> Vec<Command> {
+        Vec::new()
     }
 
-    pub(super) fn screenshot(&mut self, _: &Path, _: Option<[u32; 2]>) -> Outcome {
+    pub fn rest(&mut self, host: &mut DevHost, time: Duration) -> Vec<Command> {
+        host.waker.sleep(time);
+        Vec::new()
+    }
+
+    pub fn show_refusal(&mut self, _: &anyhow::Error) {}
+
+    pub fn screenshot(&mut self, _: &mut Runner, _: &Path, _: Option<[u32; 2]>) -> Outcome {
         bail!("no screenshot can be taken: {REASON}")
     }
 }

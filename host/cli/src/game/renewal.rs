@@ -1,18 +1,16 @@
-//! Hands the game on to a fresh process, in good order and with nothing lost.
+//! Decides when the game is to go on in a fresh process.
 //!
 //! That gives back what old builds hold and no process can free, and loads linked libraries anew.
 
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, anyhow};
-use rekindle::prelude::Embed;
-use rekindle::{Activity, Spent, loader};
+use rekindle::{Activity, App, Embed, Runner, Spent, loader};
+use rekindle_tools::units::size;
+use rekindle_tools::{Changes, DevHost};
 
-use super::{Changed, Game};
-use crate::control::{Command, Request};
+use super::growth::Growth;
 use crate::environment::Environment;
-use crate::output::size;
-use crate::supervisor::{self, Awaited, Renewal};
+use crate::supervisor::{Awaited, Renewal};
 use crate::sys;
 
 const CHECK_INTERVAL: Duration = Duration::from_millis(250);
@@ -20,8 +18,6 @@ const CHECK_INTERVAL: Duration = Duration::from_millis(250);
 const MAX_OLD_BUILDS: usize = 32;
 const MAX_OLD_THREADS: usize = 256;
 const MAX_OLD_BYTES: u64 = 1_000_000_000;
-/// How long clients that have connected are given to ask what they came for.
-const LAST_REQUESTS: Duration = Duration::from_millis(200);
 /// How long a renewal that has failed is left alone.
 const RETRY: Duration = Duration::from_secs(10);
 
@@ -33,18 +29,21 @@ enum Standing {
     Ready,
     /// The last try has failed, so builds make do with this process until the next is due.
     Resting,
-    /// Each fresh process would only need another.
-    GivenUp,
+    /// There is no supervisor, or the game is a replay, or each fresh process would only need another.
+    Never,
 }
 
 pub struct Renewer {
+    pub growth: Growth,
     standing: Standing,
-    /// How many builds a driver has made in this process, and the streak that led to it.
+    /// How many builds of the project this process has seen, and the streak that led to it.
     builds: u32,
     streak: u32,
     activity: Activity,
+    /// How long a loader may take before the user is told. Zero is for ever.
+    patience: Duration,
     due: Instant,
-    /// What a driver has asked for.
+    /// What the project has asked for.
     environment: Option<Environment>,
     /// Whether a build has left since the last check.
     has_reloaded: bool,
@@ -62,12 +61,15 @@ struct SlowLoad {
 pub struct Successor(pub Option<Environment>);
 
 impl Renewer {
-    pub fn new(activity: Activity) -> Self {
+    /// It finds no reason for a renewal until that is [allowed](Self::allow).
+    pub fn new(activity: Activity, patience: Duration) -> Self {
         Self {
-            standing: Standing::Ready,
+            growth: Growth::default(),
+            standing: Standing::Never,
             builds: 0,
             streak: 0,
             activity,
+            patience,
             due: Instant::now(),
             environment: None,
             has_reloaded: false,
@@ -75,86 +77,90 @@ impl Renewer {
         }
     }
 
-    pub fn note_reload(&mut self) {
-        self.has_reloaded = true;
-    }
-}
-
-impl Game {
-    /// Whether a fresh process can take this one's place.
-    pub fn is_renewable(&self) -> bool {
-        self.recovery.is_some()
-            && self.args.replay.is_none()
-            && self.renewer.standing == Standing::Ready
+    /// Says that a fresh process can take this one's place. `last` is why this one has the game.
+    pub fn allow(&mut self, host: &mut DevHost, last: Option<&Renewal>) {
+        self.streak = last.map_or(0, |it| it.streak);
+        self.set_standing(host, Standing::Ready);
     }
 
-    pub(super) fn begin_renewing(&mut self) {
-        let renewal = self.recovery.as_ref().and_then(|it| it.renewal());
-        self.renewer.streak = renewal.map_or(0, |it| it.streak);
-        self.set_standing(Standing::Ready);
+    pub fn is_ready(&self) -> bool {
+        self.standing == Standing::Ready
     }
 
-    fn set_standing(&mut self, standing: Standing) {
-        self.renewer.standing = standing;
-        let is_renewable = self.is_renewable();
-        self.renewer.environment.take_if(|_| !is_renewable);
-        self.plugins.set_renewable(is_renewable);
-    }
-
-    /// Notes that a driver has finished a build.
+    /// Notes that a build of the project has finished.
     pub fn note_build(&mut self) {
-        self.renewer.builds += 1;
+        self.builds += 1;
     }
 
     /// Has the game go on in a process with other variables, before it takes in any new build.
-    pub fn renew_with(&mut self, environment: Environment) {
-        self.renewer.environment = Some(environment);
+    pub fn ask_for(&mut self, environment: Environment) {
+        self.environment = Some(environment);
     }
 
-    /// Makes all ready for a fresh process, if there is a reason for one.
-    pub(super) fn renew_if_due(&mut self, now: Instant) -> Option<Successor> {
-        let is_awaited = self.renewer.environment.is_some() || self.plugins.spent().is_some();
-        let owes_replies = self.stepping.len() + self.injecting.len() + self.timing.len() > 0;
-        if owes_replies || (now < self.renewer.due && !(is_awaited && self.is_renewable())) {
+    /// Notes any reloads. What the history has grown by is no module's doing.
+    pub fn follow(&mut self, changes: &Changes, history_bytes: usize) {
+        self.growth.excuse(history_bytes as u64);
+        for module in &changes.reloaded {
+            self.growth.note_reload(module.clone());
+            self.has_reloaded = true;
+        }
+    }
+
+    /// Why the game is to move now, if it is.
+    pub fn reason_if_due(&mut self, host: &mut DevHost, now: Instant) -> Option<Renewal> {
+        let is_awaited = self.environment.is_some() || host.runner.plugins.spent().is_some();
+        if host.owes_replies() || (now < self.due && !(is_awaited && self.is_ready())) {
             return None;
         }
-        if self.renewer.standing == Standing::Resting {
-            self.set_standing(Standing::Ready);
+        if self.standing == Standing::Resting {
+            self.set_standing(host, Standing::Ready);
         }
-        self.renewer.due = now + CHECK_INTERVAL;
-        let renewal = self.reason_to_renew(now).filter(|_| self.is_renewable())?;
+        self.due = now + CHECK_INTERVAL;
+        let renewal = self.reason(&mut host.runner, now).filter(|_| self.is_ready())?;
         if renewal.streak > MAX_STREAK {
             log::warn!(
                 "{} at every build, so the game stays in this process, with its old code; have the \
                  build script write the same bytes each time",
                 renewal.reason
             );
-            self.set_standing(Standing::GivenUp);
+            self.set_standing(host, Standing::Never);
             return None;
         }
-        match self.hand_over(renewal) {
-            Ok(false) => None,
-            Ok(true) => Some(Successor(self.renewer.environment.take())),
-            Err(error) => {
-                log::warn!("the game cannot go on in a fresh process for now: {error:#}");
-                self.set_standing(Standing::Resting);
-                self.renewer.due = now + RETRY;
-                None
-            }
-        }
+        Some(renewal)
     }
 
-    fn reason_to_renew(&mut self, now: Instant) -> Option<Renewal> {
-        let (reason, awaited) = match self.plugins.spent().cloned() {
+    /// Notes that the game could not be handed on. It is as it was, and is tried again later.
+    pub fn postpone(&mut self, host: &mut DevHost, error: &anyhow::Error, now: Instant) {
+        log::warn!("the game cannot go on in a fresh process for now: {error:#}");
+        self.set_standing(host, Standing::Resting);
+        self.due = now + RETRY;
+    }
+
+    /// Notes that the game's values live on in the next process.
+    pub fn successor(&mut self, app: &mut App) -> Successor {
+        app.host().hand_over();
+        Successor(self.environment.take())
+    }
+
+    fn set_standing(&mut self, host: &mut DevHost, standing: Standing) {
+        self.standing = standing;
+        if !self.is_ready() {
+            self.environment = None;
+        }
+        host.runner.plugins.set_renewable(self.is_ready());
+    }
+
+    fn reason(&mut self, runner: &mut Runner, now: Instant) -> Option<Renewal> {
+        let (reason, awaited) = match runner.plugins.spent().cloned() {
             Some(Spent::Library(reason)) => (reason, Awaited::BuildsOnly),
             Some(Spent::Room(reason)) => (reason, Awaited::Builds),
-            None if self.renewer.environment.is_some() => {
+            None if self.environment.is_some() => {
                 ("the project needs another environment".into(), Awaited::Builds)
             }
-            None => (self.stuck_old_loader(now).or_else(|| self.pile())?, Awaited::Nothing),
+            None => (self.stuck_old_loader(runner, now).or_else(|| self.pile())?, Awaited::Nothing),
         };
-        let by_first_build = self.renewer.builds == 1 && awaited != Awaited::Nothing;
-        let streak = if by_first_build { self.renewer.streak + 1 } else { 0 };
+        let by_first_build = self.builds == 1 && awaited != Awaited::Nothing;
+        let streak = if by_first_build { self.streak + 1 } else { 0 };
         Some(Renewal { reason, awaited, streak })
     }
 
@@ -164,73 +170,27 @@ impl Game {
         if images >= MAX_OLD_BUILDS || threads >= MAX_OLD_THREADS || bytes >= MAX_OLD_BYTES {
             return Some(format!("old builds held {} and {threads} threads", size(bytes)));
         }
-        let may_have_leaked = std::mem::take(&mut self.renewer.has_reloaded);
+        let may_have_leaked = std::mem::take(&mut self.has_reloaded);
         (may_have_leaked && sys::is_short_of_files())
             .then(|| "the process had few file descriptors left".into())
     }
 
     /// Tells of a loader that takes long. If its build has gone meanwhile, its result is of no use.
-    fn stuck_old_loader(&mut self, now: Instant) -> Option<String> {
-        let (job, patience) = (self.renewer.activity.loading()?, self.args.hang_timeout);
-        self.renewer.slow_load.take_if(|load| load.serial != job.serial);
+    fn stuck_old_loader(&mut self, runner: &mut Runner, now: Instant) -> Option<String> {
+        let (job, patience) = (self.activity.loading()?, self.patience);
+        self.slow_load.take_if(|load| load.serial != job.serial);
         let fresh = SlowLoad { serial: job.serial, since: now, is_told: false };
-        let load = self.renewer.slow_load.get_or_insert(fresh);
+        let load = self.slow_load.get_or_insert(fresh);
         if patience.is_zero() || now - load.since < patience {
             return None;
         }
-        let (module, asset) = (&job.doing.module, self.renewer.activity.asset()?.clone());
+        let (module, asset) = (&job.doing.module, self.activity.asset()?.clone());
         if !std::mem::replace(&mut load.is_told, true) {
             log::warn!(target: module, "its loader has been at `{asset}` for {patience:?}, and other assets wait");
         }
-        let (builds, _) = self.plugins.builds(&mut self.app);
+        let (builds, _) = runner.plugins.builds(&mut runner.app);
         let is_old =
             job.doing.path.is_some() && builds.iter().all(|it| it.hash as u64 != job.build);
         is_old.then(|| format!("a loader of an old build of `{module}` was stuck at `{asset}`"))
-    }
-
-    /// Says whether the game is to go on, since a last request may end it. If it fails, the game is
-    /// as it was, and resumes in the next frame.
-    fn hand_over(&mut self, renewal: Renewal) -> Result<bool> {
-        if self.ready {
-            // This finds a full disk while there is still a way back.
-            self.checkpoint_now()?;
-            self.server.stop_accepting(&self.control);
-            let deadline = Instant::now() + LAST_REQUESTS;
-            while self.server.has_clients() && Instant::now() < deadline {
-                self.server.take().into_iter().for_each(|request| self.serve_last(request));
-                self.waker.sleep(Duration::from_millis(1));
-            }
-            if self.waker.is_stopping() {
-                return Ok(false);
-            }
-            self.upgrade_history(None);
-            self.app.host().suspend();
-            self.remember(Changed::Everything);
-            self.rewind.keep_all();
-            if let Some(state) = self.state.as_mut().filter(|_| !self.rewind.is_in_past()) {
-                let saved = supervisor::as_last_save(|| state.saver.save_now(&mut self.app));
-                saved.unwrap_or_else(|error| log::warn!("{error:#}"));
-            }
-            self.note_renewal(renewal);
-        }
-        self.app.host().hand_over();
-        Ok(true)
-    }
-
-    /// This process runs no more frames, so it turns away what needs one.
-    fn serve_last(&mut self, request: Request) {
-        let outcome = match request.command {
-            Command::Step { .. } | Command::Input(_) => {
-                Err(anyhow!("the game is moving to a fresh process; try again"))
-            }
-            Command::Systems => Ok(self.systems()),
-            _ => return self.serve(request),
-        };
-        let _ = request.reply.send(outcome);
-    }
-
-    fn checkpoint_now(&mut self) -> Result<()> {
-        let recovery = self.recovery.as_mut().context("there is no supervisor")?;
-        recovery.checkpoints.save_now(&mut self.app)
     }
 }

@@ -3,7 +3,9 @@
 use anyhow::Result;
 use log::{Log, Metadata, Record};
 
-use super::{Event, emit};
+use rekindle_tools::Event;
+
+use super::emit;
 
 struct Logger(env_logger::Logger);
 
@@ -28,8 +30,7 @@ impl Log for Logger {
             target if target.starts_with("rekindle") && target.contains("::") => "rekindle",
             target => target,
         };
-        let message = record.args().to_string();
-        emit(&Event::Log { module: module.to_owned(), level: record.level(), message });
+        emit(&Event::log(module, record));
     }
 
     fn flush(&self) {}

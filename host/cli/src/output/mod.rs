@@ -2,43 +2,41 @@
 //!
 //! A process has one standard output and one logger, so this state is global too.
 
-mod event;
 mod logger;
+mod text;
 
-use std::fs::File;
 use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::OnceLock;
 
 use anstream::{AutoStream, ColorChoice};
 use anyhow::{Context, Result};
 use crossbeam_channel::Sender;
+use log::Level;
+use rekindle::Progress;
+use rekindle::console::{Console, Format};
+use rekindle_tools::Event;
 use same_file::Handle;
 
-pub use event::{Difference, Event, FaultKind, lossy};
-
-use crate::sys;
-
-static STREAM: Mutex<Option<Stream>> = Mutex::new(None);
+static CONSOLE: OnceLock<Console> = OnceLock::new();
 static LISTENER: OnceLock<Sender<Event>> = OnceLock::new();
-static FRAME: AtomicU64 = AtomicU64::new(0);
-static WRITING: AtomicBool = AtomicBool::new(false);
-static MUTED: AtomicBool = AtomicBool::new(false);
-static CLOSED: AtomicBool = AtomicBool::new(false);
-
-struct Stream {
-    file: File,
-    json: bool,
-    colour: bool,
-}
+/// The game's, or in a supervisor one of its own.
+static PROGRESS: OnceLock<Progress> = OnceLock::new();
 
 /// Sends events and log records to standard output, as JSON or as lines for people.
 pub fn start(json: bool) -> Result<()> {
-    let file = sys::duplicate_stdout().context("standard output cannot be used")?;
-    let colour = AutoStream::choice(&io::stdout()) != ColorChoice::Never;
-    *STREAM.lock().unwrap_or_else(PoisonError::into_inner) = Some(Stream { file, json, colour });
+    let format = match AutoStream::choice(&io::stdout()) {
+        _ if json => Format::Json,
+        ColorChoice::Never => Format::Text(text::plain),
+        _ => Format::Text(text::coloured),
+    };
+    let _ = CONSOLE.set(Console::new(format).context("standard output cannot be used")?);
     logger::install()
+}
+
+/// Stamps events with the frames of this process's game.
+pub fn follow(progress: &Progress) {
+    let _ = PROGRESS.set(progress.clone());
 }
 
 /// Gives the one listener each event from now on, but of the log records only the errors.
@@ -51,54 +49,45 @@ pub fn listen() -> crossbeam_channel::Receiver<Event> {
 
 /// Writes an event at once, from any thread.
 pub fn emit(event: &Event) {
-    if let Some(listener) = LISTENER.get()
-        && !matches!(event, Event::Log { level, .. } if *level > log::Level::Error)
-    {
+    let is_mere_log = matches!(event, Event::Log { level, .. } if *level != Level::Error);
+    if let Some(listener) = LISTENER.get().filter(|_| !is_mere_log) {
         let _ = listener.send(event.clone());
     }
-    if MUTED.load(Relaxed) && event.is_routine() {
+    // Frames that run unseen have said all this before. Errors and faults still show.
+    let is_routine = is_mere_log
+        || matches!(event, Event::Loaded { .. } | Event::Reloaded { .. } | Event::Removed { .. });
+    if is_routine && PROGRESS.get().is_some_and(Progress::is_seeking) {
         return;
     }
-    let mut stream = STREAM.lock().unwrap_or_else(PoisonError::into_inner);
-    let Some(Stream { file, json, colour }) = &mut *stream else { return };
-    let line = if *json { event.to_json(frame()) } else { event.to_text(*colour) };
-    WRITING.store(true, Relaxed);
-    // A full disk under a log is no reason to end a game. A reader that has left is.
-    if file.write_all(line.as_bytes()).is_err_and(|error| error.kind() == ErrorKind::BrokenPipe) {
-        CLOSED.store(true, Relaxed);
+    if let Some(console) = CONSOLE.get() {
+        console.write(event, frame());
     }
-    WRITING.store(false, Relaxed);
-}
-
-/// Leaves out what frames say that have said it before. Errors and faults still show.
-pub fn set_muted(muted: bool) {
-    MUTED.store(muted, Relaxed);
 }
 
 /// The frame that events are stamped with.
 pub fn frame() -> u64 {
-    FRAME.load(Relaxed)
+    PROGRESS.get().map_or(0, Progress::frame)
 }
 
+/// Sets that frame, in a process that has no game.
 pub fn set_frame(frame: u64) {
-    FRAME.store(frame, Relaxed);
+    PROGRESS.get_or_init(Progress::default).set_frame(frame);
 }
 
 /// Whether an event is on its way out, which takes as long as the reader likes.
 pub fn is_writing() -> bool {
-    WRITING.load(Relaxed)
+    CONSOLE.get().is_some_and(Console::is_writing)
 }
 
 /// Whether this is the file that events or errors are written to.
 pub fn goes_to(file: &Handle) -> bool {
-    let events = STREAM.lock().unwrap_or_else(PoisonError::into_inner);
-    let events = events.as_ref().map(|stream| stream.file.try_clone().and_then(Handle::from_file));
+    let events = CONSOLE.get().map(|console| console.file().and_then(Handle::from_file));
     events.into_iter().chain([Handle::stderr()]).flatten().any(|output| output == *file)
 }
 
 /// Whether the reader of the events has gone.
 pub fn is_closed() -> bool {
-    CLOSED.load(Relaxed)
+    CONSOLE.get().is_some_and(Console::is_closed)
 }
 
 /// Writes a command's result. A reader that wants no more of it is no error.
@@ -117,7 +106,7 @@ pub fn print_with(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Resul
 
 /// Reports what ends the command, and gives the exit code for it.
 pub fn fail(error: &anyhow::Error) -> ExitCode {
-    let (style, message) = (event::BAD, printable(&format!("{error:#}")));
+    let (style, message) = (text::BAD, printable(&format!("{error:#}")));
     let _ = writeln!(anstream::stderr(), "{style}error:{style:#} {message}");
     ExitCode::FAILURE
 }
@@ -133,13 +122,4 @@ pub fn printable(text: &str) -> String {
         }
     }
     safe
-}
-
-/// A size for people, such as `1.5 MB`.
-pub fn size(bytes: u64) -> String {
-    match bytes {
-        ..1_000 => format!("{bytes} B"),
-        1_000..1_000_000 => format!("{:.1} kB", bytes as f64 / 1e3),
-        _ => format!("{:.1} MB", bytes as f64 / 1e6),
-    }
 }

@@ -13,8 +13,9 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use super::report::{Cause, Fault, Suspect};
 use super::{Journal, Session};
-use crate::output::{self, Event, FaultKind};
+use crate::output;
 use crate::sys;
+use rekindle_tools::{Event, FaultKind};
 
 /// A build that ends the process so often, though it is paused each time, is rejected.
 const MAX_STRIKES: u32 = 3;

@@ -96,7 +96,7 @@ impl Journal {
     }
 
     pub fn write(&self, session: &Session) -> Result<()> {
-        Session::replace(&session.journal(), &serde_json::to_vec(self)?)
+        rekindle_tools::files::replace(&session.journal(), &serde_json::to_vec(self)?)
     }
 
     /// Sees that a build does not run again.

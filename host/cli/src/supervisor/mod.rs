@@ -20,7 +20,7 @@ use rekindle::loader::PrivateDir;
 pub use journal::{Awaited, Journal, KeptBuild, Renewal};
 pub use report::{mark_quitting, prepare_report};
 pub use session::Session;
-pub use watchdog::{as_last_save, beat, note_measured, start_watchdog};
+pub use watchdog::{as_last_save, note_measured, start_watchdog};
 
 use crate::environment::Environment;
 use crate::sys::{self, Listener, Signals};

@@ -13,7 +13,7 @@ use rekindle::{Activity, Doing, Job, Stage};
 use serde::{Deserialize, Serialize};
 
 use super::Session;
-use crate::output::{self, lossy};
+use crate::output;
 use crate::sys::{self, Mishap};
 
 static REPORTER: OnceLock<(File, Activity)> = OnceLock::new();
@@ -154,4 +154,9 @@ fn write_fault(cause: Cause<'_>, on_main_thread: bool, stuck: Option<&Stuck>) {
         asset: asset.as_deref().map(Cow::from),
     };
     let _ = serde_json::to_writer(file, &fault);
+}
+
+/// Serialises a path as text, even one that is not.
+fn lossy<S: serde::Serializer>(path: &std::path::Path, out: S) -> Result<S::Ok, S::Error> {
+    out.collect_str(&path.display())
 }

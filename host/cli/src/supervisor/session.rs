@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Child;
 use std::{env, fs, io};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Result, anyhow};
 
 use crate::environment::Environment;
 use crate::sys::{self, Listener};
@@ -78,13 +78,6 @@ impl Session {
         self.0.join("stack")
     }
 
-    /// Writes a file whole or not at all. It need only outlast the process, not a power cut.
-    pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
-        let draft = path.with_extension("draft");
-        let written = fs::write(&draft, bytes).and_then(|()| sys::replace_file(&draft, path));
-        written.with_context(|| format!("cannot write {}", path.display()))
-    }
-
     /// Says that the game is over, and that the child's exit code is the one to pass on.
     pub fn finish(&self) {
         self.mend();
@@ -95,7 +88,10 @@ impl Session {
 
     /// Says that another child is to go on with the game, with other variables or with the same.
     pub fn ask_for_successor(&self, environment: Option<&Environment>) -> Result<()> {
-        Self::replace(&self.0.join(SUCCESSOR), &serde_json::to_vec(&environment)?)?;
+        rekindle_tools::files::replace(
+            &self.0.join(SUCCESSOR),
+            &serde_json::to_vec(&environment)?,
+        )?;
         sys::expect_exit();
         Ok(())
     }

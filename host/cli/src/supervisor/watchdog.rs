@@ -10,8 +10,8 @@ use std::time::Duration;
 use rekindle::{Activity, Doing, loader};
 
 use super::report::{self, Stuck};
-use crate::waker::Waker;
 use crate::{output, sys};
+use rekindle_tools::Waker;
 
 const LONGEST_NAP: Duration = Duration::from_millis(100);
 /// A timeout is at least so many naps.
@@ -26,15 +26,9 @@ const STOPPING_TIMEOUT: Duration = Duration::from_secs(5);
 /// How long the game may then take to end, apart from saving.
 const TIME_TO_STOP: Duration = Duration::from_secs(8);
 
-static BEATS: AtomicU64 = AtomicU64::new(0);
 /// The memory that was in use when all of the game's data was last packed.
 static MEASURED_MEMORY: AtomicU64 = AtomicU64::new(0);
 static SAVING: AtomicBool = AtomicBool::new(false);
-
-/// Shows that the loop has come round.
-pub fn beat() {
-    BEATS.store(BEATS.load(Relaxed) + 1, Relaxed);
-}
 
 /// Says that each type's code has just been seen to pack its values, so that their sizes are known.
 /// What the process grows by from now on may belong to any type.
@@ -120,7 +114,7 @@ impl Watch {
     }
 
     fn look_at_frame_thread(&mut self, timeout: Duration) -> Option<(Stuck, Duration)> {
-        if std::mem::replace(&mut self.beats, BEATS.load(Relaxed)) != self.beats {
+        if std::mem::replace(&mut self.beats, self.activity.progress().beats()) != self.beats {
             self.turn.clear();
         }
         let job = self.activity.type_code();

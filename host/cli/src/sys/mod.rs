@@ -12,13 +12,13 @@ mod unix;
 mod windows;
 
 pub use mishap::{Mishap, expect_exit};
+pub use rekindle_tools::control::sys::Listener;
 pub use signal::Signal;
 pub use system::{
-    Group, LIBRARY_PATH, Listener, Signals, Stream, Terminal, abandon, ask_to_stop, become_command,
-    catch_mishaps, connect, divert_stdout, duplicate_stdout, exit_now, is_main_thread,
-    is_output_full, is_same_user, is_short_of_files, is_socket, join_parent, link_socket, listen,
-    make_room_for_thread_locals, open_files, parent_id, private_memory, read_stack, replace_file,
-    sharpen_timers, spawn_child, this_command, was_asked_to_stop,
+    Group, LIBRARY_PATH, Signals, Terminal, abandon, ask_to_stop, become_command, catch_mishaps,
+    exit_now, is_main_thread, is_output_full, is_short_of_files, join_parent,
+    make_room_for_thread_locals, open_files, parent_id, private_memory, read_stack, sharpen_timers,
+    spawn_child, this_command, was_asked_to_stop,
 };
 #[cfg(unix)]
 use unix as system;

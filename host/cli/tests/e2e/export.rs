@@ -1,7 +1,7 @@
 //! `rekindle export`, and the tutorial that ends with it.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::project::{Project, backdate_sdk, export_site, module, share_builds, spawn};
@@ -23,6 +23,19 @@ const WORLD: &str = r#"
             app.scene.spawn("", (Transform::IDENTITY, Ball { speed: Vec3::ONE }));
         }
     }
+    struct Late;
+    impl Module for Late {
+        fn name(&self) -> &'static str { "late" }
+        fn build(&self, app: &mut App) {
+            app.add_system(Schedule::Update, |app| app.resources.get_mut::<Rules>().unwrap().pull = 0.0);
+        }
+    }
+    fn add_late(app: &mut App) {
+        if app.time.frame == 10 {
+            info!("adding a module that the settings disable");
+            app.add_module(Late);
+        }
+    }
     fn save(app: &mut App) {
         if app.time.frame == 1000 {
             println!("printed");
@@ -32,6 +45,7 @@ const WORLD: &str = r#"
 const BUILD: &str = r#"
     app.insert_resource(Rules { pull: 1.0, note: cfg!(feature = "deluxe").to_string() });
     app.add_system(Schedule::FixedUpdate, fall).after("a-drift.push");
+    app.add_system(Schedule::Last, add_late);
     app.add_system(Schedule::Last, save).priority(100);"#;
 const DRIFT: &str = r#"
     app.scene.spawn("buoy", Transform::IDENTITY);
@@ -47,8 +61,22 @@ fn loaded(ran: &Finished) -> Vec<String> {
     ran.events("loaded").iter().map(|event| event.text("module").to_owned()).collect()
 }
 
+/// The events of a run, less what tells of where its files are.
+fn story(ran: &Finished) -> Vec<Json> {
+    let placeless = |line: &str| {
+        let mut event: Json = line.parse().unwrap();
+        let fields = event.as_object_mut().unwrap();
+        fields.retain(|name, _| !["path", "pid", "control"].contains(&name.as_str()));
+        if let Some(Json::String(message)) = fields.get_mut("message") {
+            *message = message.rsplit("rekindle.toml").next().unwrap().to_owned();
+        }
+        event
+    };
+    ran.stdout.lines().map(placeless).collect()
+}
+
 #[test]
-fn an_exported_game_has_the_state_of_a_hot_loaded_one() {
+fn an_exported_game_has_the_events_and_the_state_of_a_hot_loaded_one() {
     let (site, _turn) = export_site();
     let project = Project::at(site.join("game"), Folder::new(), "shipped");
     for plugin in ["shipped-drift", "shipped-cheats"] {
@@ -59,8 +87,7 @@ fn an_exported_game_has_the_state_of_a_hot_loaded_one() {
     project.write("shipped-drift/src/lib.rs", hidden);
     let more = "[features]\ndeluxe = []\n[profile.release.package.shipped]\nopt-level = 3\n";
     project.write("Cargo.toml", project.read("Cargo.toml") + more);
-    let settings =
-        "timestep = 0.01\nassets = 'art'\nlayers = ['sky']\nresources.Rules.pull = 9.8\n";
+    let settings = "timestep = 0.01\nassets = 'art'\nlayers = ['sky']\ndisabled = ['late']\nresources.Rules.pull = 9.8\n";
     project.write("rekindle.toml", settings);
     for asset in ["art/deep/kept.txt", "art/dropped.txt", "art/kept.txt~"] {
         project.write(asset, "asset");
@@ -95,8 +122,21 @@ fn an_exported_game_has_the_state_of_a_hot_loaded_one() {
         assert_eq!(loaded(&hot), modules);
         assert_mentions(state("exported"), &["9.8", "\"true\"", "buoy", "sky"]);
         assert_eq!(state("exported"), state("hot"));
+
+        let built = hot
+            .events("loaded")
+            .into_iter()
+            .filter_map(|it| it["path"].as_str().map(PathBuf::from));
+        for library in built.filter(|path| !path.starts_with(&project.dir)) {
+            let copy = project.folder.path("plugins").join(library.file_name().unwrap());
+            fs::copy(library, copy).unwrap();
+        }
+        let mut run = project.folder.host_command("run", &RUN);
+        run.arg(project.folder.path("plugins")).env("STATE", project.folder.path("ran"));
+        assert_eq!(story(&Finished::run(run.current_dir(&project.dir))), story(&exported));
+        assert_eq!(state("ran"), state("exported"));
     };
-    compare(&["a-drift", "shipped"]);
+    compare(&["a-drift", "shipped", "late"]);
     assert!(out.join("assets/deep/kept.txt").exists() && !out.join("assets/kept.txt~").exists());
     for absent in
         ["shipped-cheats", "inotify_init", "rekindle_loader", "REKINDLE_SESSION", "wgpu_hal"]
@@ -124,7 +164,7 @@ fn an_exported_game_has_the_state_of_a_hot_loaded_one() {
     fs::remove_file(project.path("art/dropped.txt")).unwrap();
     fs::write(out.join("README"), "mine").unwrap();
     export(&["--profile", "dev"]).success();
-    compare(&["a-drift", "guest", "hats", "shipped"]);
+    compare(&["a-drift", "guest", "hats", "shipped", "late"]);
     assert_eq!(fs::read(out.join("plugins/hats/assets/top.txt")).unwrap(), b"a hat");
     assert!(out.join("README").exists() && !out.join("assets/dropped.txt").exists());
 

@@ -3,6 +3,7 @@
 #![allow(unsafe_code)]
 
 mod job;
+mod progress;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -11,6 +12,7 @@ use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 
 pub use job::Job;
 pub(crate) use job::{JobCell, as_type_code};
+pub use progress::Progress;
 
 /// Some of a module's code.
 #[derive(Debug, PartialEq, Eq, Hash)]
@@ -84,17 +86,23 @@ pub(crate) struct Threads {
     pub loader: JobCell,
     /// The path of the asset that the loader was last given.
     pub asset: Mutex<String>,
+    progress: Progress,
 }
 
 /// The thread that makes this is taken for the frame thread.
 impl Default for Threads {
     fn default() -> Self {
-        let (frame, staging, loader, asset) = Default::default();
-        Self { frame, type_code: JobCell::for_type_code(), staging, loader, asset }
+        let (frame, staging, loader, asset, progress) = Default::default();
+        Self { frame, type_code: JobCell::for_type_code(), staging, loader, asset, progress }
     }
 }
 
 impl Activity {
+    /// How far the loop has got.
+    pub fn progress(&self) -> &Progress {
+        &self.0.progress
+    }
+
     /// What the frame thread, and the workers on its behalf, are running.
     pub fn current(&self) -> Option<&'static Doing> {
         self.0.frame.get()

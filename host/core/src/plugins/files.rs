@@ -6,6 +6,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Instant;
 
+use super::admission::{Applicants, admit};
 use super::recall::{PluginBuild, Spent};
 use super::stager::{News, PrivateCopy};
 use super::{Problem, ProblemState};
@@ -13,7 +14,6 @@ use crate::activity::{Doing, Stage};
 use crate::boundary::Library;
 use crate::dependencies::Held;
 use crate::game::Game;
-use crate::logging::say;
 use crate::modules::{Build, Rank};
 use crate::notice::Notice;
 use crate::reload::{Arrival, Refusal, Request, Verdict};
@@ -134,6 +134,17 @@ impl Files {
 
     /// Lets the news take effect.
     pub fn take(&mut self, game: &Game, news: Vec<News>, mode: Mode) {
+        self.take_beside(game, news, mode, None);
+    }
+
+    /// As [`take`](Self::take), with `others` coming in at the same time.
+    pub fn take_beside(
+        &mut self,
+        game: &Game,
+        news: Vec<News>,
+        mode: Mode,
+        others: Option<&mut dyn Applicants>,
+    ) {
         let since = Instant::now();
         // A finished load holds its loader's library, and a paused game has no frame to take it in.
         game.take_loaded(false);
@@ -164,12 +175,16 @@ impl Files {
             }
         }
         // A module whose file has only moved is taken over before it would go.
-        self.swap_in(game, mode.force, since, &gone);
+        let mut pending = Pending { files: self, gone: &gone };
+        match others {
+            Some(others) => admit(game, &mut [others, &mut pending], mode.force, since),
+            None => admit(game, &mut [&mut pending], mode.force, since),
+        }
         let departures: Vec<_> =
             gone.iter().filter_map(|path| self.files.remove(path)?.running(game)).collect();
         if !departures.is_empty() {
             game.transact(Request { departures, ..Request::default() }).log();
-            self.swap_in(game, mode.force, Instant::now(), &[]);
+            admit(game, &mut [&mut Pending { files: self, gone: &[] }], mode.force, Instant::now());
         }
         game.activity.0.frame.set_newcomers(Vec::new());
         self.tried_at = game.modules.epoch.get();
@@ -184,45 +199,6 @@ impl Files {
             } else {
                 Notice::Rejected { path, reason }
             });
-        }
-    }
-
-    /// Tries all pending libraries together, for as long as that lets any in.
-    fn swap_in(&mut self, game: &Game, force: bool, mut since: Instant, gone: &[PathBuf]) {
-        loop {
-            self.adopt_held(game);
-            let mut tried = self.arrivals(game, gone);
-            if tried.is_empty() {
-                return;
-            }
-            // Of two files with one module, the one that has it already goes first.
-            tried.sort_by(|(_, a), (_, b)| {
-                (&a.rank, a.replaces.is_none()).cmp(&(&b.rank, b.replaces.is_none()))
-            });
-            let (paths, arrivals): (Vec<_>, _) = tried.into_iter().unzip();
-            let outcome = game.transact(Request {
-                arrivals,
-                force,
-                since: Some(since),
-                ..Request::default()
-            });
-            outcome.error.inspect(|error| say!(error, target: "rekindle", "{error}"));
-            let progress = outcome.refusals.iter().any(Option::is_none);
-            for (path, refusal) in paths.iter().zip(outcome.refusals) {
-                let file = self.files.get_mut(path).expect("it was pending");
-                match refusal {
-                    Some(refusal) => file.refuse(path, refusal, false),
-                    None => {
-                        file.accepted =
-                            file.pending.take().map(|(library, copy)| (library.id(), copy));
-                        file.problem = None;
-                    }
-                }
-            }
-            if !progress {
-                return;
-            }
-            since = Instant::now();
         }
     }
 
@@ -273,5 +249,30 @@ impl Files {
             arrival.replaces = Some(Rc::clone(old));
         }
         arrivals
+    }
+}
+
+/// The libraries that are to be tried.
+struct Pending<'a> {
+    files: &'a mut Files,
+    /// The files that have just gone, whose modules a library may take over.
+    gone: &'a [PathBuf],
+}
+
+impl Applicants for Pending<'_> {
+    fn arrivals(&mut self, game: &Game) -> Vec<(PathBuf, Arrival)> {
+        self.files.adopt_held(game);
+        self.files.arrivals(game, self.gone)
+    }
+
+    fn note_verdict(&mut self, path: &Path, refusal: Option<Refusal>) {
+        let file = self.files.files.get_mut(path).expect("it was pending");
+        match refusal {
+            Some(refusal) => file.refuse(path, refusal, false),
+            None => {
+                file.accepted = file.pending.take().map(|(library, copy)| (library.id(), copy));
+                file.problem = None;
+            }
+        }
     }
 }

@@ -1,10 +1,5 @@
 //! Plugins from files.
 
-mod files;
-mod linkage;
-mod recall;
-mod stager;
-
 use std::path::PathBuf;
 use std::sync::{Arc, PoisonError};
 use std::thread::JoinHandle;
@@ -13,11 +8,12 @@ use crossbeam_channel::{Receiver, Sender, unbounded};
 use rekindle_api::{App, Error};
 use rekindle_loader::{PrivateDir, RetireGuard};
 
+use super::admission::Applicants;
+use super::files::{Files, Mode};
+use super::stager::{Command, News, Stager, Waker};
+use super::{Problem, ProblemState};
 use crate::embed::with_game;
 use crate::game::Game;
-use files::{Files, Mode};
-pub use recall::{PluginBuild, Spent};
-use stager::{Command, News, Stager, Waker};
 
 /// The plugins in some folders, for one [`App`].
 ///
@@ -40,49 +36,14 @@ use stager::{Command, News, Stager, Waker};
 /// # Ok::<(), rekindle::Error>(())
 /// ```
 pub struct Plugins {
-    files: Files,
+    pub(super) files: Files,
     private: Arc<PrivateDir>,
     commands: Sender<Command>,
-    news: Receiver<Vec<News>>,
+    pub(super) news: Receiver<Vec<News>>,
     waker: Waker,
     serving: bool,
     thread: Option<JoinHandle<()>>,
     _on_retire: RetireGuard,
-}
-
-/// A file whose latest content is not running.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Problem {
-    /// The file.
-    pub path: PathBuf,
-    /// What has become of it.
-    pub state: ProblemState,
-    /// The cause and the way out.
-    pub reason: String,
-}
-
-/// What has become of a [`Problem`]'s file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum ProblemState {
-    /// It cannot be used.
-    Rejected,
-    /// It is held until what it needs is there.
-    Waiting,
-    /// It is a sound library and no plugin, as one that a plugin links to is.
-    Ignored,
-}
-
-impl ProblemState {
-    /// Its name in JSON, such as `rejected`.
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Rejected => "rejected",
-            Self::Waiting => "waiting",
-            Self::Ignored => "ignored",
-        }
-    }
 }
 
 fn absolute(paths: impl IntoIterator<Item = PathBuf>) -> Vec<PathBuf> {
@@ -125,11 +86,11 @@ impl Plugins {
         })
     }
 
-    fn send(&self, command: Command) {
+    pub(super) fn send(&self, command: Command) {
         let _ = self.commands.send(command);
     }
 
-    fn serve(&mut self, game: &Game) {
+    pub(super) fn serve(&mut self, game: &Game) {
         if !std::mem::replace(&mut self.serving, true) {
             self.send(Command::Serve(game.activity.clone()));
         }
@@ -138,6 +99,11 @@ impl Plugins {
     /// Loads the files that are there now, and returns when each is dealt with. One that is still
     /// being written is given five seconds.
     pub fn load(&mut self, app: &mut App) {
+        self.load_beside(app, None);
+    }
+
+    /// As [`load`](Self::load), with `others` coming in at the same time.
+    pub(crate) fn load_beside(&mut self, app: &mut App, others: Option<&mut dyn Applicants>) {
         with_game(app, |game| {
             self.serve(game);
             self.send(Command::Load);
@@ -148,7 +114,7 @@ impl Plugins {
             {
                 news.extend(batch);
             }
-            self.files.take(game, news, Mode::default());
+            self.files.take_beside(game, news, Mode::default(), others);
         });
     }
 

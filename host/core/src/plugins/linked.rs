@@ -1,115 +1,77 @@
-//! Brings in an exported game's modules.
-//!
-//! Linked and compiled ones arrive together, and rank as plugins do. So they build, spawn and start
-//! in the order that they had in development.
+//! The plugins that an exported game has linked in.
 
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
 use rekindle_api::__host::linked_module;
 use rekindle_api::Error;
 
-use super::output::Output;
+use super::admission::{Applicants, admit};
 use crate::boundary::Instance;
 use crate::game::Game;
 use crate::modules::Rank;
-use crate::notice::Notice;
-use crate::reload::{Arrival, Refusal, Request, Verdict};
+use crate::reload::{Arrival, Refusal, Verdict};
 
-/// Where a module comes from: a crate of the program, or a file.
-struct Source {
-    path: PathBuf,
-    make: Box<dyn Fn() -> Result<Instance, String>>,
+/// The crates whose modules are not in the game yet.
+pub struct LinkedCrates {
+    /// Each crate's name, and why its module was last refused.
+    outside: Vec<(&'static str, Option<Refusal>)>,
+    on_module: Box<dyn Fn(&'static str, &'static str)>,
 }
 
-/// Loads the modules of these crates, and the libraries in these folders. It says whether every
-/// library came in, and fails if a crate's module did not.
-pub fn load(
-    game: &Game,
-    crates: &[&'static str],
-    dirs: &[PathBuf],
-    output: &'static Output,
-) -> Result<bool, Error> {
-    let mut refused = Vec::new();
-    let mut pending: Vec<_> = crates.iter().map(|name| linked(name, output)).collect();
-    pending.extend(compiled(dirs, &mut refused)?);
-    loop {
-        let (mut tried, before) = (Vec::new(), pending.len());
-        for source in pending.drain(..) {
-            match (source.make)() {
-                Ok(instance) => tried.push((source, arrival(instance))),
-                Err(reason) => refused.push((source.path, Refusal::new(Verdict::Rejected, reason))),
+impl LinkedCrates {
+    /// `on_module` is given each crate's name and that of its module, before the module is built.
+    pub fn new(
+        crates: &[&'static str],
+        on_module: impl Fn(&'static str, &'static str) + 'static,
+    ) -> Self {
+        let outside = crates.iter().map(|&name| (name, None)).collect();
+        Self { outside, on_module: Box::new(on_module) }
+    }
+
+    /// Brings the modules in, for a game that has no compiled plugins.
+    #[cfg_attr(feature = "plugins", expect(dead_code))]
+    pub fn load(&mut self, game: &Game) {
+        admit(game, &mut [self], false, Instant::now());
+    }
+
+    /// Fails unless every crate's module has come in.
+    pub fn check(&self) -> Result<(), Error> {
+        match self.outside.first() {
+            Some((name, Some(Refusal { reason, .. }))) => {
+                Err(Error::new(format!("`{name}` cannot run: {reason}")))
             }
+            _ => Ok(()),
         }
-        tried.sort_by(|(_, a), (_, b)| a.rank.cmp(&b.rank));
-        let (sources, arrivals): (Vec<_>, _) = tried.into_iter().unzip();
-        let outcome = game.transact(Request { arrivals, ..Request::default() });
-        outcome.error.map_or(Ok(()), Err)?;
-
-        let left = sources.into_iter().zip(outcome.refusals).filter_map(|(s, r)| Some((s, r?)));
-        let (rejected, held): (Vec<_>, Vec<_>) =
-            left.partition(|it| it.1.verdict == Verdict::Rejected);
-        refused.extend(rejected.into_iter().map(|(source, refusal)| (source.path, refusal)));
-        if held.is_empty() || held.len() == before {
-            refused.extend(held.into_iter().map(|(source, refusal)| (source.path, refusal)));
-            break;
-        }
-        pending.extend(held.into_iter().map(|(source, _)| source));
     }
-
-    let whole = refused.is_empty();
-    for (path, Refusal { verdict, reason, .. }) in refused {
-        if crates.iter().any(|name| path == Path::new(name)) {
-            return Err(Error::new(format!("`{}` cannot run: {reason}", path.display())));
-        }
-        game.notify(&match verdict {
-            Verdict::Waiting => Notice::Waiting { path, reason },
-            _ => Notice::Rejected { path, reason },
-        });
-    }
-    Ok(whole)
 }
 
-fn arrival(instance: Instance) -> Arrival {
-    let rank = Rank::plugin(&instance.origin.module);
-    Arrival { instance, rank, ancestors: Vec::new(), replaces: None }
-}
-
-fn linked(name: &'static str, output: &'static Output) -> Source {
-    let make = move || {
-        let module = linked_module(name).ok_or("it exports no module; add `export_module!`")?;
-        output.name(name, module.name());
-        Ok(Instance::boxed(module))
-    };
-    Source { path: name.into(), make: Box::new(make) }
-}
-
-#[cfg(feature = "plugins")]
-fn compiled(dirs: &[PathBuf], refused: &mut Vec<(PathBuf, Refusal)>) -> Result<Vec<Source>, Error> {
-    use rekindle_loader::{FileError, LibraryFile, PrivateDir, scan_plugins};
-
-    let private = PrivateDir::new().map_err(|error| Error::new(error.to_string()))?;
-    let mut sources = Vec::new();
-    for path in scan_plugins(dirs) {
-        let opened = match LibraryFile::stage(&private, &path, rekindle_abi::ENTRY_PREFIX) {
-            // A plugin may link to it.
-            Err(FileError::NotAPlugin { .. }) => continue,
-            staged => staged.map_err(|it| it.to_string()).and_then(crate::boundary::Library::open),
-        };
-        match opened {
-            Ok(library) => {
-                let make = move || library.instantiate().map_err(|failure| failure.to_string());
-                sources.push(Source { path, make: Box::new(make) });
+impl Applicants for LinkedCrates {
+    fn arrivals(&mut self, _: &Game) -> Vec<(PathBuf, Arrival)> {
+        let mut arrivals = Vec::new();
+        for (name, refusal) in &mut self.outside {
+            if refusal.as_ref().is_some_and(|it| it.verdict == Verdict::Rejected) {
+                continue;
             }
-            Err(reason) => refused.push((path, Refusal::new(Verdict::Rejected, reason))),
+            let Some(module) = linked_module(name) else {
+                let reason = "it exports no module; add `export_module!`";
+                *refusal = Some(Refusal::new(Verdict::Rejected, reason));
+                continue;
+            };
+            (self.on_module)(name, module.name());
+            let (rank, instance) = (Rank::plugin(module.name()), Instance::boxed(module));
+            let arrival = Arrival { instance, rank, ancestors: Vec::new(), replaces: None };
+            arrivals.push((PathBuf::from(*name), arrival));
+        }
+        arrivals
+    }
+
+    fn note_verdict(&mut self, path: &Path, refusal: Option<Refusal>) {
+        let at = self.outside.iter().position(|(name, _)| Path::new(name) == path);
+        let at = at.expect("it was outside");
+        match refusal {
+            Some(refusal) => self.outside[at].1 = Some(refusal),
+            None => drop(self.outside.remove(at)),
         }
     }
-    Ok(sources)
-}
-
-#[cfg(not(feature = "plugins"))]
-fn compiled(dirs: &[PathBuf], _: &mut Vec<(PathBuf, Refusal)>) -> Result<Vec<Source>, Error> {
-    if !dirs.is_empty() {
-        log::warn!("`plugins` is ignored, since the game was exported without compiled plugins");
-    }
-    Ok(Vec::new())
 }

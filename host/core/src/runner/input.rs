@@ -1,15 +1,6 @@
-//! From the devices to the game: a queue of events, and the system that keeps their sum.
+//! From the devices to the game.
 
 use rekindle_api::{App, InputEvent, InputState, Key};
-
-/// The system `core.input`.
-pub(crate) fn fold(app: &mut App) {
-    let Some(state) = app.resources.get_mut::<InputState>() else { return };
-    state.begin_frame(&app.time);
-    for &event in app.events.read::<InputEvent>() {
-        state.apply(event);
-    }
-}
 
 /// Gathers a host's input between frames.
 ///

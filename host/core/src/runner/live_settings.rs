@@ -1,30 +1,33 @@
 //! Finds `rekindle.toml`, and has the game follow it.
 
 use std::collections::HashSet;
+use std::io;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use anyhow::Result;
-use rekindle::loader::Watcher;
-use rekindle::prelude::Embed;
-use rekindle::{App, Settings, WindowSettings};
+use rekindle_api::App;
 
-use super::{Changed, Game};
-use crate::game::HostArgs;
-use crate::output::{self, Event};
+use super::{RunnerOptions, Settings, WindowSettings};
+use crate::embed::with_game;
+use crate::plugins::{Problem, ProblemState};
+use crate::{Embed, Notice};
 
 /// How long the file must rest before it is read. Half-way through a save it is empty or absent,
 /// and either would count as settings.
-const REST: Duration = Duration::from_millis(100);
+#[cfg(feature = "plugins")]
+const REST: std::time::Duration = std::time::Duration::from_millis(100);
 
+/// The settings of a [`Runner`](super::Runner), with what its options say of folders.
 pub struct LiveSettings {
     settings: Settings,
     /// Where the file may be. The first that exists counts.
     candidates: Vec<PathBuf>,
-    watcher: Option<Watcher>,
+    #[cfg(feature = "plugins")]
+    watcher: Option<rekindle_loader::Watcher>,
+    /// When a file that has changed will have rested.
     due: Option<Instant>,
-    /// What the command line says, and what holds where the file says nothing.
-    plugin_dirs: Vec<PathBuf>,
+    /// What the options say, and what holds where the file says nothing.
+    given_plugin_dirs: Vec<PathBuf>,
     given_assets: Option<PathBuf>,
     usual_assets: PathBuf,
     /// The asset folder that is in force.
@@ -38,144 +41,127 @@ pub struct LiveSettings {
 }
 
 impl LiveSettings {
-    /// The settings of a `project`, or else of one of the folders of plugins or the working folder.
-    pub fn new(args: &HostArgs, project: Option<&Path>, dirs: &[PathBuf]) -> Result<Self> {
+    pub(super) fn new(options: &RunnerOptions) -> io::Result<Self> {
         // A plugin may change the working folder, so paths are settled now.
-        let plugin_dirs = dirs.iter().map(std::path::absolute).collect::<Result<Vec<_>, _>>()?;
-        let home = project.map_or_else(std::env::current_dir, |dir| Ok(dir.to_owned()))?;
+        let plugin_dirs = options.plugin_dirs.iter().map(std::path::absolute);
+        let plugin_dirs = plugin_dirs.collect::<io::Result<Vec<_>>>()?;
+        let home = options.home.as_ref().map_or_else(std::env::current_dir, std::path::absolute)?;
         let folders: Vec<_> = plugin_dirs.iter().chain([&home]).cloned().collect();
-        let candidates = folders.iter().map(|dir| dir.join(Settings::FILE_NAME)).collect();
-        let is_settings = |path: &Path| path.ends_with(Settings::FILE_NAME);
-        let watcher = (!args.no_watch).then(|| Watcher::new(folders, false, is_settings));
-        // The first batch tells only what is there, and the first read comes after it.
-        watcher.iter().for_each(|watcher| drop(watcher.changes().recv()));
         Ok(Self {
             settings: Settings::default(),
-            candidates,
-            watcher,
+            candidates: folders.iter().map(|dir| dir.join(Settings::FILE_NAME)).collect(),
+            #[cfg(feature = "plugins")]
+            watcher: options.watch.then(|| watch(folders)),
             due: None,
-            given_assets: args.assets.as_ref().map(std::path::absolute).transpose()?,
+            given_plugin_dirs: plugin_dirs,
+            given_assets: options.asset_dir.as_ref().map(std::path::absolute).transpose()?,
             usual_assets: home.join("assets"),
             assets: None,
-            plugin_dirs,
             warned: HashSet::new(),
             rejected: None,
             misfit: None,
         })
     }
 
-    fn path(&self) -> &Path {
-        self.candidates.iter().find(|path| path.exists()).unwrap_or(&self.candidates[0])
-    }
-
-    /// Whether the file has changed and come to rest.
-    fn is_due(&mut self) -> bool {
-        let Some(watcher) = &self.watcher else { return false };
-        if watcher.changes().try_iter().count() > 0 {
-            self.due = Some(Instant::now() + REST);
-        }
-        self.due.take_if(|due| *due <= Instant::now()).is_some()
-    }
-
-    /// Reads the file and applies it. If it is wrong, the last good settings stay.
-    pub fn load(&mut self, app: &mut App) {
-        let path = self.path().to_owned();
-        let outcome = self.settings.load(&path, app);
-        let reason = outcome.err().map(|error| error.to_string());
-        if std::mem::replace(&mut self.rejected, reason.clone()) != reason
-            && let Some(reason) = reason
-        {
-            output::emit(&Event::Rejected { path, reason });
-        }
-
-        let assets = self.given_assets.clone().or_else(|| self.settings.asset_dir());
-        let assets = assets.unwrap_or_else(|| self.usual_assets.clone());
-        if self.assets.replace(assets.clone()).as_ref() != Some(&assets) {
-            app.host().set_asset_dir(assets);
-        }
-    }
-
     /// All folders of compiled plugins.
     pub fn plugin_dirs(&self) -> Vec<PathBuf> {
-        [self.plugin_dirs.clone(), self.settings.plugin_dirs()].concat()
+        [self.given_plugin_dirs.clone(), self.settings.plugin_dirs()].concat()
     }
 
-    /// The folders from the command line that are not there.
-    pub fn missing_dirs(&self) -> impl Iterator<Item = &PathBuf> {
-        self.plugin_dirs.iter().chain(&self.given_assets).filter(|dir| !dir.is_dir())
+    /// Those of them that the options name.
+    pub fn given_plugin_dirs(&self) -> &[PathBuf] {
+        &self.given_plugin_dirs
     }
 
-    /// Follows up on a change of modules or of state, and warns once of each entry that has no
-    /// effect.
-    pub fn enforce(&mut self, app: &mut App) {
-        self.settings.enforce(app);
-        let misfit = self.settings.check(app).err().map(|error| error.to_string());
-        if let Some(reason) = misfit.clone().filter(|_| misfit != self.misfit) {
-            output::emit(&Event::Rejected { path: self.path().to_owned(), reason });
-        }
-        self.misfit = misfit;
-        let unused = self.settings.unused(app).into_iter().map(|it| it.to_string());
-        let unused: Vec<_> = unused.filter(|it| Some(it) != self.misfit.as_ref()).collect();
-        for warning in unused.iter().filter(|it| !self.warned.contains(*it)) {
-            log::warn!("{}: {warning}", self.path().display());
-        }
-        self.warned = unused.into_iter().collect();
-    }
-
+    /// What the file says of the window.
     pub fn window(&self) -> &WindowSettings {
         self.settings.window()
     }
 
-    /// The file and the reason, if what it says now could not be used.
-    pub fn rejected(&self) -> Option<(&Path, &str)> {
-        self.rejected.as_deref().or(self.misfit.as_deref()).map(|reason| (self.path(), reason))
+    /// Present if what the file says now could not be used.
+    pub fn problem(&self) -> Option<Problem> {
+        let reason = self.rejected.as_ref().or(self.misfit.as_ref())?.clone();
+        Some(Problem { path: self.path().into(), state: ProblemState::Rejected, reason })
+    }
+
+    /// Whether the file was refused as a whole, so that earlier settings are in force.
+    pub(super) fn is_unreadable(&self) -> bool {
+        self.rejected.is_some()
+    }
+
+    /// The folders from the options that are not there.
+    pub(super) fn missing_dirs(&self) -> impl Iterator<Item = &PathBuf> {
+        self.given_plugin_dirs.iter().chain(&self.given_assets).filter(|dir| !dir.is_dir())
+    }
+
+    /// Whether the file has changed and come to rest.
+    pub fn is_due(&mut self) -> bool {
+        #[cfg(feature = "plugins")]
+        if self.watcher.as_ref().is_some_and(|it| it.changes().try_iter().count() > 0) {
+            self.due = Some(Instant::now() + REST);
+        }
+        self.due.is_some_and(|due| due <= Instant::now())
+    }
+
+    /// As [`is_due`](Self::is_due), for a caller that will then [`load`](Self::load) the file.
+    pub(super) fn take_change(&mut self) -> bool {
+        let is_due = self.is_due();
+        if is_due {
+            self.due = None;
+            // A save that has not mended the file is told of again.
+            self.rejected = None;
+        }
+        is_due
+    }
+
+    /// Reads the file and applies it. If it is wrong, the last good settings stay.
+    pub(super) fn load(&mut self, app: &mut App) {
+        let path = self.path().to_owned();
+        let rejected = self.settings.load(path, app).err().map(|error| error.to_string());
+        self.tell_if_new(app, &rejected, &self.rejected);
+        self.rejected = rejected;
+
+        let assets = self.given_assets.clone().or_else(|| self.settings.asset_dir());
+        let assets = assets.unwrap_or_else(|| self.usual_assets.clone());
+        if self.assets.as_ref() != Some(&assets) {
+            app.host().set_asset_dir(&assets);
+            self.assets = Some(assets);
+        }
+    }
+
+    /// Follows up on a change of modules or of state, and warns once of each entry that has no
+    /// effect.
+    pub(super) fn enforce(&mut self, app: &mut App) {
+        self.settings.enforce(app);
+        let misfit = self.settings.check(app).err().map(|error| error.to_string());
+        self.tell_if_new(app, &misfit, &self.misfit);
+        self.misfit = misfit;
+
+        let unused = self.settings.unused(app).into_iter().map(|it| it.to_string());
+        let unused: Vec<_> = unused.filter(|it| Some(it) != self.misfit.as_ref()).collect();
+        for warning in unused.iter().filter(|it| !self.warned.contains(*it)) {
+            log::warn!(target: "rekindle", "{}: {warning}", self.path().display());
+        }
+        self.warned = unused.into_iter().collect();
+    }
+
+    fn path(&self) -> &Path {
+        self.candidates.iter().find(|path| path.exists()).unwrap_or(&self.candidates[0])
+    }
+
+    fn tell_if_new(&self, app: &mut App, reason: &Option<String>, told: &Option<String>) {
+        if let Some(reason) = reason.clone().filter(|_| reason != told) {
+            let notice = Notice::Rejected { path: self.path().into(), reason };
+            with_game(app, |game| game.notify(&notice));
+        }
     }
 }
 
-impl Game {
-    /// Says so if the folders from the command line have given nothing, not even a problem.
-    pub(super) fn remark_on_emptiness(&self) {
-        let has_plugin = self.app.modules().iter().any(|module| module.path.is_some());
-        if has_plugin || !self.plugins.problems().is_empty() {
-            return;
-        }
-        for dir in self.settings.plugin_dirs.iter().filter(|dir| dir.is_dir()) {
-            let hint = match dir.join("Cargo.toml").exists() {
-                true => "; it is a project, which `rekindle dev` builds and runs",
-                false => "",
-            };
-            log::info!("there is no compiled plugin in {}{hint}", dir.display());
-        }
-    }
-
-    /// Takes in any change to the file.
-    pub(super) fn follow_settings(&mut self) {
-        if !self.settings.is_due() {
-            return;
-        }
-        self.upgrade_history(None);
-        // A save that has not mended the file is told of again.
-        self.settings.rejected = None;
-        self.load_settings();
-        self.note_new_settings();
-        self.settle(Changed::Everything);
-    }
-
-    /// Reads a file that was rejected again, since it may have been saved for the code that has now come.
-    pub(super) fn retry_settings(&mut self) {
-        if self.settings.rejected.is_some() {
-            self.load_settings();
-            if self.settings.rejected.is_none() {
-                self.note_new_settings();
-            }
-        }
-    }
-
-    fn load_settings(&mut self) {
-        let dirs = self.settings.plugin_dirs();
-        self.settings.load(&mut self.app);
-        if self.settings.plugin_dirs() != dirs {
-            self.plugins.set_dirs(self.settings.plugin_dirs());
-        }
-    }
+#[cfg(feature = "plugins")]
+fn watch(folders: Vec<PathBuf>) -> rekindle_loader::Watcher {
+    let is_settings = |path: &Path| path.ends_with(Settings::FILE_NAME);
+    let watcher = rekindle_loader::Watcher::new(folders, false, is_settings);
+    // The first batch tells only what is there, and the first read comes after it.
+    let _ = watcher.changes().recv();
+    watcher
 }

@@ -4,7 +4,6 @@
 //! signature of [`main`] and the features `standalone` and `plugins` must stay.
 
 mod args;
-mod modules;
 mod output;
 
 use std::error::Error;
@@ -14,16 +13,16 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-use rekindle_api::{App, InputEvent, ModuleState};
+use rekindle_api::{App, InputEvent};
 use signal_hook::consts::{SIGINT, SIGTERM};
 
-use crate::embed::with_game;
-use crate::{DefaultModules, Embed, Frontend, InputQueue, Settings};
+use crate::plugins::LinkedCrates;
+use crate::runner::event::Event;
+use crate::{
+    DefaultModules, Embed, Frontend, Notice, Problem, ProblemState, Runner, RunnerOptions, Tick,
+};
 use args::{Args, OPTIONS};
 use output::Output;
-
-/// The most that one frame advances the game by, after a breakpoint or a sleep.
-const MAX_DELTA: Duration = Duration::from_millis(250);
 
 /// How long the game may take to end, once it has been asked to.
 const TIME_TO_STOP: Duration = Duration::from_secs(20);
@@ -46,126 +45,115 @@ pub fn main<F: Frontend>(crates: &[&'static str]) -> ExitCode {
 }
 
 fn run<F: Frontend>(args: &Args, crates: &[&'static str]) -> Result<u8, Box<dyn Error>> {
-    let stopping = Arc::new(AtomicBool::new(false));
-    // A second Ctrl-C ends a game that is stuck.
-    signal_hook::flag::register_conditional_shutdown(SIGINT, 1, Arc::clone(&stopping))?;
+    let is_stopping = catch_signals()?;
+    let mut app = App::new();
+    let output = Output::start(args.json, app.host().activity().progress().clone())?;
+    app.add_modules(DefaultModules);
+    app.host().set_error_boundary(|fault| output.emit(&fault.into()));
+
+    let program = std::env::current_exe()?;
+    let options = RunnerOptions {
+        home: program.parent().map(Into::into),
+        watch: false,
+        fps: args.fps,
+        constant_delta: args.dt,
+        frame_limit: args.frames,
+        ..RunnerOptions::default()
+    };
+    let mut runner = Runner::new(app, options)?;
+    check_settings(&runner)?;
+
+    let name = program.file_stem().unwrap_or_default().to_string_lossy();
+    let wanted = Some(runner.settings.window()).filter(|_| !args.headless);
+    let mut window = F::start(&mut runner.app, &name, wanted).unwrap_or_else(|error| {
+        log::info!("running headless: {error}");
+        None
+    });
+    runner.input.push(InputEvent::Resize(runner.settings.window().size.as_vec2()));
+
+    load(&mut runner, crates, output)?;
+    check_settings(&runner)?;
+    output.emit(&Event::Ready { pid: std::process::id(), control: None });
+
+    loop {
+        if let Some(code) = runner.exit_code()? {
+            return Ok(code);
+        }
+        let is_closed = window.as_mut().is_some_and(|window| !window.poll(&mut runner.input));
+        if is_closed || is_stopping.load(Relaxed) || output.console.is_closed() {
+            is_stopping.store(true, Relaxed);
+            return Ok(0);
+        }
+        match (runner.turn(Instant::now())?, &mut window) {
+            (Tick::Frame(_), Some(window)) => window.show_frame(),
+            (Tick::Frame(_), None) => {}
+            (Tick::Wait(time), _) => std::thread::sleep(time),
+        }
+    }
+}
+
+/// An export never reads its settings again, so ones that are wrong end it.
+fn check_settings(runner: &Runner) -> Result<(), String> {
+    match runner.settings.problem() {
+        Some(problem) => Err(format!("{}: {}", problem.path.display(), problem.reason)),
+        None => Ok(()),
+    }
+}
+
+/// Starts the game with its own crates and any compiled plugins. It fails without one of its own.
+fn load(
+    runner: &mut Runner,
+    crates: &[&'static str],
+    output: &'static Output,
+) -> Result<(), rekindle_api::Error> {
+    // A library that plugins only link to is refused too, and that is no news to a player.
+    runner.app.host().on_notice(|notice| {
+        if !matches!(notice, Notice::Rejected { .. }) {
+            output.emit(&notice.into());
+        }
+    });
+    let mut crates = LinkedCrates::new(crates, |krate, module| output.name(krate, module));
+    #[cfg(feature = "plugins")]
+    runner.plugins.load_beside(&mut runner.app, Some(&mut crates));
+    #[cfg(not(feature = "plugins"))]
+    {
+        if !runner.settings.plugin_dirs().is_empty() {
+            log::warn!(
+                "`plugins` is ignored, since the game was exported without compiled plugins"
+            );
+        }
+        crate::embed::with_game(&mut runner.app, |game| crates.load(game));
+    }
+    crates.check()?;
+    for Problem { path, state, reason } in runner.problems() {
+        if state == ProblemState::Rejected {
+            output.emit(&Event::Rejected { path, reason });
+        }
+    }
+    runner.start_as_loaded();
+    runner.app.host().on_notice(|notice| output.emit(&notice.into()));
+    Ok(())
+}
+
+/// Gives a flag that is set when the game is to stop. A game that is stuck is then ended by force.
+fn catch_signals() -> io::Result<Arc<AtomicBool>> {
+    let is_stopping = Arc::new(AtomicBool::new(false));
+    // A second Ctrl-C ends the game at once.
+    signal_hook::flag::register_conditional_shutdown(SIGINT, 1, Arc::clone(&is_stopping))?;
     for signal in [SIGINT, SIGTERM] {
-        signal_hook::flag::register(signal, Arc::clone(&stopping))?;
+        signal_hook::flag::register(signal, Arc::clone(&is_stopping))?;
     }
     // With this caught, a save past `ulimit -f` fails as it does on a full disk.
     #[cfg(unix)]
     signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::default())?;
-    end_at_the_latest(Arc::clone(&stopping))?;
-    let output = Output::start(args.json, Arc::clone(&stopping))?;
-    let mut input = InputQueue::default();
-    let (mut app, mut window, whole) = set_up::<F>(args, crates, output, &mut input)?;
-    if args.frames.is_some() {
-        app.host().keep_assets_in_step();
-    }
-    output.ready();
 
-    let (mut pace, mut left) = (Pace::new(args.fps), args.frames);
-    while left != Some(0) && app.exit_code().is_none() && !stopping.load(Relaxed) {
-        let delta = pace.wait();
-        if window.as_mut().is_some_and(|window| !window.poll(&mut input)) {
-            stopping.store(true, Relaxed);
-            break;
-        }
-        if args.fps == 0 && args.dt.is_some() {
-            app.host().keep_assets_in_step();
-        }
-        input.take(&app).into_iter().for_each(|event| app.events.send(event));
-        output.set_frame(app.time.frame + 1);
-        app.try_update(args.dt.unwrap_or(delta))?;
-        window.iter_mut().for_each(F::show_frame);
-        left = left.map(|frames| frames - 1);
-    }
-
-    // The system keeps only eight bits, and a failure must not become a success.
-    let code = u8::try_from(app.exit_code().unwrap_or(0)).unwrap_or(1);
-    let faulted = app.modules().iter().any(|it| matches!(it.state, ModuleState::Faulted(_)));
-    if code == 0 && args.frames.is_some() && !stopping.load(Relaxed) {
-        if faulted || !whole {
-            return Err("the run ended with a module rejected, waiting or faulted".into());
-        }
-        if let Some(asset) = app.host().broken_assets().first() {
-            return Err(format!("the run ended with `{asset}` refused").into());
-        }
-    }
-    Ok(code)
-}
-
-/// Ends a game that is stuck when it has been asked to stop.
-fn end_at_the_latest(stopping: Arc<AtomicBool>) -> io::Result<()> {
-    let watch = move || {
-        while !stopping.load(Relaxed) {
+    let flag = Arc::clone(&is_stopping);
+    std::thread::Builder::new().name("rekindle-guard".into()).spawn(move || {
+        while !flag.load(Relaxed) {
             std::thread::sleep(Duration::from_millis(500));
         }
         std::thread::sleep(TIME_TO_STOP);
         signal_hook::low_level::exit(1)
-    };
-    std::thread::Builder::new().name("rekindle-guard".into()).spawn(watch).map(drop)
-}
-
-/// Makes the game and its window, and says whether all of its compiled plugins are in.
-fn set_up<F: Frontend>(
-    args: &Args,
-    crates: &[&'static str],
-    output: &'static Output,
-    input: &mut InputQueue,
-) -> Result<(App, Option<F>, bool), Box<dyn Error>> {
-    let program = std::env::current_exe()?;
-    let dir = program.parent().unwrap_or(&program);
-    let mut app = App::new();
-    app.host().set_asset_watching(false);
-    app.add_modules(DefaultModules);
-    app.host().set_error_boundary(|fault| output.fault(fault));
-
-    let (mut settings, file) = (Settings::default(), dir.join(Settings::FILE_NAME));
-    settings.load(&file, &mut app).map_err(|error| format!("{}: {error}", file.display()))?;
-    app.host().set_asset_dir(settings.asset_dir().unwrap_or_else(|| dir.join("assets")));
-
-    let name = program.file_stem().unwrap_or_default().to_string_lossy();
-    let wanted = Some(settings.window()).filter(|_| !args.headless);
-    let window = F::start(&mut app, &name, wanted).unwrap_or_else(|error| {
-        log::info!("running headless: {error}");
-        None
-    });
-    input.push(InputEvent::Resize(settings.window().size.as_vec2()));
-
-    app.host().on_notice(|notice| output.notice(notice));
-    let whole =
-        with_game(&mut app, |game| modules::load(game, crates, &settings.plugin_dirs(), output))?;
-    settings.check(&mut app).map_err(|error| format!("{}: {error}", file.display()))?;
-    settings.enforce(&mut app);
-    for unused in settings.unused(&mut app) {
-        log::warn!("{}: {unused}", file.display());
-    }
-    Ok((app, window, whole))
-}
-
-/// Spaces frames evenly.
-struct Pace {
-    period: Duration,
-    /// When the last frame began, and when the next is due.
-    times: Option<(Instant, Instant)>,
-}
-
-impl Pace {
-    fn new(fps: u32) -> Self {
-        Self { period: Duration::from_secs(1).checked_div(fps).unwrap_or_default(), times: None }
-    }
-
-    /// Waits for the next frame, and gives its delta.
-    fn wait(&mut self) -> f32 {
-        let Some((last, due)) = self.times else {
-            self.times = Some((Instant::now(), Instant::now() + self.period));
-            return if self.period.is_zero() { 1.0 / 60.0 } else { self.period.as_secs_f32() };
-        };
-        std::thread::sleep(due.saturating_duration_since(Instant::now()));
-        let now = Instant::now();
-        // A late frame is made up for, but never by a burst.
-        self.times = Some((now, (due + self.period).max(now)));
-        (now - last).min(MAX_DELTA.max(self.period)).as_secs_f32()
-    }
+    })?;
+    Ok(is_stopping)
 }

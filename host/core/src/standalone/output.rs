@@ -1,51 +1,43 @@
-//! An exported game's events, in the form that the `rekindle` command gives them.
+//! An exported game's events and log.
 
 use std::collections::HashMap;
-use std::fs::File;
-use std::io::{self, ErrorKind, Write};
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::io;
+use std::sync::{Mutex, PoisonError};
 
 use log::{Log, Metadata, Record};
-use serde_json::{Value as Json, json};
 
-use crate::{Fault, Notice};
+use crate::activity::Progress;
+use crate::runner::console::{Console, Format, divert_stdout};
+use crate::runner::event::Event;
 
 pub struct Output {
-    file: File,
-    json: bool,
+    pub console: Console,
+    progress: Progress,
     filter: env_filter::Filter,
-    frame: AtomicU64,
     /// The linked modules, by the names of their crates.
     modules: Mutex<HashMap<&'static str, &'static str>>,
-    /// Set when the reader has gone.
-    stopping: Arc<AtomicBool>,
 }
 
 impl Output {
     /// Takes over standard output and the logger, for the rest of the process.
-    pub fn start(json: bool, stopping: Arc<AtomicBool>) -> io::Result<&'static Self> {
-        let mut filter = env_filter::Builder::new();
-        match std::env::var("RUST_LOG") {
-            Ok(directives) => filter.parse(&directives),
-            Err(_) => filter.parse(crate::USUAL_LOG),
-        };
-        let (file, filter) = (take_stdout(json)?, filter.build());
-        let output: &Self = Box::leak(Box::new(Self {
-            file,
-            json,
-            filter,
-            frame: 0.into(),
-            modules: Mutex::default(),
-            stopping,
-        }));
+    pub fn start(json: bool, progress: Progress) -> io::Result<&'static Self> {
+        let directives = std::env::var("RUST_LOG").unwrap_or_else(|_| crate::USUAL_LOG.into());
+        let filter = env_filter::Builder::new().parse(&directives).build();
+        let console = Console::new(if json { Format::Json } else { Format::Text(for_players) })?;
+        if json {
+            divert_stdout()?;
+        }
+        let output: &Self =
+            Box::leak(Box::new(Self { console, progress, filter, modules: Mutex::default() }));
         log::set_max_level(output.filter.filter());
         log::set_logger(output).map_err(|error| io::Error::other(error.to_string()))?;
         Ok(output)
     }
 
-    pub fn set_frame(&self, frame: u64) {
-        self.frame.store(frame, Relaxed);
+    pub fn emit(&self, event: &Event) {
+        // A line that the game is printing is finished first.
+        let _turn = io::stdout().lock();
+        self.console.write(event, self.progress.frame());
     }
 
     /// Has a crate's log records appear under its module's name, as a plugin's do.
@@ -59,49 +51,21 @@ impl Output {
         let modules = self.modules.lock().unwrap_or_else(PoisonError::into_inner);
         modules.get(krate).copied().unwrap_or(if krate == "rekindle" { krate } else { target })
     }
+}
 
-    pub fn ready(&self) {
-        self.emit(json!({ "event": "ready", "pid": std::process::id() }), None);
-    }
-
-    pub fn notice(&self, notice: &Notice) {
-        let trouble = |event: &str, path: &std::path::Path, reason: &str| {
-            let path = path.display().to_string();
-            let text = format!("{event} {path}: {reason}");
-            self.emit(json!({ "event": event, "path": path, "reason": reason }), Some(text));
-        };
-        match notice {
-            Notice::Loaded { module, path, .. } => {
-                let path = path.as_ref().map(|path| path.display().to_string());
-                self.emit(json!({ "event": "loaded", "module": module, "path": path }), None);
-            }
-            Notice::Removed { module, .. } => {
-                self.emit(json!({ "event": "removed", "module": module }), None);
-            }
-            Notice::Rejected { path, reason, .. } => trouble("rejected", path, reason),
-            Notice::Waiting { path, reason, .. } => trouble("waiting", path, reason),
-            _ => {}
+/// A player is told only of trouble, and of what the game logs.
+fn for_players(event: &Event, _frame: u64) -> Option<String> {
+    Some(match event {
+        Event::Rejected { path, reason } => format!("rejected {}: {reason}\n", path.display()),
+        Event::Waiting { path, reason } => format!("waiting {}: {reason}\n", path.display()),
+        Event::Faulted { module, system, message, .. } => {
+            format!("faulted {module} in `{system}`: {message}\n")
         }
-    }
-
-    pub fn fault(&self, Fault { module, system, message, location, .. }: &Fault) {
-        let event = json!({
-            "event": "faulted", "module": module, "system": system, "kind": "panic",
-            "message": message, "location": location,
-        });
-        self.emit(event, Some(format!("faulted {module} in `{system}`: {message}")));
-    }
-
-    /// Without `text`, the event is of no interest to a player.
-    fn emit(&self, mut event: Json, text: Option<String>) {
-        event["frame"] = self.frame.load(Relaxed).into();
-        let Some(line) = (if self.json { Some(event.to_string()) } else { text }) else { return };
-        let _turn = io::stdout().lock();
-        let written = (&self.file).write_all((line + "\n").as_bytes());
-        if written.is_err_and(|error| error.kind() == ErrorKind::BrokenPipe) {
-            self.stopping.store(true, Relaxed);
+        Event::Log { module, level, message } => {
+            format!("{} {module}: {message}\n", level.as_str().to_lowercase())
         }
-    }
+        _ => return None,
+    })
 }
 
 impl Log for Output {
@@ -111,43 +75,10 @@ impl Log for Output {
     }
 
     fn log(&self, record: &Record<'_>) {
-        if !self.enabled(record.metadata()) {
-            return;
+        if self.enabled(record.metadata()) {
+            self.emit(&Event::log(self.source(record.target()), record));
         }
-        let module = self.source(record.target());
-        let (level, message) = (record.level().as_str().to_lowercase(), record.args().to_string());
-        let text = format!("{level} {module}: {message}");
-        let event = json!({ "event": "log", "module": module, "level": level, "message": message });
-        self.emit(event, Some(text));
     }
 
     fn flush(&self) {}
-}
-
-/// An unbuffered standard output. If it is `exclusive`, all else that is printed goes to standard
-/// error.
-#[cfg(unix)]
-fn take_stdout(exclusive: bool) -> io::Result<File> {
-    use std::os::fd::AsFd;
-
-    let own = io::stdout().as_fd().try_clone_to_owned()?;
-    if exclusive {
-        rustix::stdio::dup2_stdout(io::stderr())?;
-    }
-    Ok(own.into())
-}
-
-#[cfg(windows)]
-#[allow(unsafe_code)]
-fn take_stdout(exclusive: bool) -> io::Result<File> {
-    use std::os::windows::io::{AsHandle, AsRawHandle};
-
-    use windows_sys::Win32::System::Console::{STD_OUTPUT_HANDLE, SetStdHandle};
-
-    let own = io::stdout().as_handle().try_clone_to_owned()?;
-    // SAFETY: standard error stays open.
-    if exclusive && unsafe { SetStdHandle(STD_OUTPUT_HANDLE, io::stderr().as_raw_handle()) } == 0 {
-        return Err(io::Error::last_os_error());
-    }
-    Ok(own.into())
 }

@@ -5,8 +5,10 @@ use rekindle::prelude::{InputEvent, Key, vec2};
 use serde::{Deserialize, Serialize};
 
 /// What to do as the player.
-#[derive(clap::Subcommand, Serialize, Deserialize, Debug)]
+#[derive(Serialize, Deserialize, Debug)]
+#[cfg_attr(feature = "clap", derive(clap::Subcommand))]
 #[serde(tag = "action", rename_all = "snake_case", deny_unknown_fields)]
+#[non_exhaustive]
 pub enum Gesture {
     /// Press keys, and release them at once
     Tap(Keys),
@@ -16,31 +18,39 @@ pub enum Gesture {
     Release(Keys),
     /// Type characters, without pressing their keys
     Text {
-        #[arg(allow_hyphen_values = true)]
+        /// The characters
+        #[cfg_attr(feature = "clap", arg(allow_hyphen_values = true))]
         text: String,
     },
     /// Move the cursor, in logical pixels from the top left corner
-    #[command(allow_negative_numbers = true)]
-    Cursor { x: f32, y: f32 },
+    #[cfg_attr(feature = "clap", command(allow_negative_numbers = true))]
+    Cursor {
+        /// To the right
+        x: f32,
+        /// Downward
+        y: f32,
+    },
     /// Turn the wheel
-    #[command(allow_negative_numbers = true)]
+    #[cfg_attr(feature = "clap", command(allow_negative_numbers = true))]
     Wheel {
         /// Positive is away from the player
         lines: f32,
     },
 }
 
-#[derive(clap::Args, Serialize, Deserialize, Debug)]
+/// Keys or buttons, by name
+#[derive(Serialize, Deserialize, Debug)]
+#[cfg_attr(feature = "clap", derive(clap::Args))]
 #[serde(deny_unknown_fields)]
 pub struct Keys {
     /// Such as W, 7, Space, Left, ShiftLeft or MouseLeft
-    #[arg(value_name = "KEY", required = true)]
-    keys: Vec<String>,
+    #[cfg_attr(feature = "clap", arg(value_name = "KEY", required = true))]
+    pub keys: Vec<String>,
 }
 
 impl Gesture {
     /// All of its events, or none.
-    pub fn events(&self) -> Result<Vec<InputEvent>> {
+    pub(crate) fn events(&self) -> Result<Vec<InputEvent>> {
         use InputEvent::{Cursor, Press, Release, Text, Wheel};
 
         let finite = |x, y| {

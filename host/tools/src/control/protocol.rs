@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
+#[cfg(feature = "clap")]
 use crate::json::from_argument;
 
 /// The longest request, in bytes.
@@ -14,8 +15,10 @@ pub const MAX_REQUEST: u64 = 16 << 20;
 pub type Outcome = anyhow::Result<Json>;
 
 /// A subcommand of `ctl`, which is also the request that it sends.
-#[derive(clap::Subcommand, Serialize, Deserialize, Debug)]
+#[derive(Serialize, Deserialize, Debug)]
+#[cfg_attr(feature = "clap", derive(clap::Subcommand))]
 #[serde(tag = "command", rename_all = "snake_case", deny_unknown_fields)]
+#[non_exhaustive]
 pub enum Command {
     /// Show the modules, files that are not running, parked state and lingering builds
     Status,
@@ -26,7 +29,7 @@ pub enum Command {
         /// Only those whose name has this in it
         name: Option<String>,
         /// The most to list [default: 1000]
-        #[arg(long, value_name = "N")]
+        #[cfg_attr(feature = "clap", arg(long, value_name = "N"))]
         limit: Option<usize>,
     },
     /// List the types and their fields
@@ -38,7 +41,7 @@ pub enum Command {
         /// The name of its request type
         service: String,
         /// JSON; fields that are left out take the type's defaults [default: {}]
-        #[arg(value_parser = from_argument, allow_hyphen_values = true)]
+        #[cfg_attr(feature = "clap", arg(value_parser = from_argument, allow_hyphen_values = true))]
         request: Option<Json>,
     },
     /// Print a value
@@ -51,7 +54,7 @@ pub enum Command {
         /// `Stats.turns` for a resource, `top/Spin.speed` for a component
         address: String,
         /// JSON; plain text needs no quotes
-        #[arg(value_parser = from_argument, allow_hyphen_values = true)]
+        #[cfg_attr(feature = "clap", arg(value_parser = from_argument, allow_hyphen_values = true))]
         value: Json,
     },
     /// Spawn an entity, and print its id
@@ -59,7 +62,7 @@ pub enum Command {
         /// Its name
         name: Option<String>,
         /// A JSON object of components by type, such as '{"Spin": {"speed": 1}}'
-        #[arg(value_parser = from_argument)]
+        #[cfg_attr(feature = "clap", arg(value_parser = from_argument))]
         components: Option<Json>,
     },
     /// Despawn an entity and its descendants
@@ -82,11 +85,11 @@ pub enum Command {
         /// Only this one
         module: Option<String>,
         /// Also reset its state, or that of the whole game
-        #[arg(long, conflicts_with = "force")]
+        #[cfg_attr(feature = "clap", arg(long, conflicts_with = "force"))]
         #[serde(default)]
         fresh: bool,
         /// Reset the values that do not fit the new build, and list them
-        #[arg(long)]
+        #[cfg_attr(feature = "clap", arg(long))]
         #[serde(default)]
         force: bool,
     },
@@ -110,7 +113,7 @@ pub enum Command {
     /// Pause, and run some frames
     Step {
         /// How many [default: 1]
-        #[arg(value_name = "N")]
+        #[cfg_attr(feature = "clap", arg(value_name = "N"))]
         frames: Option<u64>,
     },
     /// Run frames again
@@ -130,22 +133,25 @@ pub enum Command {
         /// Where to
         file: PathBuf,
         /// In pixels, such as 640x360 [default: the window's]
-        #[arg(long, value_name = "WIDTHxHEIGHT", value_parser = crate::units::size)]
+        #[cfg_attr(feature = "clap", arg(long, value_name = "WIDTHxHEIGHT", value_parser = crate::units::picture_size))]
         size: Option<[u32; 2]>,
     },
     /// Press keys or move the mouse, as the player would
-    #[command(subcommand)]
+    #[cfg_attr(feature = "clap", command(subcommand))]
     Input(super::Gesture),
     /// Show how far back the game can go
     History,
     /// Go back in the history
     Rewind {
         /// How far, in seconds of play
-        #[arg(required_unless_present = "fault", conflicts_with = "fault")]
-        #[arg(value_parser = seconds, allow_negative_numbers = true)]
+        #[cfg_attr(
+            feature = "clap",
+            arg(required_unless_present = "fault", conflicts_with = "fault")
+        )]
+        #[cfg_attr(feature = "clap", arg(value_parser = seconds, allow_negative_numbers = true))]
         seconds: Option<f64>,
         /// To just before the frame that last faulted, which runs again once the code is mended
-        #[arg(long)]
+        #[cfg_attr(feature = "clap", arg(long))]
         #[serde(default)]
         fault: bool,
     },
@@ -157,15 +163,15 @@ pub enum Command {
     /// Play a stretch of the history again and again, with its input and today's code
     Loop {
         /// The position at which it starts
-        #[arg(required_unless_present_any = ["last", "off"], conflicts_with_all = ["last", "off"])]
+        #[cfg_attr(feature = "clap", arg(required_unless_present_any = ["last", "off"], conflicts_with_all = ["last", "off"]))]
         from: Option<u64>,
         /// The position at which it ends [default: the latest]
         to: Option<u64>,
         /// The seconds up to now, in place of positions
-        #[arg(long, value_name = "SECONDS", value_parser = seconds, conflicts_with = "off")]
+        #[cfg_attr(feature = "clap", arg(long, value_name = "SECONDS", value_parser = seconds, conflicts_with = "off"))]
         last: Option<f64>,
         /// End the loop, and play on from where it is
-        #[arg(long)]
+        #[cfg_attr(feature = "clap", arg(long))]
         #[serde(default)]
         off: bool,
     },
@@ -174,7 +180,7 @@ pub enum Command {
 }
 
 impl Command {
-    /// Whether it changes the game and nothing else, in a way that the history can repeat.
+    /// Whether it is carried out as an [`Edit`](crate::Edit).
     pub fn is_edit(&self) -> bool {
         use Command::{Call, Despawn, Disable, Enable, Set, Spawn};
 
@@ -183,10 +189,12 @@ impl Command {
     }
 }
 
+#[cfg(feature = "clap")]
 fn seconds(text: &str) -> Result<f64, &'static str> {
     crate::units::duration(text).map(|time| time.as_secs_f64())
 }
 
+/// An [`Outcome`] as it is sent.
 #[derive(Serialize, Deserialize)]
 pub struct Reply {
     ok: bool,

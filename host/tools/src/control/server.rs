@@ -11,7 +11,7 @@ use anyhow::{Context, anyhow};
 use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
 
 use super::protocol::{Command, MAX_REQUEST, Outcome, Reply};
-use crate::sys::{self, Listener, Stream};
+use super::sys::{self, Listener, Stream};
 use crate::waker::Waker;
 
 const MAX_CLIENTS: usize = 256;

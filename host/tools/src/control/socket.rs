@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use rekindle::loader::user_dir;
 
-use crate::sys::{self, Listener};
+use super::sys::{self, Listener};
 
 /// The socket, or a link to it, in a host's private folder.
 const NAME: &str = "control";

@@ -6,13 +6,13 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail};
-use rekindle::prelude::Embed;
+use rekindle::event::Event;
+use rekindle::{App, Embed, Runner};
 
-use super::{Changed, Game};
-use crate::history::{
+use super::History;
+use crate::past::{
     Backdrop, Frame, HashChanges, Hashes, Reader, Record, Summary, first_difference,
 };
-use crate::output::{self, Event};
 
 pub struct Replay {
     path: PathBuf,
@@ -60,130 +60,11 @@ impl Replay {
     pub fn take_frame(&mut self) -> Option<Frame> {
         self.next.take()
     }
-}
-
-fn cannot_replay(path: &Path) -> String {
-    format!("{} cannot be replayed", path.display())
-}
-
-impl Game {
-    /// Whether the last frame has run. If so, it says how that went.
-    pub(in crate::game) fn replay_is_over(&self) -> bool {
-        let over = |replay: &&Replay| replay.next.is_none() && !self.rewind.is_following();
-        let replay = self.rewind.replay.as_ref().filter(|_| self.ready).filter(over);
-        let tell =
-            |replay: &Replay| Event::Replayed { frames: replay.frames, verified: replay.verify };
-        replay.map(tell).inspect(output::emit).is_some()
-    }
-
-    /// Checks any frame that has just run, and does all that the recording has before the next.
-    pub(super) fn advance_replay(&mut self) -> Result<()> {
-        let Some(mut replay) = self.rewind.replay.take() else { return Ok(()) };
-        let outcome = self.check_frame(&mut replay).and_then(|()| self.read_on(&mut replay));
-        self.rewind.replay = Some(replay);
-        self.app.host().cancel_exit();
-        self.set_seeking(false);
-        outcome
-    }
-
-    fn check_frame(&mut self, replay: &mut Replay) -> Result<()> {
-        let Some(changes) = replay.outcome.take() else { return Ok(()) };
-        replay.frames += 1;
-        if replay.verify && replay.strayed.is_none() {
-            replay.hashes.apply(changes)?;
-            let types = replay.hashes.differences(&mut self.app)?;
-            replay.strayed = (!types.is_empty()).then_some((self.app.time.frame, types));
-        }
-        if replay.repeating && replay.frames.is_power_of_two() {
-            self.restore_in_place()?;
-        }
-        Ok(())
-    }
-
-    fn restore_in_place(&mut self) -> Result<()> {
-        let (backdrop, snapshot) = (Backdrop::of(&mut self.app), self.app.snapshot()?);
-        self.enter(&backdrop, &snapshot)
-    }
-
-    fn read_on(&mut self, replay: &mut Replay) -> Result<()> {
-        loop {
-            let mut read = || replay.reader.next().with_context(|| cannot_replay(&replay.path));
-            let (record, snapshot) = read()?.unwrap_or((Record::End, Vec::new()));
-            let strayed = replay.strayed.is_some();
-            match record {
-                Record::Frame(frame) => {
-                    if let Some((Record::Done(changes), _)) = read()? {
-                        (replay.next, replay.outcome) = (Some(frame), Some(changes));
-                        return Ok(());
-                    }
-                }
-                Record::Check(_) if strayed => return Err(self.verdict(replay, Some(snapshot))),
-                Record::Jump(_) | Record::End if strayed => return Err(self.verdict(replay, None)),
-                Record::Check(_) if replay.repeating => self.restore_in_place()?,
-                Record::Jump(backdrop) => {
-                    let jumped = self.jump(backdrop, &snapshot, &replay.summary);
-                    jumped.with_context(|| cannot_replay(&replay.path))?;
-                    replay.hashes = Hashes::default();
-                }
-                Record::Edit(text) => {
-                    self.redo(&text);
-                    self.rewind.note_edit(text);
-                }
-                Record::End if replay.verify && !replay.repeating => {
-                    (replay.repeating, replay.frames) = (true, 0);
-                    replay.reader.start_over()?;
-                }
-                Record::End => return Ok(()),
-                Record::Check(_) | Record::Done(_) | Record::Reload(_) => {}
-            }
-        }
-    }
-
-    fn jump(&mut self, mut backdrop: Backdrop, snapshot: &[u8], summary: &Summary) -> Result<()> {
-        // These came later, or had gone by then.
-        let absent = summary.plugins.iter().filter(|name| !backdrop.plugins.contains(name));
-        backdrop.disabled_modules.extend(absent.cloned());
-        self.enter(&backdrop, snapshot)?;
-        self.rewind.note_jump();
-        self.settle(Changed::Something);
-
-        let modules = self.app.modules();
-        backdrop.plugins.retain(|name| modules.iter().all(|module| module.name != *name));
-        if !backdrop.plugins.is_empty() {
-            let dirs = self.settings.plugin_dirs();
-            let dirs: Vec<_> = dirs.iter().map(|dir| dir.display().to_string()).collect();
-            bail!(
-                "it needs {}, which did not load from {}; name the folder of its plugins after the file",
-                listed(&backdrop.plugins),
-                dirs.join(", ")
-            );
-        }
-        Ok(())
-    }
-
-    /// Tells where the replay differs, by any snapshot that the game should be equal to now.
-    fn verdict(&mut self, replay: &mut Replay, recorded: Option<Vec<u8>>) -> anyhow::Error {
-        let (frame, types) = replay.strayed.take().unwrap_or_default();
-        let snapshot_frame = recorded.as_ref().map(|_| self.app.time.frame);
-        let compare = |recorded| first_difference(recorded, self.app.snapshot()?, &types);
-        let difference = match recorded.map(compare).transpose() {
-            Ok(difference) => difference.flatten(),
-            Err(error) => {
-                log::error!("the snapshots cannot be compared: {error:#}");
-                None
-            }
-        };
-        let error =
-            anyhow!("it differs from the recording at frame {frame}, in {}", listed(&types));
-        let hint = self.hint(replay);
-        output::set_frame(frame);
-        output::emit(&Event::Diverged { types, snapshot_frame, difference, hint });
-        error
-    }
 
     /// The likely cause, if it is not simply other code.
-    fn hint(&self, Replay { repeating, summary, .. }: &Replay) -> Option<String> {
-        let plugins = self.app.modules().into_iter().filter(|module| module.path.is_some());
+    fn hint(&self, app: &App) -> Option<String> {
+        let Self { repeating, summary, .. } = self;
+        let plugins = app.modules().into_iter().filter(|module| module.path.is_some());
         let extra: Vec<_> =
             plugins.map(|it| it.name).filter(|name| !summary.plugins.contains(name)).collect();
         if *repeating {
@@ -198,6 +79,143 @@ impl Game {
         } else {
             None
         }
+    }
+}
+
+fn cannot_replay(path: &Path) -> String {
+    format!("{} cannot be replayed", path.display())
+}
+
+impl History {
+    /// Whether a replay's last frame has run. If so, the listener is told how that went.
+    pub(crate) fn tell_if_replayed(&self) -> bool {
+        let Some(replay) = &self.replay else { return false };
+        let is_over = replay.next.is_none() && !self.is_following();
+        if is_over {
+            (self.listener)(&Event::Replayed { frames: replay.frames, verified: replay.verify });
+        }
+        is_over
+    }
+
+    /// Checks any frame that has just run, and does all that the recording has before the next.
+    pub(super) fn advance_replay(&mut self, runner: &mut Runner) -> Result<()> {
+        let Some(mut replay) = self.replay.take() else { return Ok(()) };
+        let outcome =
+            self.check_frame(runner, &mut replay).and_then(|()| self.read_on(runner, &mut replay));
+        self.replay = Some(replay);
+        runner.app.host().cancel_exit();
+        runner.app.host().set_seeking(false);
+        outcome
+    }
+
+    fn check_frame(&mut self, runner: &mut Runner, replay: &mut Replay) -> Result<()> {
+        let Some(changes) = replay.outcome.take() else { return Ok(()) };
+        replay.frames += 1;
+        if replay.verify && replay.strayed.is_none() {
+            replay.hashes.apply(changes)?;
+            let types = replay.hashes.differences(&mut runner.app)?;
+            replay.strayed = (!types.is_empty()).then_some((runner.app.time.frame, types));
+        }
+        if replay.repeating && replay.frames.is_power_of_two() {
+            self.restore_in_place(runner)?;
+        }
+        Ok(())
+    }
+
+    fn restore_in_place(&mut self, runner: &mut Runner) -> Result<()> {
+        let (backdrop, snapshot) = (Backdrop::of(&mut runner.app), runner.app.snapshot()?);
+        self.enter(runner, &backdrop, &snapshot)
+    }
+
+    fn read_on(&mut self, runner: &mut Runner, replay: &mut Replay) -> Result<()> {
+        loop {
+            let mut read = || replay.reader.next().with_context(|| cannot_replay(&replay.path));
+            let (record, snapshot) = read()?.unwrap_or((Record::End, Vec::new()));
+            let strayed = replay.strayed.is_some();
+            match record {
+                Record::Frame(frame) => {
+                    if let Some((Record::Done(changes), _)) = read()? {
+                        (replay.next, replay.outcome) = (Some(frame), Some(changes));
+                        return Ok(());
+                    }
+                }
+                Record::Check(_) if strayed => {
+                    return Err(self.verdict(runner, replay, Some(snapshot)));
+                }
+                Record::Jump(_) | Record::End if strayed => {
+                    return Err(self.verdict(runner, replay, None));
+                }
+                Record::Check(_) if replay.repeating => self.restore_in_place(runner)?,
+                Record::Jump(backdrop) => {
+                    let jumped = self.jump(runner, backdrop, &snapshot, &replay.summary);
+                    jumped.with_context(|| cannot_replay(&replay.path))?;
+                    replay.hashes = Hashes::default();
+                }
+                Record::Edit(text) => {
+                    self.redo(&mut runner.app, &text);
+                    self.note_edit(|| text);
+                }
+                Record::End if replay.verify && !replay.repeating => {
+                    (replay.repeating, replay.frames) = (true, 0);
+                    replay.reader.start_over()?;
+                }
+                Record::End => return Ok(()),
+                Record::Check(_) | Record::Done(_) | Record::Reload(_) => {}
+            }
+        }
+    }
+
+    fn jump(
+        &mut self,
+        runner: &mut Runner,
+        mut backdrop: Backdrop,
+        snapshot: &[u8],
+        summary: &Summary,
+    ) -> Result<()> {
+        // These came later, or had gone by then.
+        let absent = summary.plugins.iter().filter(|name| !backdrop.plugins.contains(name));
+        backdrop.disabled_modules.extend(absent.cloned());
+        self.enter(runner, &backdrop, snapshot)?;
+        self.note_jump();
+        self.catch_up(runner);
+
+        let modules = runner.app.modules();
+        backdrop.plugins.retain(|name| modules.iter().all(|module| module.name != *name));
+        if !backdrop.plugins.is_empty() {
+            let dirs = runner.settings.plugin_dirs();
+            let dirs: Vec<_> = dirs.iter().map(|dir| dir.display().to_string()).collect();
+            bail!(
+                "it needs {}, which did not load from {}; name the folder of its plugins after the file",
+                listed(&backdrop.plugins),
+                dirs.join(", ")
+            );
+        }
+        Ok(())
+    }
+
+    /// Tells where the replay differs, by any snapshot that the game should be equal to now.
+    fn verdict(
+        &mut self,
+        runner: &mut Runner,
+        replay: &mut Replay,
+        recorded: Option<Vec<u8>>,
+    ) -> anyhow::Error {
+        let (frame, types) = replay.strayed.take().unwrap_or_default();
+        let snapshot_frame = recorded.as_ref().map(|_| runner.app.time.frame);
+        let compare = |recorded| first_difference(recorded, runner.app.snapshot()?, &types);
+        let difference = match recorded.map(compare).transpose() {
+            Ok(difference) => difference.flatten(),
+            Err(error) => {
+                log::error!("the snapshots cannot be compared: {error:#}");
+                None
+            }
+        };
+        let error =
+            anyhow!("it differs from the recording at frame {frame}, in {}", listed(&types));
+        let hint = replay.hint(&runner.app);
+        runner.progress.set_frame(frame);
+        (self.listener)(&Event::Diverged { types, snapshot_frame, difference, hint });
+        error
     }
 }
 

@@ -1,12 +1,11 @@
 //! Puts the game into a past state, and runs the frames of the history again.
 
 use anyhow::{Context, Result};
-use rekindle::prelude::Embed;
+use rekindle::{App, Embed, Runner};
 
-use super::{Changed, Game};
-use crate::control::Command;
-use crate::history::{Backdrop, Break, Frame, Recorder, Segment, Timeline, parse_edit};
-use crate::{output, supervisor};
+use super::{History, PaceRequest};
+use crate::Edit;
+use crate::past::{Backdrop, Break, Frame, Recorder, Segment, Timeline};
 
 /// Which modules are paused after going back.
 #[derive(Clone, Copy)]
@@ -17,54 +16,54 @@ pub enum Faults {
     Now,
 }
 
-impl Game {
-    pub(super) fn set_seeking(&mut self, seeking: bool) {
-        if std::mem::replace(&mut self.rewind.seeking, seeking) != seeking {
-            self.app.host().set_seeking(seeking);
-            output::set_muted(seeking);
-        }
-    }
-
+impl History {
     /// Does work that the player is not to see or hear.
-    fn unseen<R>(&mut self, work: impl FnOnce(&mut Self) -> R) -> R {
-        let outer = self.rewind.seeking;
-        self.set_seeking(true);
-        let outcome = work(self);
-        self.app.host().cancel_exit();
-        self.settle(Changed::Nothing);
-        self.set_seeking(outer);
-        output::set_frame(self.app.time.frame);
+    fn unseen<R>(
+        &mut self,
+        runner: &mut Runner,
+        work: impl FnOnce(&mut Self, &mut Runner) -> R,
+    ) -> R {
+        let was_seeking = runner.progress.is_seeking();
+        runner.app.host().set_seeking(true);
+        let outcome = work(self, runner);
+        runner.app.host().cancel_exit();
+        self.catch_up(runner);
+        runner.app.host().set_seeking(was_seeking);
+        runner.progress.set_frame(runner.app.time.frame);
         outcome
     }
 
     /// Restores a snapshot with its backdrop. If that fails, the game is as it was.
-    pub(super) fn enter(&mut self, backdrop: &Backdrop, snapshot: &[u8]) -> Result<()> {
-        self.unseen(|Self { app, input, rewind, .. }| {
+    pub(super) fn enter(
+        &mut self,
+        runner: &mut Runner,
+        backdrop: &Backdrop,
+        snapshot: &[u8],
+    ) -> Result<()> {
+        self.unseen(runner, |history, Runner { app, input, .. }| {
             let former = Backdrop::of(app);
             backdrop.impose(app);
             app.host().restore_past(snapshot).inspect_err(|_| former.impose(app))?;
             // The restore may have sent assets to be loaded anew.
             app.host().impose_assets(&[], false);
             input.resync();
-            rewind.recorder.iter_mut().for_each(Recorder::note_jump);
+            history.record(Recorder::note_jump);
             Ok(())
         })
     }
 
     /// Carries out an edit again. One that fails now did so then, or no longer fits the code.
-    pub(super) fn redo(&mut self, text: &str) {
-        let mut outcome = parse_edit(text).and_then(|command| self.edit(command));
-        if let (Err(_), Some(timeline)) = (&outcome, &self.rewind.timeline)
-            && let Ok(Command::Set { address, value }) = parse_edit(text)
-        {
-            let words = address.split_inclusive(['/', '.', ':']);
-            let renamed = |word: &str| {
-                let name = word.trim_end_matches(['/', '.', ':']);
-                timeline.present_name(name).to_owned() + &word[name.len()..]
-            };
-            outcome = self.edit(Command::Set { address: words.map(renamed).collect(), value });
-        }
-        if let Err(error) = outcome {
+    pub(super) fn redo(&self, app: &mut App, text: &str) {
+        let mut redo = || -> Result<_> {
+            let edit = Edit::from_text(text)?;
+            Ok(match (edit.apply(app), edit, &self.timeline) {
+                (Err(_), Edit::Set { address, value }, Some(timeline)) => {
+                    Edit::Set { address: timeline.present_address(&address), value }.apply(app)?
+                }
+                (outcome, ..) => outcome?,
+            })
+        };
+        if let Err(error) = redo() {
             log::debug!("an edit of the past has failed: {error:#}");
         }
     }
@@ -72,10 +71,11 @@ impl Game {
     /// Restores the segment that is `chosen`, and gives the position of its snapshot.
     fn enter_segment(
         &mut self,
+        runner: &mut Runner,
         chosen: impl Fn(&Timeline) -> Option<&Segment>,
         faults: Faults,
     ) -> Result<u64> {
-        let now = Backdrop::of(&mut self.app);
+        let now = Backdrop::of(&mut runner.app);
         let timeline = self.timeline()?;
         let segment = chosen(timeline).context("the history no longer has that moment")?;
         let (start, mut backdrop) = (segment.label.start, segment.backdrop.clone());
@@ -85,13 +85,18 @@ impl Game {
             Faults::Now => backdrop.faulted = now.faulted,
         }
         let snapshot = segment.snapshot();
-        self.enter(&backdrop, &snapshot).context("the game cannot go back there")?;
+        self.enter(runner, &backdrop, &snapshot).context("the game cannot go back there")?;
         Ok(start)
     }
 
     /// Goes to a position, by way of the snapshot before it and today's code.
-    pub(super) fn travel(&mut self, target: u64, faults: Faults) -> Result<()> {
-        let start = self.enter_segment(|timeline| timeline.holder(target), faults)?;
+    pub(super) fn travel(
+        &mut self,
+        runner: &mut Runner,
+        target: u64,
+        faults: Faults,
+    ) -> Result<()> {
+        let start = self.enter_segment(runner, |timeline| timeline.holder(target), faults)?;
         let timeline = self.timeline()?;
         let segment = timeline.holder(target).context("the history no longer has that moment")?;
         let step = |position| {
@@ -102,54 +107,54 @@ impl Game {
         timeline.broken = (!timeline.is_exact(segment)).then_some(Break::Seam);
         timeline.set_position(target);
 
-        let outcome = self.unseen(|game| {
-            steps.into_iter().try_for_each(|(edits, frame)| {
-                edits.iter().for_each(|text| game.redo(text));
-                frame.map_or(Ok(()), |frame| game.run_unseen(frame))
-            })
+        let outcome = self.unseen(runner, |history, runner| {
+            for (edits, frame) in steps {
+                for text in edits {
+                    history.redo(&mut runner.app, &text);
+                }
+                if let Some(frame) = frame {
+                    run_again(runner, frame)?;
+                }
+            }
+            Ok(())
         });
-        outcome.inspect_err(|_| self.rewind.note_jump())
-    }
-
-    fn run_unseen(&mut self, frame: Frame) -> Result<()> {
-        supervisor::beat();
-        self.app.host().set_repeating(true);
-        self.app.host().impose_assets(&frame.assets, false);
-        self.update(frame)
+        outcome.inspect_err(|_| self.note_jump())
     }
 
     /// The next frame, if it is one that the history has. A loop may start a pass for it.
-    pub(super) fn frame_from_history(&mut self) -> Option<Frame> {
-        let timeline = self.rewind.timeline.as_ref()?;
+    pub(super) fn frame_from_history(&mut self, runner: &mut Runner) -> Option<Frame> {
+        let timeline = self.timeline.as_ref()?;
         if let Some(stretch) = timeline.marks.looping
-            && (timeline.position() >= stretch.to || self.rewind.pass_is_stale)
-            && let Err(error) = self.start_pass(stretch.from)
+            && (timeline.position() >= stretch.to || self.pass_is_stale)
+            && let Err(error) = self.start_pass(runner, stretch.from)
         {
             self.abandon_loop(&error);
         }
-        let timeline = self.rewind.timeline.as_ref().filter(|_| self.rewind.is_following())?;
+        let timeline = self.timeline.as_ref().filter(|_| self.is_following())?;
         timeline.frame_after(timeline.position()).cloned()
     }
 
-    fn start_pass(&mut self, from: u64) -> Result<()> {
+    fn start_pass(&mut self, runner: &mut Runner, from: u64) -> Result<()> {
         // A module that faults in the loop stays paused until it is mended.
-        self.travel(from, Faults::Now)?;
-        self.settings.enforce(&mut self.app);
-        self.timeline()?.marks.tweaks.clone().iter().for_each(|text| self.redo(text));
-        self.rewind.pass_is_stale = false;
+        self.travel(runner, from, Faults::Now)?;
+        runner.enforce_settings();
+        for text in self.timeline()?.marks.tweaks.clone() {
+            self.redo(&mut runner.app, &text);
+        }
+        self.pass_is_stale = false;
         Ok(())
     }
 
     fn abandon_loop(&mut self, error: &anyhow::Error) {
         log::warn!("the game goes on from here, and not as it did: {error:#}");
-        self.rewind.note_jump();
-        self.set_paused(true);
+        self.note_jump();
+        self.pace_request = Some(PaceRequest::Pause);
     }
 
     /// Does what came after the frame of the history that has just run again.
-    pub(super) fn follow_history(&mut self) {
-        self.app.host().cancel_exit();
-        let Some(timeline) = &mut self.rewind.timeline else { return };
+    pub(super) fn follow_history(&mut self, runner: &mut Runner) {
+        runner.app.host().cancel_exit();
+        let Some(timeline) = &mut self.timeline else { return };
         let position = timeline.position() + 1;
         timeline.set_position(position);
         let part = |segment: &Segment| {
@@ -159,15 +164,22 @@ impl Game {
         let parts: Vec<_> = timeline.meeting_at(position).map(part).collect();
         for (at, (jumps, edits)) in parts.into_iter().enumerate() {
             if jumps
-                && let Err(error) = self
-                    .enter_segment(|timeline| timeline.meeting_at(position).nth(at), Faults::Now)
+                && let Err(error) =
+                    self.enter_segment(runner, |it| it.meeting_at(position).nth(at), Faults::Now)
             {
                 return self.abandon_loop(&error);
             }
             for text in edits {
-                self.redo(&text);
-                self.rewind.recorder.iter_mut().for_each(|recorder| recorder.edit(&text));
+                self.redo(&mut runner.app, &text);
+                self.record(|recorder| recorder.edit(&text));
             }
         }
     }
+}
+
+fn run_again(runner: &mut Runner, frame: Frame) -> Result<()> {
+    runner.progress.beat();
+    runner.app.host().set_repeating(true);
+    runner.app.host().impose_assets(&frame.assets, false);
+    Ok(runner.run_frame(&frame.into())?)
 }

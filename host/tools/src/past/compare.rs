@@ -6,8 +6,8 @@ use anyhow::Result;
 use rekindle::Snapshot;
 use serde_json::Value as Json;
 
+use crate::Difference;
 use crate::json;
-use crate::output::Difference;
 
 /// The most characters of a value that are shown.
 const BRIEF: usize = 80;

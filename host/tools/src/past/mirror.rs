@@ -13,7 +13,7 @@ use super::segment::Label;
 use super::timeline::Marks;
 use super::writer::Writer;
 use super::{HashChanges, Reader, Record, Segment};
-use crate::supervisor::Session;
+use crate::files;
 
 #[derive(Serialize, Deserialize)]
 struct Contents {
@@ -64,7 +64,7 @@ impl Mirror {
         let segments: Vec<_> = segments.iter().map(|segment| segment.label).collect();
         let (kept, old) = self.kept.iter().partition(|&&id| segments.iter().any(|it| it.id == id));
         let contents = serde_json::to_vec(&Contents { segments, marks: marks.clone() })?;
-        Session::replace(&self.contents(), &contents)?;
+        files::replace(&self.contents(), &contents)?;
         self.kept = kept;
         self.remove(old);
         Ok(())

@@ -1,6 +1,6 @@
 //! The past of a game as data: in memory for rewinding, and in files as recordings.
 //!
-//! Nothing here runs a frame. `game::rewind` does, and `docs/history.md` tells the user's side.
+//! Nothing here runs a frame. `history` does, and `docs/history.md` tells the user's side.
 
 mod compare;
 #[cfg(test)]
@@ -18,7 +18,7 @@ mod writer;
 pub use compare::first_difference;
 pub use hashes::Hashes;
 pub use reader::{Reader, Summary};
-pub use record::{Backdrop, Frame, HashChanges, Record, parse_edit};
+pub use record::{Backdrop, Frame, HashChanges, Record};
 pub use recorder::Recorder;
 pub use segment::Segment;
 pub use timeline::{Break, FaultMark, Stretch, Timeline};

@@ -12,9 +12,10 @@ use rekindle::Snapshot;
 
 use super::hashes::Hashes;
 use super::record::{
-    MAGIC, MAX_FILE, MAX_RECORD, MAX_SNAPSHOT, Record, VERSION, checksum, parse_edit, record_head,
+    MAGIC, MAX_FILE, MAX_RECORD, MAX_SNAPSHOT, Record, VERSION, checksum, record_head,
 };
 use super::writer::Place;
+use crate::Edit;
 
 pub struct Reader {
     file: BufReader<File>,
@@ -150,7 +151,7 @@ impl Summary {
                 hashes.apply(changes)?;
                 self.frames += 1;
             }
-            Record::Edit(text) => drop(parse_edit(&text)?),
+            Record::Edit(text) => drop(Edit::from_text(&text)?),
             Record::Reload(module) => drop(self.reloaded.insert(module)),
             Record::End => self.ended = true,
         }

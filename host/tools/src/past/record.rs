@@ -1,12 +1,9 @@
 //! The records of a recording. Their packed form is the format that `docs/formats.md` describes,
 //! so a change to any of them needs a new version.
 
-use anyhow::{Result, ensure};
 use rekindle::prelude::*;
-use rekindle::{AssetStanding, ModuleState};
+use rekindle::{AssetStanding, FrameInput, ModuleState};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
-
-use crate::control::Command;
 
 pub const MAGIC: [u8; 8] = *b"RKNDRECD";
 pub const VERSION: u32 = 1;
@@ -37,6 +34,12 @@ pub struct Frame {
     pub delta: f32,
     pub input: Vec<InputEvent>,
     pub assets: Vec<AssetStanding>,
+}
+
+impl From<Frame> for FrameInput {
+    fn from(frame: Frame) -> Self {
+        Self::new(frame.delta, frame.input)
+    }
 }
 
 #[derive(Reflect, Debug, Default)]
@@ -96,13 +99,6 @@ impl Backdrop {
         }
         app.host().impose_assets(&self.assets, true);
     }
-}
-
-/// The command of an `Edit`. A recording may come from anywhere, so it is one that only edits.
-pub fn parse_edit(text: &str) -> Result<Command> {
-    let command: Command = serde_json::from_str(text)?;
-    ensure!(command.is_edit(), "it has a command that is no edit");
-    Ok(command)
 }
 
 /// What comes before each record: its length, that of its snapshot, and a hash of the two.

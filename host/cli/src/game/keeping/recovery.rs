@@ -6,13 +6,12 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use rekindle::prelude::Embed;
-use rekindle::{App, ModuleState, PluginBuild, loader};
+use rekindle::{Activity, Embed, ModuleState, PluginBuild, Runner, loader};
+use rekindle_tools::{DevHost, Event, Extent, files};
 use xxhash_rust::xxh3::xxh3_128;
 
+use super::Predecessor;
 use super::saver::{Intervals, Saver};
-use super::{Changed, Game};
-use crate::output::Event;
 use crate::supervisor::{self, Awaited, Journal, KeptBuild, Renewal, Session};
 
 /// The longer leaves time to write the checkpoint before a second of play is at risk.
@@ -30,14 +29,14 @@ pub struct Recovery {
 }
 
 impl Recovery {
-    pub fn start(session: Session, app: &mut App) -> Result<Self> {
-        supervisor::prepare_report(&session, app.host().activity())?;
+    pub fn start(session: Session, activity: Activity) -> Result<Self> {
+        supervisor::prepare_report(&session, activity)?;
         let journal = Journal::read(&session)?;
         journal.warned_of.iter().for_each(|module| _ = loader::take_warning(module));
         let checkpoint = session.checkpoint();
         Ok(Self {
             checkpoints: Saver::new(CHECKPOINT_INTERVALS, move |bytes| {
-                Session::replace(&checkpoint, bytes)
+                files::replace(&checkpoint, bytes)
             })?,
             session,
             follows_fault: journal.recovering,
@@ -50,7 +49,7 @@ impl Recovery {
     /// went on being saved.
     pub fn latest_snapshot(&self, state: Option<&Path>) -> Option<PathBuf> {
         let files = state
-            .filter(|_| self.was_ready())
+            .filter(|_| self.journal.ready)
             .map(Path::to_owned)
             .into_iter()
             .chain([self.session.checkpoint()]);
@@ -70,30 +69,16 @@ impl Recovery {
         was_deleted
     }
 
-    /// Whether this process or an earlier one has been ready.
-    pub fn was_ready(&self) -> bool {
-        self.journal.ready
-    }
-
-    pub fn follows_fault(&self) -> bool {
-        self.follows_fault
-    }
-
-    /// Why the last process handed the game on, until this one is ready.
-    pub fn renewal(&self) -> Option<&Renewal> {
-        self.journal.renewal.as_ref()
-    }
-
-    /// A folder that outlasts this process.
-    pub fn folder(&self) -> PathBuf {
-        self.session.folder().to_owned()
+    pub fn predecessor(&self) -> Predecessor {
+        let Journal { ready, ref renewal, .. } = self.journal;
+        Predecessor { exists: self.follows_fault, was_ready: ready, renewal: renewal.clone() }
     }
 
     /// What the last process has told already, and this one would tell again as it starts.
     pub fn old_news(&self) -> Vec<Event> {
         let loaded = self.journal.builds.iter().filter_map(|kept| {
             let (module, path, changes) = (kept.module.clone(), None, Vec::new());
-            match (kept.replaced, self.renewal()) {
+            match (kept.replaced, &self.journal.renewal) {
                 (false, _) => Some(Event::Loaded { module, path, changes }),
                 (true, Some(_)) => Some(Event::Reloaded { module, path, changes, pause_ms: 0.0 }),
                 (true, None) => None,
@@ -156,19 +141,21 @@ impl Recovery {
     }
 }
 
-impl Game {
+/// The journal.
+impl Recovery {
     /// Brings back the builds and switches that the last process had.
-    pub(super) fn recall(&mut self) {
-        let Some(Recovery { session, journal, follows_fault: true, .. }) = &self.recovery else {
-            return;
-        };
-        self.clock.paused |= journal.paused;
+    pub fn recall(&self, host: &mut DevHost) {
+        let Self { session, journal, follows_fault: true, .. } = self else { return };
+        host.set_paused(journal.paused);
+        let Runner { app, plugins, pace, .. } = &mut host.runner;
         if journal.ready {
-            self.clock.frames = self.app.time.frame.wrapping_sub(journal.frame_origin);
+            pace.frames = app.time.frame.wrapping_sub(journal.frame_origin);
         }
         for (module, message) in &journal.faulted {
-            self.app.host().pause_module(module, message);
-            journal.barred.get(module).iter().for_each(|what| self.app.host().bar(module, what));
+            app.host().pause_module(module, message);
+            if let Some(what) = journal.barred.get(module) {
+                app.host().bar(module, what);
+            }
         }
         let builds = journal.builds.iter().map(|kept| PluginBuild {
             module: kept.module.clone(),
@@ -177,46 +164,47 @@ impl Game {
             hash: kept.hash,
         });
         let refusals = journal.refusals.iter().map(|it| (it.hash, it.reason.clone()));
-        self.plugins.recall(&mut self.app, builds.collect(), refusals.collect());
+        plugins.recall(app, builds.collect(), refusals.collect());
         for module in &journal.disabled_modules {
-            self.app.set_module_enabled(module, false);
+            app.set_module_enabled(module, false);
         }
         for system in &journal.disabled_systems {
             // It may have been a paused module's.
-            let _ = self.app.systems().set_enabled(system, false);
+            let _ = app.systems().set_enabled(system, false);
         }
     }
 
-    pub(super) fn remember_builds(&mut self) {
-        let Some(recovery) = &mut self.recovery else { return };
-        let (builds, removed) = self.plugins.builds(&mut self.app);
-        let mut journal = recovery.journal.clone();
-        removed.into_iter().for_each(|hash| journal.refuse(hash, None));
+    /// Notes which builds are running.
+    pub fn remember_builds(&mut self, runner: &mut Runner) {
+        let (builds, removed) = runner.plugins.builds(&mut runner.app);
+        let mut journal = self.journal.clone();
+        for hash in removed {
+            journal.refuse(hash, None);
+        }
         journal.refusals.retain(|refusal| builds.iter().all(|build| build.hash != refusal.hash));
-        let kept = recovery.keep_builds(builds);
-        let outcome = kept.and_then(|builds| recovery.write(Journal { builds, ..journal }));
-        recovery.warn(outcome);
+        let kept = self.keep_builds(builds);
+        let outcome = kept.and_then(|builds| self.write(Journal { builds, ..journal }));
+        self.warn(outcome);
     }
 
-    /// Brings the journal up to date, and the checkpoint too if the last one no longer fits.
-    pub(super) fn remember(&mut self, changed: Changed) {
-        // This comes first, because a checkpoint runs the builds' code.
-        self.remember_builds();
-        let Some(recovery) = self.recovery.as_mut().filter(|_| self.ready) else { return };
+    /// Notes the rest, and takes a checkpoint if the last one no longer fits.
+    pub fn remember_game(&mut self, host: &mut DevHost, extent: Extent) {
+        let paused = host.is_paused();
+        let Runner { app, plugins, pace, .. } = &mut host.runner;
         let mut journal = Journal {
             ready: true,
-            builds: recovery.journal.builds.clone(),
-            refusals: recovery.journal.refusals.clone(),
-            barred: recovery.journal.barred.clone(),
+            builds: self.journal.builds.clone(),
+            refusals: self.journal.refusals.clone(),
+            barred: self.journal.barred.clone(),
             warned_of: loader::warned_of(),
-            paused: self.clock.paused,
-            frame_origin: self.app.time.frame.wrapping_sub(self.clock.frames),
+            paused,
+            frame_origin: app.time.frame.wrapping_sub(pace.frames),
             ..Journal::default()
         };
-        for problem in self.plugins.problems() {
+        for problem in plugins.problems() {
             journal.problems.insert(problem.path.display().to_string(), problem.reason);
         }
-        for module in self.app.modules() {
+        for module in app.modules() {
             match module.state {
                 ModuleState::Running => {}
                 ModuleState::Faulted(message) => drop(journal.faulted.insert(module.name, message)),
@@ -224,21 +212,20 @@ impl Game {
             }
         }
         journal.barred.retain(|module, _| journal.faulted.contains_key(module));
-        let systems = self.app.systems().all().into_iter();
+        let systems = app.systems().all().into_iter();
         journal.disabled_systems = systems.filter(|it| !it.enabled).map(|it| it.name).collect();
 
-        let saved = match changed {
-            Changed::Everything => recovery.checkpoints.save_now(&mut self.app),
+        let saved = match extent {
+            Extent::Everything => self.checkpoints.save_now(app),
             _ => Ok(()),
         };
-        let written = recovery.write(journal);
-        recovery.warn(written.and(saved));
+        let written = self.write(journal);
+        self.warn(written.and(saved));
     }
 
     /// Tells the next process why it has the game.
-    pub(super) fn note_renewal(&mut self, renewal: Renewal) {
-        let Some(recovery) = &mut self.recovery else { return };
-        recovery.amend(|journal| {
+    pub fn note_renewal(&mut self, renewal: Renewal) {
+        self.amend(|journal| {
             for kept in journal.builds.iter_mut().filter(|_| renewal.awaited == Awaited::BuildsOnly)
             {
                 if fs::read(&kept.source).is_ok_and(|bytes| xxh3_128(&bytes) != kept.hash) {
@@ -250,24 +237,20 @@ impl Game {
         });
     }
 
-    /// Notes that the user wants a module to run, whatever it has done.
-    pub(super) fn forgive(&mut self, module: &str) {
-        let Some(recovery) = &mut self.recovery else { return };
-        recovery.amend(|journal| {
-            journal
-                .builds
-                .iter_mut()
-                .filter(|it| it.module == module)
-                .for_each(|it| it.strikes = 0);
+    /// Notes that the user has switched a module, so that its crashes so far no longer count.
+    pub fn clear_strikes(&mut self, module: &str) {
+        self.amend(|journal| {
+            for kept in journal.builds.iter_mut().filter(|it| it.module == module) {
+                kept.strikes = 0;
+            }
         });
     }
 
     /// Notes that a module is about to be removed, in case its teardown ends the process.
-    pub(super) fn forget(&mut self, module: &str) {
-        let Some(recovery) = &mut self.recovery else { return };
-        let build = recovery.journal.builds.iter().find(|kept| kept.module == module);
+    pub fn note_removal(&mut self, module: &str) {
+        let build = self.journal.builds.iter().find(|kept| kept.module == module);
         if let Some(hash) = build.map(|kept| kept.hash) {
-            recovery.amend(|journal| journal.refuse(hash, None));
+            self.amend(|journal| journal.refuse(hash, None));
         }
     }
 }

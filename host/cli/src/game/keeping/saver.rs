@@ -99,16 +99,20 @@ impl Saver {
 
     /// Returns once the file is written.
     pub fn save_now(&mut self, app: &mut App) -> Result<()> {
-        let (waiter, outcome) = bounded(1);
-        self.save_and(app, move |written| drop(waiter.send(written)));
-        outcome.recv()?.context("the game could not be saved")
+        self.trusted_until = None;
+        let snapshot = self.take(app);
+        self.write_and_wait(snapshot).context("the game could not be saved")
     }
 
     /// As [`save_now`](Self::save_now), for a snapshot of another moment.
     pub fn write_now(&mut self, snapshot: Vec<u8>) -> Result<()> {
+        self.write_and_wait(Ok(snapshot))
+    }
+
+    fn write_and_wait(&self, snapshot: Result<Vec<u8>>) -> Result<()> {
         let (waiter, outcome) = bounded(1);
         let then = Box::new(move |written| drop(waiter.send(written)));
-        let _ = self.jobs.send(Job { snapshot: Ok(snapshot), then: Some(then) });
+        let _ = self.jobs.send(Job { snapshot, then: Some(then) });
         outcome.recv()?
     }
 

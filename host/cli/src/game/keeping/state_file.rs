@@ -7,9 +7,8 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use rekindle::{Embed, Snapshot};
+use rekindle::{App, Embed, Snapshot};
 
-use super::Game;
 use super::saver::{Intervals, Saver};
 
 const INTERVALS: Intervals = Intervals { shortest: Duration::from_secs(5), longest: Duration::MAX };
@@ -48,6 +47,19 @@ impl StateFile {
     pub fn note_branch(&self) {
         self.branches.store(true, Relaxed);
     }
+
+    /// Has the saved present follow a migration that the game has been through while in its past.
+    pub fn upgrade_present(&mut self, app: &mut App) {
+        let mut upgrade = || -> Result<()> {
+            let (stored, mut upgraded) = (std::fs::read(&self.path)?, Vec::new());
+            app.host().upgrade_snapshot(&stored, &mut |part| upgraded.extend_from_slice(part))?;
+            self.saver.write_now(upgraded)
+        };
+        if let Err(error) = upgrade() {
+            log::warn!("{} does not follow this edit: {error:#}", self.path.display());
+        }
+        self.note_branch();
+    }
 }
 
 impl Writer {
@@ -78,48 +90,5 @@ impl Writer {
             self.has_copy = true;
         }
         Ok(())
-    }
-}
-
-impl Game {
-    /// Saves the game as it ends, and again if `suspend` adds to it. It finishes any recording first,
-    /// which is to end where the last frame did.
-    pub(super) fn save_at_exit(&mut self) -> Result<()> {
-        let mut state = self.state.take().filter(|_| self.ready && !self.rewind.is_in_past());
-        let saved = state.iter_mut().try_for_each(|state| state.saver.save_now(&mut self.app));
-        let recorded = self.finish_recording();
-        match &mut state {
-            Some(state) if self.app.host().suspend() => state.saver.save_now(&mut self.app),
-            _ => saved,
-        }
-        .and(recorded)
-    }
-
-    /// Has the saved present follow a migration that the game has been through while in its past.
-    pub(super) fn upgrade_present(&mut self) {
-        let Some(state) = self.state.as_mut().filter(|_| self.rewind.is_in_past()) else { return };
-        let mut upgrade = || -> Result<()> {
-            let mut upgraded = Vec::new();
-            let stored = std::fs::read(&state.path)?;
-            self.app
-                .host()
-                .upgrade_snapshot(&stored, &mut |part| upgraded.extend_from_slice(part))?;
-            state.saver.write_now(upgraded)
-        };
-        if let Err(error) = upgrade() {
-            log::warn!("{} does not follow this edit: {error:#}", state.path.display());
-        }
-        state.note_branch();
-    }
-
-    /// Saves the present before the game goes into its past, which is not saved.
-    pub(super) fn save_present(&mut self) {
-        let Some(state) = self.state.as_mut().filter(|_| !self.rewind.is_in_past()) else { return };
-        if state.saver.has_changes()
-            && let Err(error) = state.saver.save_now(&mut self.app)
-        {
-            log::warn!("{error:#}");
-        }
-        state.note_branch();
     }
 }

@@ -1,14 +1,12 @@
 //! What Linux does in its own way.
 
-mod files;
 mod process;
 mod stack;
 mod threads;
 
-pub use files::{MAX_SOCKET_PATH, replace_file, with_short_folder};
 pub use process::{
-    LIBRARY_PATH, follow_parent, is_same_user, make_room_for_thread_locals, open_files,
-    private_memory, tie_to_parent,
+    LIBRARY_PATH, follow_parent, make_room_for_thread_locals, open_files, private_memory,
+    tie_to_parent,
 };
 pub use stack::{read_stack, write_stack};
 pub use threads::{is_from_hardware, is_main_thread, signal_thread, stack_pointer};

@@ -1,10 +1,8 @@
-//! This process's memory, files, parent and peers.
+//! This process's memory, files and parent.
 
 use std::io;
 
-use rustix::process::{Signal, geteuid, set_parent_process_death_signal};
-
-use crate::sys::Stream;
+use rustix::process::{Signal, set_parent_process_death_signal};
 
 /// The variable with the folders in which the system looks for libraries.
 pub const LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
@@ -46,8 +44,4 @@ pub fn tie_to_parent() -> io::Result<()> {
 /// [`tie_to_parent`] has left nothing to do.
 pub fn follow_parent() -> io::Result<()> {
     Ok(())
-}
-
-pub fn is_same_user(stream: &Stream) -> bool {
-    rustix::net::sockopt::socket_peercred(stream).is_ok_and(|peer| peer.uid == geteuid())
 }

@@ -1,13 +1,12 @@
-//! This process's memory, files, parent and peers.
+//! This process's memory, files and parent.
 #![allow(unsafe_code)]
 
 use std::ffi::{CStr, c_int};
-use std::os::fd::AsRawFd;
 use std::os::unix::process::parent_id;
 use std::time::Duration;
 use std::{io, mem};
 
-use crate::sys::{Stream, exit_now};
+use crate::sys::exit_now;
 
 /// The time between checks that the parent lives.
 const CHECK: Duration = Duration::from_millis(100);
@@ -60,11 +59,4 @@ pub fn follow_parent() -> io::Result<()> {
         exit_now(1)
     };
     std::thread::Builder::new().name("rekindle-parent".into()).spawn(follow).map(drop)
-}
-
-pub fn is_same_user(stream: &Stream) -> bool {
-    let (mut user, mut group) = (0, 0);
-    // SAFETY: the descriptor is open, and both are places for the answer.
-    let known = unsafe { libc::getpeereid(stream.as_raw_fd(), &raw mut user, &raw mut group) } == 0;
-    known && user == rustix::process::geteuid().as_raw()
 }

@@ -1,6 +1,5 @@
 //! This process's streams and memory, and a second process of the same program.
 
-use std::fs::File;
 use std::io;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd};
 use std::os::unix::process::CommandExt;
@@ -11,20 +10,11 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::{Errno, FdFlags, fcntl_setfd};
 use rustix::process::{Resource, getrlimit};
 
-use super::{Listener, kernel};
+use super::kernel;
+use crate::sys::Listener;
 
 /// The variable that tells a child the descriptor of its listener.
 const LISTENER: &str = "REKINDLE_LISTENER";
-
-/// An unbuffered standard output that [`divert_stdout`] leaves alone.
-pub fn duplicate_stdout() -> io::Result<File> {
-    io::stdout().as_fd().try_clone_to_owned().map(File::from)
-}
-
-/// Sends all that is printed from now on, by any library, to standard error.
-pub fn divert_stdout() -> io::Result<()> {
-    Ok(rustix::stdio::dup2_stdout(io::stderr())?)
-}
 
 /// Waits end on time here as they are.
 pub fn sharpen_timers() {}
@@ -40,7 +30,10 @@ pub fn is_output_full() -> bool {
 pub fn is_short_of_files() -> bool {
     let Some(limit) = getrlimit(Resource::Nofile).current else { return false };
     // A new descriptor gets the lowest number that is free.
-    duplicate_stdout().map_or(true, |file| file.as_raw_fd() as u64 > limit / 4 * 3)
+    io::stdout()
+        .as_fd()
+        .try_clone_to_owned()
+        .map_or(true, |file| file.as_raw_fd() as u64 > limit / 4 * 3)
 }
 
 /// This program, with the same arguments.

@@ -2,7 +2,6 @@
 
 mod crash;
 mod group;
-mod pipe;
 mod process;
 mod signals;
 mod stack;
@@ -13,15 +12,12 @@ use std::io;
 use std::os::windows::ffi::OsStrExt;
 use std::os::windows::io::{HandleOrNull, OwnedHandle};
 
-pub use std::fs::rename as replace_file;
-
 pub use crash::{abandon, catch_mishaps, is_main_thread};
 pub use group::Group;
-pub use pipe::{Listener, Stream, connect, is_same_user, is_socket, link_socket, listen};
 pub use process::{
-    LIBRARY_PATH, become_command, divert_stdout, duplicate_stdout, exit_now, is_output_full,
-    is_short_of_files, join_parent, make_room_for_thread_locals, open_files, parent_id,
-    private_memory, sharpen_timers, spawn_child, this_command,
+    LIBRARY_PATH, become_command, exit_now, is_output_full, is_short_of_files, join_parent,
+    make_room_for_thread_locals, open_files, parent_id, private_memory, sharpen_timers,
+    spawn_child, this_command,
 };
 pub use signals::{Signals, ask_to_stop, was_asked_to_stop};
 pub use stack::read_stack;

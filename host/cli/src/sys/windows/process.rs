@@ -1,20 +1,13 @@
 //! This process's streams and memory, and a second process of the same program.
 #![allow(unsafe_code)]
 
-use std::ffi::c_int;
-use std::fs::File;
 use std::io;
-use std::os::windows::io::{AsHandle, AsRawHandle, HandleOrInvalid, OwnedHandle};
+use std::os::windows::io::{AsRawHandle, HandleOrInvalid, OwnedHandle};
 use std::process::{Child, Command};
 use std::sync::LazyLock;
 
 use windows_sys::Win32::Foundation::WAIT_TIMEOUT;
-use windows_sys::Win32::Globalization::CP_UTF8;
 use windows_sys::Win32::Media::timeBeginPeriod;
-use windows_sys::Win32::System::Console::{
-    ENABLE_VIRTUAL_TERMINAL_PROCESSING, GetConsoleMode, STD_OUTPUT_HANDLE, SetConsoleMode,
-    SetConsoleOutputCP, SetStdHandle,
-};
 use windows_sys::Win32::System::Diagnostics::ToolHelp::{
     CreateToolhelp32Snapshot, PROCESSENTRY32W, Process32FirstW, Process32NextW, TH32CS_SNAPPROCESS,
 };
@@ -24,7 +17,8 @@ use windows_sys::Win32::System::Threading::{
     WaitForSingleObject,
 };
 
-use super::{Listener, check, own, signals};
+use super::{check, own, signals};
+use crate::sys::Listener;
 
 /// The variable that tells a child the name of its pipe.
 const LISTENER: &str = "REKINDLE_LISTENER";
@@ -46,32 +40,6 @@ static PARENT: LazyLock<Option<(u32, OwnedHandle)>> = LazyLock::new(|| {
         Some((id, own(OpenProcess(PROCESS_SYNCHRONIZE, 0, id)).ok()?))
     }
 });
-
-unsafe extern "C" {
-    safe fn _dup2(from: c_int, to: c_int) -> c_int;
-}
-
-/// An unbuffered standard output that [`divert_stdout`] leaves alone. A console is set to take
-/// UTF-8 and colours.
-pub fn duplicate_stdout() -> io::Result<File> {
-    let (file, mut mode) = (File::from(io::stdout().as_handle().try_clone_to_owned()?), 0);
-    // SAFETY: the handle is open, and `mode` is a place for the answer.
-    unsafe {
-        if GetConsoleMode(file.as_raw_handle(), &raw mut mode) != 0 {
-            SetConsoleMode(file.as_raw_handle(), mode | ENABLE_VIRTUAL_TERMINAL_PROCESSING);
-            SetConsoleOutputCP(CP_UTF8);
-        }
-    }
-    Ok(file)
-}
-
-/// Sends all that is printed from now on, by any library, to standard error.
-pub fn divert_stdout() -> io::Result<()> {
-    // The C library has taken its own note of the handle. Rust asks for it at each write.
-    _dup2(2, 1);
-    // SAFETY: standard error stays open.
-    check(unsafe { SetStdHandle(STD_OUTPUT_HANDLE, io::stderr().as_raw_handle()) })
-}
 
 /// The bytes of memory in use that no file backs.
 pub fn private_memory() -> Option<u64> {

@@ -86,7 +86,7 @@ table! {
     }
 
     fn is_seeking() {
-        Ok(game.seeking.get())
+        Ok(game.activity.progress().is_seeking())
     }
 }
 

@@ -7,6 +7,7 @@
 use std::fs::{self, File};
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, ErrorKind, Read, Write};
+use std::os::windows::ffi::OsStrExt;
 use std::os::windows::fs::OpenOptionsExt;
 use std::os::windows::io::{AsRawHandle, HandleOrInvalid, OwnedHandle};
 use std::path::Path;
@@ -22,8 +23,6 @@ use windows_sys::Win32::System::Pipes::{
     WaitNamedPipeW,
 };
 
-use super::{check, wide};
-
 /// A pipe's name is this and 32 hexadecimal digits.
 const PREFIX: &str = r"\\.\pipe\rekindle-";
 const NAME_LENGTH: usize = PREFIX.len() + 32;
@@ -32,7 +31,8 @@ const BUFFER: u32 = 64 << 10;
 const RECHECK: u32 = 50;
 
 pub struct Listener {
-    pub(super) name: String,
+    /// What another process needs for [`joining`](Self::joining).
+    pub name: String,
     /// Both ends of an instance that serves nobody. While it lasts the name is ours, and a client
     /// that finds no other instance waits for one.
     _anchor: Option<Arc<[File; 2]>>,
@@ -40,7 +40,7 @@ pub struct Listener {
 
 impl Listener {
     /// Listens at a name that another process keeps.
-    pub(super) fn joining(name: String) -> Self {
+    pub fn joining(name: String) -> Self {
         Self { name, _anchor: None }
     }
 
@@ -52,13 +52,14 @@ impl Listener {
         std::iter::repeat_with(|| {
             let pipe = instance(&self.name, 0)?;
             // SAFETY: the handle is open, and not for overlapped use.
-            match check(unsafe { ConnectNamedPipe(pipe.as_raw_handle(), ptr::null_mut()) }) {
+            if unsafe { ConnectNamedPipe(pipe.as_raw_handle(), ptr::null_mut()) } == 0 {
+                let error = io::Error::last_os_error();
                 // These say that a client came before the call, and may have left again.
-                Err(error) if !is(&error, ERROR_PIPE_CONNECTED) && !is(&error, ERROR_NO_DATA) => {
-                    Err(error)
+                if !is(&error, ERROR_PIPE_CONNECTED) && !is(&error, ERROR_NO_DATA) {
+                    return Err(error);
                 }
-                _ => Ok(Stream { name: String::new(), pipe: pipe.into() }),
             }
+            Ok(Stream { name: String::new(), pipe: pipe.into() })
         })
     }
 }
@@ -173,4 +174,9 @@ fn open(name: &str) -> io::Result<Option<File>> {
 
 fn is(error: &io::Error, code: u32) -> bool {
     error.raw_os_error() == Some(code as i32)
+}
+
+/// The text as Windows takes it.
+fn wide(text: &str) -> Vec<u16> {
+    std::ffi::OsStr::new(text).encode_wide().chain([0]).collect()
 }

@@ -18,9 +18,9 @@ use serde::{Deserialize, Serialize};
 use super::mirror::{Mirror, Remains};
 use super::pages::{Index, Meter, Pager};
 use super::segment::Label;
-use super::{Backdrop, Frame, HashChanges, Record, Segment, parse_edit};
-use crate::control::Command;
-use crate::output::size;
+use super::{Backdrop, Frame, HashChanges, Record, Segment};
+use crate::Edit;
+use crate::units::size;
 
 /// The frames between two snapshots.
 const INTERVAL: usize = 60;
@@ -207,8 +207,8 @@ impl Timeline {
 
     /// Adds an edit to each pass of the loop. A later value for an address replaces an earlier one.
     pub fn add_tweak(&mut self, text: String) {
-        let address = |text: &str| match parse_edit(text) {
-            Ok(Command::Set { address, .. }) => Some(address),
+        let address = |text: &str| match Edit::from_text(text) {
+            Ok(Edit::Set { address, .. }) => Some(address),
             _ => None,
         };
         let replaced = address(&text);

@@ -8,10 +8,9 @@ use rekindle::prelude::Embed;
 use rekindle::{App, Change, ChangeKind};
 
 use super::Timeline;
-use crate::control::Command;
-use crate::history::pages::{Index, Pager};
-use crate::history::parse_edit;
+use crate::Edit;
 use crate::json;
+use crate::past::pages::{Index, Pager};
 
 /// How many renamings are remembered for the edits of the past.
 const MAX_RENAMINGS: usize = 256;
@@ -35,8 +34,18 @@ impl Timeline {
         renamings.drain(..renamings.len().saturating_sub(MAX_RENAMINGS));
     }
 
+    /// What an address of the past may be by now.
+    pub fn present_address(&self, address: &str) -> String {
+        const SEPARATORS: [char; 3] = ['/', '.', ':'];
+        let renamed = |word: &str| {
+            let name = word.trim_end_matches(SEPARATORS);
+            self.present_name(name).to_owned() + &word[name.len()..]
+        };
+        address.split_inclusive(SEPARATORS).map(renamed).collect()
+    }
+
     /// What a type, a field, a variant or an entity of this name may be called by now.
-    pub fn present_name<'a>(&'a self, name: &'a str) -> &'a str {
+    fn present_name<'a>(&'a self, name: &'a str) -> &'a str {
         self.marks
             .renamings
             .iter()
@@ -49,7 +58,7 @@ impl Timeline {
         while self.upgraded != self.marks.migrations
             && deadline.is_none_or(|end| Instant::now() < end)
         {
-            crate::supervisor::beat();
+            app.host().activity().progress().beat();
             match self.segments.iter().rposition(|it| it.label.migrations != self.marks.migrations)
             {
                 Some(at) => self.upgrade_segment(app, at),
@@ -90,8 +99,8 @@ impl Timeline {
 
 /// What each edit that was made soon after a snapshot has become, by the hooks that have come since.
 fn upgrade_edits(app: &mut App, snapshot: &[u8], edits: &[String]) -> Vec<Vec<String>> {
-    let assignment = |(at, text): (usize, &String)| match parse_edit(text) {
-        Ok(Command::Set { address, value }) => Some((at, (address, json::to_value(&value)))),
+    let assignment = |(at, text): (usize, &String)| match Edit::from_text(text) {
+        Ok(Edit::Set { address, value }) => Some((at, (address, json::to_value(&value)))),
         _ => None,
     };
     let (positions, assignments): (Vec<_>, Vec<_>) =
@@ -101,9 +110,8 @@ fn upgrade_edits(app: &mut App, snapshot: &[u8], edits: &[String]) -> Vec<Vec<St
     for (at, assignments) in
         positions.into_iter().zip(upgraded).filter_map(|(at, it)| Some((at, it?)))
     {
-        let command = |(address, value)| Command::Set { address, value: json::from_value(&value) };
-        all[at] =
-            assignments.into_iter().map(|it| serde_json::json!(command(it)).to_string()).collect();
+        let edit = |(address, value)| Edit::Set { address, value: json::from_value(&value) };
+        all[at] = assignments.into_iter().map(|it| edit(it).to_text()).collect();
     }
     all
 }

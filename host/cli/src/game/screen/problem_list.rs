@@ -1,16 +1,15 @@
 //! From the host's events to what the window tells.
 
 use std::collections::HashMap;
-use std::path::Path;
 
 use crossbeam_channel::Receiver;
-use rekindle::{App, Change, ModuleState, Plugins, ProblemState};
+use rekindle::{Change, ModuleState, Problem, ProblemState, Runner};
+use rekindle_tools::Event;
 use rekindle_window::inspector::{Inspector, Message, Tone};
 
-use crate::game::settings::LiveSettings;
-use crate::output::{self, Event};
+use crate::output;
 
-pub struct Bulletin {
+pub struct ProblemList {
     events: Receiver<Event>,
     /// Until then, plugins that load are no news.
     ready: bool,
@@ -35,7 +34,7 @@ fn own_frames(backtrace: Option<&str>) -> String {
     lines.take_while(|line| !line.contains(": rekindle_api::link::callback::")).collect()
 }
 
-impl Bulletin {
+impl ProblemList {
     pub fn new() -> Self {
         let events = output::listen();
         Self { events, ready: false, building: false, errors: None, faults: HashMap::new() }
@@ -101,16 +100,16 @@ impl Bulletin {
     }
 
     /// All that is wrong now. It is read from the game, so it goes however that is mended.
-    pub fn problems(&self, app: &App, plugins: &Plugins, settings: &LiveSettings) -> Vec<Message> {
+    pub fn problems(&self, runner: &Runner) -> Vec<Message> {
         let errors = self.errors.iter().map(|text| message(Tone::Bad, "The build failed", text));
-        let faults = app.modules().into_iter().filter_map(|module| {
+        let faults = runner.app.modules().into_iter().filter_map(|module| {
             let ModuleState::Faulted(text) = module.state else { return None };
             Some(match self.faults.get(&module.name) {
                 Some((bare, known)) if *bare == text => known.clone(),
                 _ => message(Tone::Bad, format!("{} is paused after a fault", module.name), text),
             })
         });
-        let file = |path: &Path, state, reason: &str| {
+        let file = |Problem { path, state, reason, .. }| {
             let name = path.file_name().unwrap_or_default().display();
             Some(match state {
                 ProblemState::Ignored => return None,
@@ -120,11 +119,6 @@ impl Bulletin {
                 _ => message(Tone::Bad, format!("{name} was rejected"), reason),
             })
         };
-        let files = plugins.problems().into_iter();
-        let files = files.filter_map(|problem| file(&problem.path, problem.state, &problem.reason));
-        let settings = settings
-            .rejected()
-            .and_then(|(path, reason)| file(path, ProblemState::Rejected, reason));
-        errors.chain(faults).chain(settings).chain(files).collect()
+        errors.chain(faults).chain(runner.problems().into_iter().filter_map(file)).collect()
     }
 }

@@ -1,0 +1,26 @@
+//! From files and linked crates to transactions.
+
+#[cfg(any(feature = "plugins", feature = "standalone"))]
+mod admission;
+#[cfg(feature = "plugins")]
+mod files;
+#[cfg(feature = "plugins")]
+mod libraries;
+#[cfg(feature = "plugins")]
+mod linkage;
+#[cfg(feature = "standalone")]
+mod linked;
+mod problem;
+#[cfg(feature = "plugins")]
+mod recall;
+#[cfg(feature = "plugins")]
+mod stager;
+
+#[cfg(feature = "standalone")]
+pub use linked::LinkedCrates;
+pub use problem::{Problem, ProblemState};
+#[cfg(feature = "plugins")]
+pub use {
+    libraries::Plugins,
+    recall::{PluginBuild, Spent},
+};

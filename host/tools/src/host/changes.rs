@@ -1,0 +1,43 @@
+//! What has happened to a game, for a host that saves it or shows it.
+
+use rekindle::event::Event;
+
+/// How much has changed, other than by running a frame.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Extent {
+    /// Only frames have run, if anything.
+    #[default]
+    Nothing,
+    /// Values or modules have changed, and an earlier snapshot still fits the game.
+    Something,
+    /// The state was replaced or migrated.
+    Everything,
+}
+
+/// The sum of some turns and commands.
+#[derive(Debug, Default)]
+pub struct Changes {
+    /// The greatest change among them.
+    pub extent: Extent,
+    /// Whether a frame has run.
+    pub has_played: bool,
+    /// Whether a reload has changed more than code.
+    pub has_migrated: bool,
+    /// Whether an asset has come while the game was paused.
+    pub has_new_assets: bool,
+    /// The modules that have new builds, in order.
+    pub reloaded: Vec<String>,
+}
+
+impl Changes {
+    pub(super) fn note(&mut self, event: Event) {
+        self.extent = self.extent.max(Extent::Something);
+        if let Event::Reloaded { module, changes, .. } = event {
+            self.reloaded.push(module);
+            if !changes.is_empty() {
+                self.extent = Extent::Everything;
+                self.has_migrated = true;
+            }
+        }
+    }
+}
