@@ -68,7 +68,8 @@ fn story(ran: &Finished) -> Vec<Json> {
         let fields = event.as_object_mut().unwrap();
         fields.retain(|name, _| !["path", "pid", "control"].contains(&name.as_str()));
         if let Some(Json::String(message)) = fields.get_mut("message") {
-            *message = message.rsplit("rekindle.toml").next().unwrap().to_owned();
+            // A headless export has no renderer.
+            *message = message.rsplit("rekindle.toml").next().unwrap().replace("`renderer`, ", "");
         }
         event
     };
