@@ -26,47 +26,36 @@
 //! do. A [`Runner`] is the loop of `rekindle run`: with the default feature `plugins`, it loads and
 //! reloads libraries.
 
-mod activity;
 mod assets;
-mod boundary;
+mod cell_guard;
+mod code;
 mod defaults;
-mod dependencies;
-mod embed;
 mod game;
-mod layers;
-mod logging;
 mod migrate;
 mod modules;
 mod nearest;
 mod notice;
 mod plugins;
 mod reconcile;
-mod reload;
 mod runner;
-mod saves;
-mod schedule;
-mod services;
 mod snapshot;
 #[cfg(feature = "standalone")]
 #[doc(hidden)]
 pub mod standalone;
+mod state;
 mod store;
-mod taken;
-mod tooling;
-mod types;
-mod workers;
 
 pub use rekindle_api::*;
 
 pub use defaults::DefaultModules;
-pub use embed::{Embed, Host};
+pub use game::{Embed, Host};
 pub use notice::{Change, ChangeKind, Fault, Notice};
 #[cfg(feature = "plugins")]
 pub use plugins::Plugins;
 pub use plugins::{Problem, ProblemState};
 pub use runner::{FrameInput, InputQueue, Runner, RunnerOptions, Settings, Tick, WindowSettings};
 pub use snapshot::Snapshot;
-pub use types::{Parked, ParkedKind};
+pub use state::types::{Parked, ParkedKind};
 
 // For the host's other crates, which ask for this very version. Not part of the API.
 #[cfg(feature = "events")]
@@ -74,8 +63,8 @@ pub use types::{Parked, ParkedKind};
 pub use runner::{console, event};
 #[doc(hidden)]
 pub use {
-    activity::{Activity, Doing, Job, Progress, Stage},
     assets::{AssetStanding, attach_to_asset},
+    code::activity::{Activity, Doing, Job, Progress, Stage},
     nearest::nearest,
     runner::{Frontend, LiveSettings, Pace, USUAL_LOG},
     snapshot::Outline,

@@ -9,8 +9,7 @@ use rekindle_abi::TypeIndex;
 use rekindle_api::{AssetInfo, Error, LoadState, Reflect};
 
 use super::ids::{Due, Ids};
-use super::{id_of, normal, request};
-use crate::game::Game;
+use super::{AssetAccess, id_of, normal, request};
 use crate::store::{Asset, Presence};
 
 /// How an asset stood for the modules. Its packed form is part of the recording format.
@@ -27,7 +26,7 @@ enum Mode {
     /// Each frame takes in what has been loaded.
     #[default]
     Free,
-    /// Only `note_assets` does.
+    /// Only `note_standings` does.
     Noted,
     /// Modules see what is known, in place of what is there.
     Imposed,
@@ -110,18 +109,18 @@ impl Arrivals {
     }
 }
 
-impl Game {
+impl AssetAccess<'_> {
     /// Takes in what has been loaded, and lists the assets that stand otherwise than last time.
-    pub fn note_assets(&self) -> Vec<AssetStanding> {
+    pub fn note_standings(&self) -> Vec<AssetStanding> {
         let arrivals = &self.assets.arrivals;
         if arrivals.mode.replace(Mode::Noted) != Mode::Noted {
             arrivals.stirred.add_all();
         }
         self.take_in_assets();
         let Some(ids) = arrivals.stirred.take() else { return Vec::new() };
-        self.schedule.ask_for_chores();
+        self.modules.schedule.ask_for_chores();
         let mut news = Vec::new();
-        self.own_state().visit_assets(&ids, |ty, _, asset| {
+        self.state.own().visit_assets(&ids, |ty, _, asset| {
             let info = asset.info();
             if asset.presence != Presence::Stray && arrivals.learn(ty, &info) {
                 news.push(AssetStanding { ty: ty.into(), info });
@@ -131,16 +130,16 @@ impl Game {
     }
 
     /// How all assets stood when they were last noted or imposed.
-    pub fn noted_assets(&self) -> Vec<AssetStanding> {
+    pub fn noted_standings(&self) -> Vec<AssetStanding> {
         let known = self.assets.arrivals.known.borrow();
         let standing =
             |known: &Known| Some(AssetStanding { ty: known.ty.clone(), info: known.info.clone()? });
         known.values().flatten().filter(|known| !known.new).filter_map(standing).collect()
     }
 
-    /// Until the next `note_assets`, has assets stand as they were noted. With `afresh`, what was
+    /// Until the next `note_standings`, has assets stand as they were noted. With `afresh`, what was
     /// noted before these is forgotten.
-    pub fn impose_assets(&self, standings: &[AssetStanding], afresh: bool) {
+    pub fn impose_standings(&self, standings: &[AssetStanding], afresh: bool) {
         let arrivals = &self.assets.arrivals;
         let was_imposed = arrivals.mode.replace(Mode::Imposed) == Mode::Imposed;
         if afresh {
@@ -161,12 +160,12 @@ impl Game {
         };
         self.await_imposed_assets(&ids);
         if !arrivals.unannounced.is_empty() {
-            self.schedule.ask_for_chores();
+            self.modules.schedule.ask_for_chores();
         }
     }
 
     /// Whether an asset's file has been edited since this was last asked.
-    pub fn take_asset_edits(&self) -> bool {
+    pub fn take_edits(&self) -> bool {
         self.assets.arrivals.edited.take()
     }
 
@@ -177,7 +176,7 @@ impl Game {
         for (id, all) in ids.iter().filter_map(|id| known.get_key_value(id)) {
             for Known { ty: name, info, .. } in all {
                 let Some(info) = info.as_ref().filter(|info| info.version > 0) else { continue };
-                let state = &mut *self.own_state();
+                let state = &mut *self.state.own();
                 let ty = state.types.find(name).filter(|&ty| state.world.repr(ty).is_some());
                 let Some(ty) = ty else { continue };
                 if !state.world.assets(ty).contains_key(id)
@@ -195,9 +194,9 @@ impl Game {
     }
 
     /// An asset's value, if modules are to see it.
-    pub fn asset_value(&self, ty: TypeIndex, id: u64) -> Result<Option<*const u8>, Error> {
+    pub fn value(&self, ty: TypeIndex, id: u64) -> Result<Option<*const u8>, Error> {
         self.read_asset(ty, id)?;
-        let state = self.state()?;
+        let state = self.state.get()?;
         let value = state.world.assets(ty).get(&id).and_then(|asset| asset.value.as_ref());
         let arrivals = &self.assets.arrivals;
         let hidden = arrivals.mode.get() == Mode::Imposed
@@ -206,9 +205,9 @@ impl Game {
     }
 
     /// What modules are told of an asset.
-    pub fn asset_info(&self, ty: TypeIndex, id: u64) -> Result<Option<AssetInfo>, Error> {
+    pub fn info(&self, ty: TypeIndex, id: u64) -> Result<Option<AssetInfo>, Error> {
         self.read_asset(ty, id)?;
-        let (state, arrivals) = (self.state()?, &self.assets.arrivals);
+        let (state, arrivals) = (self.state.get()?, &self.assets.arrivals);
         Ok(state.world.assets(ty).get(&id).map(|it| arrivals.shown(&state.types[ty].name, id, it)))
     }
 }

@@ -7,12 +7,12 @@ use rekindle_api::schema::Schema;
 use rekindle_api::{AssetChanged, Reflect};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use crate::game::Game;
-use crate::logging::say;
+use super::AssetAccess;
+use crate::code::logging::say;
 use crate::migrate::unordered_digest;
-use crate::modules::ROOT;
+use crate::state::ROOT;
+use crate::state::types::include;
 use crate::store::{Asset, Column, Repr};
-use crate::types::include;
 
 /// A hash of a loaded value. The file's stands in for what the host cannot see of it.
 pub fn digest_of(value: &Column, file_hash: u64) -> u64 {
@@ -32,11 +32,11 @@ impl Asset {
     }
 }
 
-impl Game {
+impl AssetAccess<'_> {
     /// Sends an `AssetChanged` for each asset that modules now see in another version than before.
-    pub fn announce_assets(&self) {
+    pub fn announce(&self) {
         let Some(ids) = self.assets.arrivals.unannounced.take() else { return };
-        let (state, mut events) = (&mut *self.own_state(), Vec::new());
+        let (state, mut events) = (&mut *self.state.own(), Vec::new());
         state.visit_assets(&ids, |ty, id, asset| {
             let version = self.assets.arrivals.shown(ty, id, asset).version;
             if version == 0 {
@@ -54,7 +54,7 @@ impl Game {
                 state.world.retype(ty, &Repr::packed(Arc::new(Schema::of::<AssetChanged>())), None);
             }
             include(&mut state.types[ty].homes, ROOT);
-            self.schedule.notice_events();
+            self.modules.schedule.notice_events();
             if let Err(error) = state.world.add_event(ty, None, &pack(&event)) {
                 say!(error, target: "rekindle", "a change to `{}` was not announced: {error}", event.path);
             }

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 
-use crate::game::State;
+use crate::state::State;
 use crate::store::Asset;
 
 pub enum Ids {

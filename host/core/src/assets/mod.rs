@@ -14,16 +14,16 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
-use rekindle_abi::{NO_PHASE, TypeIndex};
+use rekindle_abi::{NO_PHASE, Time, TypeIndex};
 use rekindle_api::Error;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::boundary::Loader;
-use crate::game::{Game, State};
-use crate::logging::say;
-use crate::modules::Build;
-use crate::store::{Asset, Presence, World};
-use crate::types::include;
+use crate::code::activity::Activity;
+use crate::code::logging::say;
+use crate::modules::{Build, Modules};
+use crate::state::types::include;
+use crate::state::{State, StateCell};
+use crate::store::{Asset, Loader, Presence, World};
 use arrivals::Arrivals;
 pub use arrivals::AssetStanding;
 pub use attachment::attach_to_asset;
@@ -52,6 +52,15 @@ pub struct Assets {
     stuck_at: Cell<Option<u64>>,
     arrivals: Arrivals,
     sweeper: unused::Sweeper,
+}
+
+/// [`Assets`], with the parts of the game that loading needs.
+pub struct AssetAccess<'a> {
+    pub assets: &'a Assets,
+    pub state: &'a StateCell,
+    pub modules: &'a Modules,
+    pub activity: &'a Activity,
+    pub time: &'a Cell<Time>,
 }
 
 impl Default for Assets {
@@ -129,7 +138,10 @@ pub fn normal(path: &str) -> Result<String, Error> {
     let inner = mods::split(path).map_or(path, |(_, inner)| inner);
     let (slashed, mut parts) = (inner.replace('\\', "/"), Vec::new());
     let within = Path::new(&slashed).components().all(|part| match part {
-        Component::Normal(name) => (parts.push(name.to_string_lossy()), true).1,
+        Component::Normal(name) => {
+            parts.push(name.to_string_lossy());
+            true
+        }
         Component::CurDir => true,
         Component::ParentDir => parts.pop().is_some(),
         Component::RootDir | Component::Prefix(_) => false,
@@ -189,35 +201,35 @@ impl State {
     }
 }
 
-impl Game {
-    pub fn set_asset_dir(&self, dir: &Path) {
+impl AssetAccess<'_> {
+    pub fn set_dir(&self, dir: &Path) {
         if self.assets.dir.replace(absolute(dir)) != *self.assets.dir.borrow() {
             self.assets.unwatch();
             self.reload_assets(|_| true);
         }
     }
 
-    pub fn set_asset_watching(&self, on: bool) {
+    pub fn set_watching(&self, on: bool) {
         self.assets.watching.set(on);
         self.assets.unwatch();
-        self.schedule.ask_for_chores();
+        self.modules.schedule.ask_for_chores();
     }
 
     pub fn add_loader(&self, caller: &Build, loader: Loader) -> Result<(), Error> {
         if loader.extensions.is_empty() {
             return Err(Error::new("a loader needs at least one file ending, such as \"png\""));
         }
-        let ty = self.state()?.types.find(loader.repr.name());
-        self.state_mut()?.types.hold(caller.id, ty.as_slice());
+        let ty = self.state.get()?.types.find(loader.repr.name());
+        self.state.get_mut()?.types.hold(caller.id, ty.as_slice());
         caller.ledger.borrow_mut().loaders.push(Arc::new(loader));
-        if !self.building.get() {
-            self.refresh_assets();
+        if !self.modules.building.get() {
+            self.refresh();
         }
         Ok(())
     }
 
-    pub fn load_asset(&self, caller: &Build, ty: TypeIndex, path: &str) -> Result<u64, Error> {
-        let (path, mut state) = (normal(path)?, self.state_mut()?);
+    pub fn load(&self, caller: &Build, ty: TypeIndex, path: &str) -> Result<u64, Error> {
+        let (path, mut state) = (normal(path)?, self.state.get_mut()?);
         let id = id_of(&path);
         if let Some(staging) = &mut state.staging {
             staging.request_asset(ty, path);
@@ -231,7 +243,7 @@ impl Game {
         }
         drop(state);
         self.read_asset(ty, id)?;
-        let mut state = self.state_mut()?;
+        let mut state = self.state.get_mut()?;
         if let Some(asset) = state.world.assets_mut(ty).get_mut(&id)
             && self.time.get().phase == NO_PHASE
         {
@@ -257,7 +269,7 @@ impl Game {
     }
 
     /// Loads the assets whose loaders or mods have changed.
-    pub fn refresh_assets(&self) {
+    pub fn refresh(&self) {
         self.assets.arrivals.unannounced.add_all();
         self.assets.arrivals.stirred.add_all();
         let stale = self.assets.mods.borrow_mut().take_stale();
@@ -265,7 +277,7 @@ impl Game {
     }
 
     fn reload_assets(&self, stale: impl Fn(&str) -> bool) {
-        let state = &mut *self.own_state();
+        let state = &mut *self.state.own();
         for (ty, entry) in state.types.iter() {
             for asset in state.world.assets_mut(ty).values_mut() {
                 if asset.presence != Presence::Kept {
@@ -286,7 +298,7 @@ impl Game {
     /// whose change may be awaited.
     fn follow_files(&self, paths: &[String], have_changed: bool) {
         let ids = Ids::These(paths.iter().map(|path| id_of(path)).collect());
-        self.own_state().visit_assets(&ids, |ty, _, asset| {
+        self.state.own().visit_assets(&ids, |ty, _, asset| {
             if asset.presence == Presence::Kept
                 || (have_changed && asset.presence == Presence::Freed)
             {
@@ -300,12 +312,12 @@ impl Game {
         self.assets.sent.update(|sent| sent + 1);
         let mut thread = self.assets.thread.borrow_mut();
         thread.get_or_insert_with(|| Thread::start(self.activity.clone())).send(job);
-        self.schedule.ask_for_chores();
+        self.modules.schedule.ask_for_chores();
     }
 
     /// The job that loads an asset, unless that fails at once.
     fn job_for(&self, loader: Option<Arc<Loader>>, ty: &str, asset: &mut Asset) -> Option<Job> {
-        let assets = &self.assets;
+        let assets = self.assets;
         assets.arrivals.stirred.add(id_of(&asset.path));
         let place = match &loader {
             None => Err(format!(
@@ -339,9 +351,9 @@ impl Game {
     }
 
     /// The paths of the assets whose loaders have refused their files.
-    pub fn broken_assets(&self) -> Vec<String> {
+    pub fn broken(&self) -> Vec<String> {
         let mut paths = Vec::new();
-        self.own_state().visit_assets(&Ids::All, |_, _, asset| {
+        self.state.own().visit_assets(&Ids::All, |_, _, asset| {
             if asset.error.is_some() && asset.hash.is_some() {
                 paths.push(asset.path.clone());
             }
@@ -350,12 +362,12 @@ impl Game {
     }
 
     /// A frame's part in taking assets in, unless the host notes their arrival.
-    pub fn receive_assets(&self) -> bool {
+    pub fn receive(&self) -> bool {
         self.assets.arrivals.are_free() && self.take_in_assets()
     }
 
     /// Follows the files while no frames run, and says whether a load has finished.
-    pub fn follow_assets(&self) -> bool {
+    pub fn follow(&self) -> bool {
         let before = self.assets.received.get();
         self.take_in_assets();
         self.assets.received.get() != before
@@ -378,8 +390,8 @@ impl Game {
 
     /// Takes in all loads that are under way, so that the next frame does not depend on their
     /// speed. A loader that seems stuck is waited for only once.
-    pub fn keep_assets_in_step(&self) {
-        let Assets { sent, received, stuck_at, .. } = &self.assets;
+    pub fn keep_in_step(&self) {
+        let Assets { sent, received, stuck_at, .. } = self.assets;
         if received.get() < sent.get() && stuck_at.get() != Some(received.get()) {
             self.take_loaded_within(PATIENCE);
             stuck_at.set((received.get() < sent.get()).then_some(received.get()));
@@ -387,7 +399,7 @@ impl Game {
     }
 
     fn take_loaded_within(&self, patience: Duration) {
-        let assets = &self.assets;
+        let assets = self.assets;
         while assets.received.get() < assets.sent.get() {
             let Some(done) =
                 assets.thread.borrow().as_ref().and_then(|thread| thread.receive(patience))
@@ -395,8 +407,8 @@ impl Game {
                 return;
             };
             assets.received.update(|received| received + 1);
-            self.schedule.ask_for_chores();
-            self.own_state().finish_load(done, &assets.arrivals);
+            self.modules.schedule.ask_for_chores();
+            self.state.own().finish_load(done, &assets.arrivals);
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use crate::game::Game;
+use super::AssetAccess;
 use crate::nearest;
 
 #[derive(Default)]
@@ -56,7 +56,7 @@ fn mod_of(_: &Path) -> Option<(String, PathBuf)> {
     None
 }
 
-impl Game {
+impl AssetAccess<'_> {
     /// Takes note of the mods among the running builds.
     pub fn follow_mods(&self) {
         let builds = self.modules.builds();

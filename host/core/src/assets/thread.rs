@@ -10,8 +10,9 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::attachment::{self, Attachment};
 use super::changes::digest_of;
-use crate::activity::{Activity, Doing, JobCell, Stage};
-use crate::boundary::{Loaded, Loader, failure};
+use crate::code::activity::{Activity, Doing, JobCell, Stage};
+use crate::code::failure;
+use crate::store::{Loaded, Loader};
 
 /// How long the game's end waits for a load that is under way.
 const FAREWELL: Duration = Duration::from_secs(1);

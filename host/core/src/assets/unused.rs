@@ -11,11 +11,11 @@ use rekindle_abi::TypeIndex;
 use rekindle_api::schema::Schema;
 use rustc_hash::FxHashSet;
 
+use super::AssetAccess;
 use super::ids::Ids;
 use super::thread::{self, Done};
-use crate::activity::JobCell;
-use crate::game::{Game, State};
-use crate::modules::ModuleId;
+use crate::code::activity::JobCell;
+use crate::state::{ModuleId, State};
 use crate::store::{Asset, Presence};
 
 /// An asset goes once it has not been read between two sweeps, which are so many frames apart.
@@ -130,7 +130,7 @@ impl State {
     }
 }
 
-impl Game {
+impl AssetAccess<'_> {
     pub(super) fn sweep_assets(&self) {
         let (frame, last) = (self.time.get().frame, &self.assets.sweeper.last_frame);
         // A restore may have set the clock to any frame.
@@ -138,7 +138,7 @@ impl Game {
             return;
         }
         last.set(frame);
-        let state = &mut *self.own_state();
+        let state = &mut *self.state.own();
         // The last good value of one that fails to load could not be had again.
         state.free_assets(Presence::Freed, |asset| {
             asset.value.is_some()
@@ -152,7 +152,7 @@ impl Game {
     /// Notes that a module reads an asset, and brings it back if it has been freed. Only this asset is
     /// touched, since the module may be borrowing others.
     pub(super) fn read_asset(&self, ty: TypeIndex, id: u64) -> Result<(), rekindle_api::Error> {
-        let is_freed = self.state()?.world.assets(ty).get(&id).is_some_and(|asset| {
+        let is_freed = self.state.get()?.world.assets(ty).get(&id).is_some_and(|asset| {
             asset.is_read.set(true);
             asset.presence != Presence::Kept
         });
@@ -160,15 +160,15 @@ impl Game {
             return Ok(());
         }
         let job = {
-            let State { world, types, .. } = &mut *self.state_mut()?;
+            let State { world, types, .. } = &mut *self.state.get_mut()?;
             let asset = world.assets_mut(ty).get_mut(&id).expect("it has just been found");
             asset.presence = Presence::Kept;
             self.job_for(self.loader_for(&types[ty].name, &asset.path), &types[ty].name, asset)
         };
         if let Some(job) = job {
-            let reading = thread::run(&job, &self.activity, &JobCell::for_type_code());
-            self.state_mut()?.finish_load(Done { job, reading }, &self.assets.arrivals);
-            self.schedule.ask_for_chores();
+            let reading = thread::run(&job, self.activity, &JobCell::for_type_code());
+            self.state.get_mut()?.finish_load(Done { job, reading }, &self.assets.arrivals);
+            self.modules.schedule.ask_for_chores();
         }
         Ok(())
     }

@@ -8,7 +8,7 @@ use std::sync::Once;
 use rekindle_abi::Status;
 use rekindle_api::Error;
 
-use crate::logging::say;
+use super::logging::say;
 
 /// What is added to the panic of a crate that finds `log`'s logger set.
 const HAS_LOGGER: &str = "; the host has set the logger already, and shows what `log` and `tracing` \
@@ -106,12 +106,12 @@ pub fn check(status: Status) -> Result<bool, Failure> {
     }
 }
 
-pub(super) fn set_reason(message: String) {
+pub fn set_reason(message: String) {
     let _ = REASON.try_with(|reason| reason.set(Some(message)));
 }
 
 /// A plugin's panic has begun.
-pub(super) fn panicked(module: String, message: String, location: String, fatal: bool) {
+pub fn panicked(module: String, message: String, location: String, fatal: bool) {
     let fatal = fatal || aborts(&message);
     let failure = Failure { message, location: Some(location), backtrace: plugin_backtrace() };
     let panic = Panic { failure, module: Some(module) };

@@ -4,15 +4,13 @@ use std::mem::MaybeUninit;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use rekindle_abi::{Connection, Context, ModuleDesc, Stage, Status};
+use rekindle_abi::{Connection, ModuleDesc, Stage, Status};
 use rekindle_api::__host::{Root, describe_module};
 use rekindle_api::{App, Metadata, Module};
 
 use super::callback::release_logged;
-use super::failure::{Failure, check};
-use super::{Library, Origin, calls};
-use crate::game::{Game, Owner};
-use crate::modules::Build;
+use super::failure::check;
+use super::{ExclusiveCall, Failure, Library, Origin};
 
 pub struct Instance {
     desc: ModuleDesc,
@@ -22,7 +20,7 @@ pub struct Instance {
 impl Instance {
     /// # Safety
     /// `desc` must have been handed over by code in `library`, or without one by the host's own.
-    pub(super) unsafe fn new(desc: ModuleDesc, library: Option<Arc<Library>>) -> Self {
+    pub unsafe fn new(desc: ModuleDesc, library: Option<Arc<Library>>) -> Self {
         // SAFETY: the texts are valid until the release.
         let (module, compiler) = unsafe { (desc.name.text().into(), desc.compiler.text().into()) };
         // SAFETY: as above.
@@ -34,7 +32,7 @@ impl Instance {
 
     /// # Safety
     /// `make` must hand over a module of `library` when it says yes.
-    pub(super) unsafe fn make(
+    pub unsafe fn make(
         library: Option<Arc<Library>>,
         make: impl FnOnce(*mut ModuleDesc) -> Status,
     ) -> Result<Self, Failure> {
@@ -59,7 +57,7 @@ impl Instance {
     }
 
     /// Makes the embedder's `App`. `make_game` must attach the instance, as the game's root.
-    pub fn embed(make_game: impl FnOnce(Self) -> Owner) -> App {
+    pub fn embed<Owner: 'static>(make_game: impl FnOnce(Self) -> Owner) -> App {
         let root = Root::default();
         // SAFETY: the description is fresh, and the owner keeps the root attached.
         unsafe {
@@ -75,21 +73,31 @@ impl Instance {
         unsafe { Self::make(self.origin.library.clone(), |out| sibling(data, out)) }
     }
 
-    /// Connects a build's instance to the game that the build refers to.
-    pub fn attach(build: &Rc<Build>, game: &Game) -> Result<(), Failure> {
-        let connection = Connection {
-            lookup: calls::LOOKUP,
-            context: Context(Rc::as_ptr(build).cast()),
-            world: game.view.as_ptr(),
-            time: game.time.as_ptr(),
-        };
-        let desc = &build.instance.desc;
-        // SAFETY: the build owns the instance, and the game outlives its builds.
-        check(unsafe { (desc.attach)(desc.data, &connection) }).map(drop)
+    /// Connects it to a game.
+    ///
+    /// # Safety
+    /// All that `connection` points to must outlive this instance.
+    pub unsafe fn attach(&self, connection: &Connection) -> Result<(), Failure> {
+        // SAFETY: the instance is alive, and the caller keeps the connection's targets so.
+        check(unsafe { (self.desc.attach)(self.desc.data, connection) }).map(drop)
     }
 
-    /// Runs a stage. Those that run the module's own code need an exclusive call.
-    pub fn invoke(&self, stage: Stage) -> Result<(), Failure> {
+    /// Runs a stage of the module's own code.
+    pub fn invoke(&self, stage: Stage, _: ExclusiveCall<'_>) -> Result<(), Failure> {
+        self.run_stage(stage)
+    }
+
+    /// Has it register each type again at its next use.
+    pub fn forget_types(&self) {
+        let _ = self.run_stage(Stage::FORGET_TYPES);
+    }
+
+    /// Has it ask for the host's log level again.
+    pub fn follow_log_level(&self) {
+        let _ = self.run_stage(Stage::LOG_LEVEL);
+    }
+
+    fn run_stage(&self, stage: Stage) -> Result<(), Failure> {
         // SAFETY: the instance is alive.
         check(unsafe { (self.desc.invoke)(self.desc.data, stage) }).map(drop)
     }

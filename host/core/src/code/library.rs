@@ -8,10 +8,10 @@ use abi_stable::abi_stability::abi_checking::{
     CheckingGlobals, check_layout_compatibility_with_globals,
 };
 use abi_stable::type_layout::TypeLayout;
-use rekindle_abi::{ENTRY_PREFIX, Entry, MAGIC, Need, VERSION, Version, tables};
+use rekindle_abi::{ENTRY_PREFIX, Entry, Lookup, MAGIC, Need, VERSION, Version, tables};
 use rekindle_loader::{Image, LibraryFile};
 
-use super::{Failure, Instance, calls};
+use super::{Failure, Instance};
 
 const REBUILD: &str = "build it again with this host's `rekindle-api`";
 
@@ -45,12 +45,12 @@ impl Library {
         unsafe { &*self.image.entry().cast() }
     }
 
-    /// Makes an instance of its module, on the frame thread.
-    pub fn instantiate(self: &Arc<Self>) -> Result<Instance, Failure> {
+    /// Makes an instance of its module, on the frame thread. `lookup` finds the host's tables.
+    pub fn instantiate(self: &Arc<Self>, lookup: Lookup) -> Result<Instance, Failure> {
         let create = self.entry().create;
         // SAFETY: `create` hands over a module of this library.
         let instance =
-            unsafe { Instance::make(Some(Arc::clone(self)), |out| create(calls::LOOKUP, out)) }?;
+            unsafe { Instance::make(Some(Arc::clone(self)), |out| create(lookup, out)) }?;
         self.image.set_label(&instance.origin.module);
         Ok(instance)
     }

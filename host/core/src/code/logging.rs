@@ -9,7 +9,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 /// goes on if the logger panics.
 macro_rules! say {
     ($macro:ident, $($record:tt)+) => {
-        $crate::logging::shielded(|| log::$macro!($($record)+))
+        $crate::code::logging::shielded(|| log::$macro!($($record)+))
     };
 }
 pub(crate) use say;

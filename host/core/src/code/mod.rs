@@ -1,32 +1,34 @@
-//! The host's side of the ABI.
+//! Modules' code: the owners of pointers into it, how it fails, and which of it is running.
 //!
 //! Every pointer into a module's code is wrapped here in an owner that holds the module's
 //! [`Origin`], and so its library. A library is therefore closed only when nothing points into it.
 
 #![allow(unsafe_code)]
 
+pub mod activity;
 mod callback;
-mod calls;
 pub mod failure;
 mod instance;
 #[cfg(feature = "plugins")]
 mod library;
+pub mod logging;
 mod service;
 mod type_code;
+pub mod workers;
 
+use std::marker::PhantomData;
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-pub use callback::{Callback, Direct, Loaded, Loader};
+use crate::code::activity::Doing;
+pub use callback::{Callback, Direct, release_logged};
 pub use failure::Failure;
 pub use instance::Instance;
 #[cfg(feature = "plugins")]
 pub use library::Library;
 pub use service::ServiceCode;
 pub use type_code::TypeCode;
-
-use crate::activity::Doing;
 
 /// Without the loader there are no libraries.
 #[cfg(not(feature = "plugins"))]
@@ -51,6 +53,18 @@ impl Library {
     }
 
     pub fn keep_empty_maps(&self) {}
+}
+
+/// Proof that no module on the stack borrows anything of the game, so that any module's systems, hooks and
+/// stages may run. It comes from `Game::exclusive`.
+#[derive(Clone, Copy)]
+pub struct ExclusiveCall<'a>(PhantomData<&'a ()>);
+
+impl ExclusiveCall<'_> {
+    /// The caller has been given a whole `App`, or is tearing the game down.
+    pub fn begin() -> Self {
+        Self(PhantomData)
+    }
 }
 
 /// Where a module's code is.

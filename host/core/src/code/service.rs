@@ -18,7 +18,7 @@ pub struct ServiceCode {
 impl ServiceCode {
     /// # Safety
     /// `raw` must be being handed over by a module of this origin.
-    pub(super) unsafe fn new(raw: &ServiceDesc, origin: &Arc<Origin>) -> Self {
+    pub unsafe fn new(raw: &ServiceDesc, origin: &Arc<Origin>) -> Self {
         Self { data: raw.data, call: raw.call, release: raw.release, origin: Arc::clone(origin) }
     }
 

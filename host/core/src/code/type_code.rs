@@ -9,9 +9,9 @@ use rekindle_api::__host::unpack;
 use rekindle_api::Error;
 use rekindle_api::schema::Schema;
 
-use super::Origin;
-use super::failure::{Failure, check};
-use crate::activity::{Doing, Stage, as_type_code};
+use super::activity::{Doing, Stage, as_type_code};
+use super::failure::check;
+use super::{Failure, Origin};
 
 /// Code that makes a value with a larger part than this gets a stack of its own.
 const LARGE: u64 = 16 << 10;
@@ -60,7 +60,7 @@ unsafe impl Sync for TypeCode {}
 impl TypeCode {
     /// # Safety
     /// `desc` must be being handed over by a module of this origin.
-    pub(super) unsafe fn new(
+    pub unsafe fn new(
         desc: TypeDesc,
         dismantle: Option<Dismantle>,
         origin: &Arc<Origin>,

@@ -5,7 +5,7 @@ use std::sync::{LazyLock, OnceLock};
 
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
-use crate::boundary::{Failure, failure};
+use super::{Failure, failure};
 
 /// One thread fewer than there are cores, since the caller works too.
 static POOL: LazyLock<Option<ThreadPool>> = LazyLock::new(|| {

@@ -5,8 +5,8 @@ use std::path::Path;
 use rekindle_api::__host::Root;
 use rekindle_api::{App, Entity, Error, Module};
 
-use crate::boundary::{Instance, failure};
-use crate::game::{Game, Owner};
+use super::{Exclusive, Owner};
+use crate::code::{Instance, failure};
 use crate::{Fault, Notice, Parked};
 
 /// Makes and steers an [`App`]. It is a trait so that plugins compile none of the host.
@@ -38,7 +38,7 @@ impl Embed for App {
 
 /// Runs `call` with the game of the embedder's `App`, as an exclusive call.
 #[track_caller]
-pub(crate) fn with_game<R>(app: &mut App, call: impl FnOnce(&Game) -> R) -> R {
+pub(crate) fn with_game<R>(app: &mut App, call: impl FnOnce(&Exclusive<'_>) -> R) -> R {
     /// Keeps a panic of the host's own from passing in silence.
     struct Telling;
     impl Drop for Telling {
@@ -52,7 +52,7 @@ pub(crate) fn with_game<R>(app: &mut App, call: impl FnOnce(&Game) -> R) -> R {
     let outcome = Root::exclusive(app, |owner| {
         let Owner(game) = owner?.downcast_ref()?;
         let _telling = Telling;
-        Some(game.exclusive(&game.modules.root(), || call(game)))
+        Some(game.exclusive(&game.modules.root(), call))
     });
     outcome.expect(
         "only the `App` from `App::new` may do this, and not the one that a module is given",
@@ -69,7 +69,7 @@ impl Host<'_> {
     /// Without a boundary, it stops the frame and reaches the caller of `update`.
     #[track_caller]
     pub fn set_error_boundary(&mut self, boundary: impl FnMut(&Fault) + 'static) {
-        with_game(self.0, |game| game.set_boundary(Box::new(boundary)));
+        with_game(self.0, |game| game.set_fault_handler(Box::new(boundary)));
     }
 
     /// Has `listener` told when modules and plugins come, go or are refused.
@@ -82,7 +82,7 @@ impl Host<'_> {
     /// not there yet comes in paused, and does not start or resume until then.
     #[track_caller]
     pub fn pause_module(&mut self, name: &str, message: impl Into<String>) {
-        with_game(self.0, |game| game.pause_module(name, message.into()));
+        with_game(self.0, |game| game.modules.pause_module(name, message.into()));
     }
 
     /// Sets what [`App::is_seeking`](crate::App::is_seeking) says.
@@ -118,7 +118,7 @@ impl Host<'_> {
     /// The state that waits for code which is gone, by name.
     #[track_caller]
     pub fn parked(&mut self) -> Vec<Parked> {
-        with_game(self.0, Game::parked)
+        with_game(self.0, |game| game.parked())
     }
 
     /// Drops the parked state of this name, or all of it, and says how many entries that was. It
@@ -148,19 +148,19 @@ impl Host<'_> {
     /// Sets the asset folder, which is `assets` at first.
     #[track_caller]
     pub fn set_asset_dir(&mut self, dir: impl AsRef<Path>) {
-        with_game(self.0, |game| game.set_asset_dir(dir.as_ref()));
+        with_game(self.0, |game| game.assets().set_dir(dir.as_ref()));
     }
 
     /// Sets whether assets are loaded again when their files change. They are at first, unless
     /// the feature `plugins` is off.
     #[track_caller]
     pub fn set_asset_watching(&mut self, on: bool) {
-        with_game(self.0, |game| game.set_asset_watching(on));
+        with_game(self.0, |game| game.assets().set_watching(on));
     }
 
     /// Waits until no asset is being loaded.
     #[track_caller]
     pub fn wait_for_assets(&mut self) {
-        with_game(self.0, |game| game.take_loaded(true));
+        with_game(self.0, |game| game.assets().take_loaded(true));
     }
 }

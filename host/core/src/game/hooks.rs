@@ -5,13 +5,26 @@ use std::rc::Rc;
 
 use rekindle_api::Error;
 
-use super::System;
-use crate::activity::Stage;
-use crate::game::Game;
+use super::Exclusive;
+use crate::code::activity::Stage;
+use crate::modules::schedule::{NewSystem, System};
 use crate::modules::{Build, fault_of, log_fault};
 use crate::notice::Fault;
 
-impl Game {
+impl Exclusive<'_> {
+    pub fn add_system(&self, caller: &Build, new: NewSystem) -> Result<(), Error> {
+        let Some(system) = self.modules.add_system(caller, new)? else { return Ok(()) };
+        self.register(&system).map_err(|fault| Error::new(fault.to_string()))
+    }
+
+    pub fn remove_system(&self, caller: &Build, name: &str) -> Result<bool, Error> {
+        let Some(system) = self.modules.remove_system(caller, name)? else { return Ok(false) };
+        if !self.modules.building.get() {
+            self.unregister(&system);
+        }
+        Ok(true)
+    }
+
     /// `App::start`.
     pub fn start_outside(&self) -> Result<(), Error> {
         self.not_nested("start")?;
@@ -23,11 +36,11 @@ impl Game {
 
     /// Runs the register hooks, if that has not happened, and returns those that failed.
     pub(super) fn start(&self) -> Vec<Fault> {
-        if self.schedule.started.replace(true) { Vec::new() } else { self.register_systems(None) }
-    }
-
-    fn systems_of(&self, builds: &[Rc<Build>]) -> Vec<Rc<System>> {
-        builds.iter().flat_map(|build| build.ledger.borrow().systems().to_vec()).collect()
+        if self.modules.schedule.started.replace(true) {
+            Vec::new()
+        } else {
+            self.register_systems(None)
+        }
     }
 
     /// Registers the systems of one build or all, in the order of adding.
@@ -35,9 +48,9 @@ impl Game {
     pub fn register_systems(&self, only: Option<&Build>) -> Vec<Fault> {
         let mut builds = self.modules.all();
         builds.retain(|build| {
-            self.schedule.started.get() && only.is_none_or(|only| only.id == build.id)
+            self.modules.schedule.started.get() && only.is_none_or(|only| only.id == build.id)
         });
-        let mut systems = self.systems_of(&builds);
+        let mut systems = systems_of(&builds);
         drop(builds);
         systems.sort_by_key(|system| system.added);
         systems.iter().filter_map(|system| self.register(system).err()).collect()
@@ -49,34 +62,35 @@ impl Game {
         else {
             return Ok(());
         };
-        let due = self.schedule.started.get() && system.registered.get().is_none();
+        let due = self.modules.schedule.started.get() && system.registered.get().is_none();
         if !due || system.removed.get() || system.is_hidden(&self.modules.builds()) {
             return Ok(());
         }
         // Set first, since the hook may remove its system or have all systems registered.
         system.registered.set(Some(self.modules.next()));
         if let Some(hook) = &system.on_register
-            && let Err(mut failure) = self.activity.0.frame.during(system.run.doing, || hook.call())
+            && let Err(mut failure) =
+                self.activity.0.frame.during(system.run.doing, || hook.call(self.proof))
         {
             system.registered.take();
-            self.delete(system);
+            self.modules.delete_system(system);
             failure.message = format!("its register hook said: {}", failure.message);
             return Err(fault_of(&build, system.label(), failure));
         }
-        self.schedule.invalidate();
+        self.modules.schedule.invalidate();
         Ok(())
     }
 
     /// Unregisters the systems of builds that are leaving, in the reverse of their registering.
     pub fn unregister_systems(&self, builds: &[Rc<Build>]) {
-        self.unregister_all(self.systems_of(builds));
+        self.unregister_all(systems_of(builds));
     }
 
     /// Removes the systems that a build has added since `mark`.
     pub fn withdraw_systems(&self, build: &Build, mark: u64) {
         let mut systems = build.ledger.borrow().systems().to_vec();
         systems.retain(|system| system.added > mark);
-        systems.iter().for_each(|system| self.delete(system));
+        systems.iter().for_each(|system| self.modules.delete_system(system));
         self.unregister_all(systems);
     }
 
@@ -85,7 +99,7 @@ impl Game {
         if !self.modules.has_editors() {
             return;
         }
-        let mut systems = self.systems_of(&self.modules.all());
+        let mut systems = systems_of(&self.modules.all());
         systems.retain(|system| system.is_hidden(&self.modules.builds()));
         self.unregister_all(systems);
     }
@@ -101,9 +115,13 @@ impl Game {
             && let Some(build) = system.build().filter(|build| !build.gone.get())
         {
             let doing = build.doing(system.label(), Stage::Leaving);
-            if let Err(failure) = self.activity.0.frame.during(doing, || hook.call()) {
+            if let Err(failure) = self.activity.0.frame.during(doing, || hook.call(self.proof)) {
                 failure.log(build.name(), &format!("the unregister hook of `{}`", system.label()));
             }
         }
     }
+}
+
+fn systems_of(builds: &[Rc<Build>]) -> Vec<Rc<System>> {
+    builds.iter().flat_map(|build| build.ledger.borrow().systems().to_vec()).collect()
 }

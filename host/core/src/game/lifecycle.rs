@@ -6,32 +6,51 @@ use std::rc::Rc;
 use rekindle_abi::Stage;
 use rekindle_api::__host::Root;
 
-use super::build::Mark;
-use super::{Build, Rank};
-use crate::activity::Stage::{Leaving, Running};
-use crate::boundary::{Failure, Instance};
-use crate::game::{Game, Setting, State};
-use crate::logging::say;
+use super::transaction::Request;
+use super::{Exclusive, Game};
+use crate::cell_guard::CellGuard;
+use crate::code::Instance;
+use crate::code::activity::Stage::{Leaving, Running};
+use crate::modules::{Build, Mark, Rank, fault_of, log_fault};
 use crate::notice::Fault;
-use crate::reload::Request;
+use crate::state::State;
 
 impl Game {
     pub fn add_root(self: &Rc<Self>, instance: Instance) {
-        self.modules.game.replace(Rc::downgrade(self));
-        let id = self.own_state().records.intern(Root::NAME);
-        let root = Build::new(self, instance, id, Rank::linked(0), Vec::new());
-        Instance::attach(&root, self).expect("the host has the tables of its own API");
+        self.modules.game.set(Rc::as_ptr(self).cast());
+        let id = self.state.own().records.intern(Root::NAME);
+        let root = Build::new(&self.modules, instance, id, Rank::linked(0), Vec::new());
+        self.attach(&root).expect("the host has the tables of its own API");
         root.awake.set(true);
         self.modules.set(vec![root]);
     }
 
+    pub fn tear_down(&self) {
+        let root = self.modules.root();
+        self.exclusive(&root, |game| {
+            game.modules.transacting.set(true);
+            let all = game.modules.all();
+            game.suspend(&all);
+            game.finish_saves();
+            game.unregister_systems(&all);
+            game.assets.stop();
+            drop(game.modules.held.take());
+            game.modules.set(Vec::new());
+            game.retire(all);
+            let mut state = State::default();
+            game.own_state().swap(&mut state);
+        });
+    }
+}
+
+impl Exclusive<'_> {
     /// Starts and resumes the builds that have not been, in module order. Those that fail are
     /// paused, and their faults returned.
     #[must_use]
     pub fn wake_all(&self) -> Vec<Fault> {
         let in_use = |build: &Rc<Build>| !build.is_root() && build.calling.get();
         let nested = self.modules.waking.get() || self.modules.builds().iter().any(in_use);
-        let _waking = Setting::to(&self.modules.waking, true);
+        let _waking = CellGuard::to(&self.modules.waking, true);
         let mut faults = Vec::new();
         for build in self.modules.all() {
             if build.awake.get() || build.is_faulted() || build.gone.get() || build.doomed.get() {
@@ -43,23 +62,22 @@ impl Game {
             }
             build.awake.set(true);
             faults.extend(self.wake(&build).err());
-            self.schedule.invalidate();
+            self.modules.schedule.invalidate();
         }
         faults
     }
 
     fn wake(&self, build: &Build) -> Result<(), Fault> {
         let run = |stage, name| {
-            let mark = self.mark(build);
-            let outcome = self
-                .activity
-                .0
-                .frame
-                .during(build.doing(name, Running), || build.instance.invoke(stage));
+            let mark = build.mark(self.modules.next());
+            let outcome =
+                self.activity.0.frame.during(build.doing(name, Running), || {
+                    build.instance.invoke(stage, self.proof)
+                });
             outcome.map_err(|failure| {
                 build.awake.set(false);
                 self.give_back_resources(build.doing(name, Running));
-                self.pause(build, failure.message.clone());
+                self.modules.pause(build, failure.message.clone());
                 self.take_back(build, mark);
                 fault_of(build, name, failure)
             })
@@ -86,24 +104,15 @@ impl Game {
         if build.gone.get() {
             return Ok(());
         }
-        let (before, mark) = (size(), self.mark(build));
+        let (before, mark) = (size(), build.mark(self.modules.next()));
         run(Stage::RESUME, "resume")?;
         build.grew_in_resume.set((size() != before).then_some(mark));
         Ok(())
     }
 
-    fn mark(&self, build: &Build) -> Mark {
-        let ledger = build.ledger.borrow();
-        Mark {
-            counter: self.modules.next(),
-            loaders: ledger.loaders.len(),
-            services: ledger.services.len(),
-        }
-    }
-
     /// Undoes what a build has added since a `start` or `resume` began which is to run again.
     fn take_back(&self, build: &Build, Mark { counter: mark, loaders, services }: Mark) {
-        self.withdraw_services(build, services);
+        self.modules.withdraw_services(build, services);
         self.withdraw_systems(build, mark);
         let added: Vec<_> = build.ledger.borrow_mut().loaders.drain(loaders..).collect();
         drop(added);
@@ -129,21 +138,24 @@ impl Game {
         for build in
             builds.iter().rev().filter(|build| !build.is_root() && build.awake.replace(false))
         {
-            self.schedule.invalidate();
+            self.modules.schedule.invalidate();
             let doing = build.doing("suspend", Leaving);
-            if let Err(failure) =
-                self.activity.0.frame.during(doing, || build.instance.invoke(Stage::SUSPEND))
+            if let Err(failure) = self
+                .activity
+                .0
+                .frame
+                .during(doing, || build.instance.invoke(Stage::SUSPEND, self.proof))
             {
                 failure.log(build.name(), "`suspend`");
             }
         }
-        self.schedule.invalidate();
+        self.modules.schedule.invalidate();
     }
 
     /// As [`suspend`](Self::suspend), and says whether any of them has called the host.
     pub fn suspend_and_watch(&self, builds: &[Rc<Build>]) -> bool {
         // With its types forgotten, a build cannot reach any value without a call to the host.
-        builds.iter().for_each(|build| self.forget_types(build));
+        builds.iter().for_each(|build| build.instance.forget_types());
         self.touched.set(false);
         self.suspend(builds);
         self.touched.get()
@@ -151,8 +163,8 @@ impl Game {
 
     /// Drops builds that have left the list, in reverse: their closures, then their instances.
     pub fn retire(&self, builds: Vec<Rc<Build>>) {
-        self.schedule.clear();
-        self.forget_routes();
+        self.modules.schedule.clear();
+        self.modules.forget_routes();
         for build in builds.into_iter().rev() {
             build.gone.set(true);
             self.activity.0.frame.during(build.doing("teardown", Leaving), || {
@@ -161,35 +173,4 @@ impl Game {
             });
         }
     }
-
-    /// Has a build register each type again at its next use.
-    pub fn forget_types(&self, build: &Build) {
-        let _ = build.instance.invoke(Stage::FORGET_TYPES);
-    }
-
-    pub fn tear_down(&self) {
-        let root = self.modules.root();
-        self.exclusive(&root, || {
-            self.modules.transacting.set(true);
-            let all = self.modules.all();
-            self.suspend(&all);
-            self.finish_saves();
-            self.unregister_systems(&all);
-            self.assets.stop();
-            drop(self.modules.held.take());
-            self.modules.set(Vec::new());
-            self.retire(all);
-            let mut state = State::default();
-            self.own_state().swap(&mut state);
-        });
-    }
-}
-
-pub fn fault_of(build: &Build, system: &str, failure: Failure) -> Fault {
-    let Failure { message, location, backtrace } = failure;
-    Fault { module: build.name().into(), system: system.into(), message, location, backtrace }
-}
-
-pub fn log_fault(fault: &Fault) {
-    say!(error, target: &fault.module, "{fault}");
 }

@@ -1,84 +1,115 @@
-//! The host's side of an `App`.
+//! All that calls a module, or that a module calls.
 //!
 //! Modules call back into the host while it is calling them, so the parts of a [`Game`] are in
 //! cells, and none is borrowed while a system, a hook or a stage runs.
+//!
+//! A call comes in through one of the [`tables`], or from the embedder through [`Host`]. One that only
+//! reads or writes values gets the [`Game`]. One that may run other modules' code, or move the state, gets
+//! an [`Exclusive`] too. For example, `app.scene.spawn` is of the first kind, since its caller may be
+//! borrowing a resource, and `app.add_module` is of the second, since it takes the whole `App`.
+
+mod control;
+mod deferred;
+mod dependents;
+mod embed;
+mod frame;
+mod hooks;
+mod lifecycle;
+mod overrides;
+mod parked;
+mod restore;
+mod saves;
+mod service_calls;
+mod tables;
+mod taken;
+mod tooling;
+mod transaction;
 
 use std::cell::{Cell, Ref, RefCell, RefMut};
+use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
 
-use rekindle_abi::WorldView;
+use rekindle_abi::{Time, WorldView};
 use rekindle_api::Error;
 
-use crate::activity::Activity;
-use crate::assets::Assets;
-use crate::boundary::{Instance, failure};
-use crate::layers::Layers;
-use crate::modules::{Build, Modules, Records};
+use crate::assets::{AssetAccess, Assets};
+use crate::cell_guard::CellGuard;
+use crate::code::activity::Activity;
+use crate::code::{ExclusiveCall, Instance, failure};
+use crate::modules::{Build, Modules};
 use crate::notice::{Fault, Notice};
-use crate::reconcile::Overrides;
-use crate::reload::Staging;
-use crate::saves::Saves;
-use crate::schedule::{Clock, Schedule};
+use crate::reconcile::{Overrides, Registrar};
+use crate::state::{Clock, State, StateCell};
 use crate::store::{EMPTY_VIEW, World};
-use crate::taken::TakenResources;
-use crate::types::Registry;
+use deferred::Deferred;
+pub(crate) use embed::with_game;
+pub use embed::{Embed, Host};
+use saves::Saves;
+#[cfg(feature = "plugins")]
+pub use tables::LOOKUP;
+use taken::TakenResources;
+#[cfg(any(feature = "plugins", feature = "standalone"))]
+pub use transaction::Request;
 
 type Listener<T> = RefCell<Option<Box<dyn FnMut(&T)>>>;
 
+/// The host's side of an `App`.
 pub struct Game {
     /// What modules read in place.
-    pub view: Rc<Cell<WorldView>>,
-    pub time: Cell<rekindle_abi::Time>,
+    view: Rc<Cell<WorldView>>,
+    time: Cell<Time>,
     /// Seconds that no fixed step has used yet.
-    pub accumulator: Cell<f64>,
-    state: RefCell<State>,
-    pub modules: Modules,
-    pub schedule: Schedule,
-    pub assets: Assets,
-    pub saves: Saves,
-    pub taken: TakenResources,
-    pub overrides: RefCell<Overrides>,
-    pub activity: Activity,
-    pub exit_code: Cell<Option<i32>>,
+    accumulator: Cell<f64>,
+    state: StateCell,
+    modules: Modules,
+    assets: Assets,
+    saves: Saves,
+    taken: TakenResources,
+    deferred: RefCell<VecDeque<Deferred>>,
+    overrides: RefCell<Overrides>,
+    activity: Activity,
+    exit_code: Cell<Option<i32>>,
     /// How many times a module has been loaded, reloaded or removed.
-    pub module_changes: Cell<u64>,
-    /// Whether a `build` is running, so that the state's world is a staged one.
-    pub building: Cell<bool>,
+    module_changes: Cell<u64>,
     /// Set by every call from a module.
-    pub touched: Cell<bool>,
+    touched: Cell<bool>,
     /// The number of exclusive calls that are under way.
-    pub depth: Cell<u32>,
-    has_boundary: Cell<bool>,
-    boundary: Listener<Fault>,
+    depth: Cell<u32>,
+    has_fault_handler: Cell<bool>,
+    /// The embedder's error boundary.
+    fault_handler: Listener<Fault>,
     listener: Listener<Notice>,
 }
 
-/// All that a snapshot holds, but for the clock.
-#[derive(Default)]
-pub struct State {
-    pub world: World,
-    pub types: Registry,
-    pub records: Records,
-    pub layers: Layers,
-    /// While a `build` runs. It then holds the live world.
-    pub staging: Option<Box<Staging>>,
+/// The game, during a call in which no module on the stack borrows anything of it. Only this can run
+/// systems, hooks, stages and services, or swap builds. [`Game::exclusive`] makes one.
+pub struct Exclusive<'g> {
+    game: &'g Game,
+    proof: ExclusiveCall<'g>,
 }
 
-impl State {
-    pub fn swap(&mut self, other: &mut Self) {
-        self.world.swap(&mut other.world);
-        std::mem::swap(&mut self.types, &mut other.types);
-        std::mem::swap(&mut self.records, &mut other.records);
-        std::mem::swap(&mut self.layers, &mut other.layers);
+impl std::ops::Deref for Exclusive<'_> {
+    type Target = Game;
+
+    #[inline]
+    fn deref(&self) -> &Game {
+        self.game
+    }
+}
+
+impl Exclusive<'_> {
+    #[inline]
+    fn own_state(&self) -> RefMut<'_, State> {
+        self.state.own()
     }
 }
 
 /// Held by the embedder's `App`, whose end is the game's.
-pub struct Owner(pub Rc<Game>);
+struct Owner(Rc<Game>);
 
 impl Owner {
-    pub fn new(root: Instance) -> Self {
+    fn new(root: Instance) -> Self {
         failure::host_this_thread();
         failure::watch_linked_modules();
         let view = Rc::new(Cell::new(EMPTY_VIEW));
@@ -87,9 +118,8 @@ impl Owner {
             view,
             time: Cell::new(Clock::START.time),
             accumulator: Cell::new(0.0),
-            state: RefCell::new(state),
+            state: StateCell::new(state),
             modules: Modules::default(),
-            schedule: Schedule::default(),
             assets: Assets::default(),
             saves: Saves::default(),
             taken: TakenResources::default(),
@@ -97,11 +127,11 @@ impl Owner {
             activity: Activity::default(),
             exit_code: Cell::new(None),
             module_changes: Cell::new(0),
-            building: Cell::new(false),
+            deferred: RefCell::default(),
             touched: Cell::new(false),
             depth: Cell::new(0),
-            has_boundary: Cell::new(false),
-            boundary: RefCell::default(),
+            has_fault_handler: Cell::new(false),
+            fault_handler: RefCell::default(),
             listener: RefCell::default(),
         });
         game.add_root(root);
@@ -116,54 +146,86 @@ impl Drop for Owner {
 }
 
 impl Game {
-    /// It fails in a value's own code, such as its `Drop`, if that has got hold of the `App`.
-    #[inline]
-    pub fn state(&self) -> Result<Ref<'_, State>, Error> {
-        self.state.try_borrow().map_err(|_| in_use())
+    #[cfg(feature = "plugins")]
+    pub fn modules(&self) -> &Modules {
+        &self.modules
+    }
+
+    #[cfg(feature = "plugins")]
+    pub fn activity(&self) -> &Activity {
+        &self.activity
+    }
+
+    pub fn assets(&self) -> AssetAccess<'_> {
+        let Self { assets, state, modules, activity, time, .. } = self;
+        AssetAccess { assets, state, modules, activity, time }
+    }
+
+    pub fn module_changes(&self) -> u64 {
+        self.module_changes.get()
     }
 
     #[inline]
-    pub fn state_mut(&self) -> Result<RefMut<'_, State>, Error> {
-        self.state.try_borrow_mut().map_err(|_| in_use())
-    }
-
-    /// The state, inside an exclusive call.
-    #[inline]
-    pub fn own_state(&self) -> RefMut<'_, State> {
-        self.state.borrow_mut()
+    fn state(&self) -> Result<Ref<'_, State>, Error> {
+        self.state.get()
     }
 
     #[inline]
-    pub fn outside_build(&self, what: &str) -> Result<(), Error> {
-        if self.building.get() { Err(not_in_build(what)) } else { Ok(()) }
+    fn state_mut(&self) -> Result<RefMut<'_, State>, Error> {
+        self.state.get_mut()
+    }
+
+    fn registrar(&self) -> Registrar<'_> {
+        Registrar { state: &self.state, modules: &self.modules }
     }
 
     /// Runs a call during which `caller`, and every build further up the stack, borrows nothing.
     #[inline]
-    pub fn exclusive<R>(&self, caller: &Build, call: impl FnOnce() -> R) -> R {
-        let _depth = Setting::to(&self.depth, self.depth.get() + 1);
-        let _calling = Setting::to(&caller.calling, true);
-        let _quiet = Quiet::to(self.has_boundary.get());
-        call()
+    fn exclusive<R>(&self, caller: &Build, call: impl FnOnce(&Exclusive<'_>) -> R) -> R {
+        let _depth = CellGuard::to(&self.depth, self.depth.get() + 1);
+        let _calling = CellGuard::to(&caller.calling, true);
+        let _quiet = Quiet::to(self.has_fault_handler.get());
+        call(&Exclusive { game: self, proof: ExclusiveCall::begin() })
     }
 
-    pub fn has_boundary(&self) -> bool {
-        self.has_boundary.get()
+    #[inline]
+    fn clock(&self) -> Clock {
+        Clock { time: self.time.get(), accumulator: self.accumulator.get() }
     }
 
-    pub fn set_boundary(&self, boundary: Box<dyn FnMut(&Fault)>) {
-        self.boundary.replace(Some(boundary));
-        self.has_boundary.set(true);
+    #[inline]
+    fn set_clock(&self, clock: Clock) {
+        self.time.set(clock.time);
+        self.accumulator.set(clock.accumulator);
     }
 
-    pub fn set_listener(&self, listener: Box<dyn FnMut(&Notice)>) {
+    fn set_fixed_timestep(&self, seconds: f32) -> Result<(), Error> {
+        if !(seconds > 0.0 && seconds.is_finite()) {
+            return Err(Error::new(format!(
+                "the fixed timestep must be a positive, finite number of seconds, not {seconds}"
+            )));
+        }
+        self.time.set(Time { fixed_delta: seconds, ..self.time.get() });
+        Ok(())
+    }
+
+    fn has_fault_handler(&self) -> bool {
+        self.has_fault_handler.get()
+    }
+
+    fn set_fault_handler(&self, boundary: Box<dyn FnMut(&Fault)>) {
+        self.fault_handler.replace(Some(boundary));
+        self.has_fault_handler.set(true);
+    }
+
+    fn set_listener(&self, listener: Box<dyn FnMut(&Notice)>) {
         self.listener.replace(Some(listener));
     }
 
-    /// Gives a fault to the error boundary, or without one to the caller. So goes a panic of the
-    /// boundary, which then leaves no frame half-way.
-    pub fn report(&self, fault: &Fault) -> Result<(), Error> {
-        match catch_unwind(AssertUnwindSafe(|| tell(&self.boundary, fault))) {
+    /// Gives a fault to the fault handler, or without one to the caller. If the handler panics, the caller
+    /// gets that as an error too, so that no frame is left half done.
+    fn report(&self, fault: &Fault) -> Result<(), Error> {
+        match catch_unwind(AssertUnwindSafe(|| tell(&self.fault_handler, fault))) {
             Ok(true) => Ok(()),
             Ok(false) => Err(Error::new(fault.to_string())),
             Err(payload) => Err(failure::caught(&*payload)),
@@ -181,36 +243,6 @@ impl Game {
 fn tell<T>(listener: &Listener<T>, news: &T) -> bool {
     let _quiet = Quiet::to(false);
     listener.borrow_mut().as_mut().map(|listener| listener(news)).is_some()
-}
-
-#[cold]
-fn in_use() -> Error {
-    Error::new("the game cannot be used while it drops, packs or unpacks a value")
-}
-
-#[cold]
-pub fn not_in_build(what: &str) -> Error {
-    Error::new(format!(
-        "{what} is not allowed in `build`, which only declares and runs again at each reload; do it \
-         in `start`"
-    ))
-}
-
-/// Gives a cell another value until this is dropped.
-pub struct Setting<'a, T: Copy>(&'a Cell<T>, T);
-
-impl<'a, T: Copy> Setting<'a, T> {
-    #[inline]
-    pub fn to(cell: &'a Cell<T>, value: T) -> Self {
-        Self(cell, cell.replace(value))
-    }
-}
-
-impl<T: Copy> Drop for Setting<'_, T> {
-    #[inline]
-    fn drop(&mut self) {
-        self.0.set(self.1);
-    }
 }
 
 struct Quiet(bool);

@@ -1,11 +1,10 @@
 //! The embedder's initial values for resources.
 
-use crate::game::Game;
+use super::Exclusive;
+use super::transaction::Request;
 use crate::reconcile::{Overrides, Unused, effective};
 
-use super::Request;
-
-impl Game {
+impl Exclusive<'_> {
     fn unused_of(&self, overrides: &Overrides) -> Vec<Unused> {
         let state = self.own_state();
         effective(&self.modules.builds(), overrides, |module, ty| state.repr_for(module, ty)).1

@@ -3,17 +3,16 @@
 use rekindle_abi::TypeIndex;
 use rekindle_api::Error;
 
-use super::format::Contents;
-use super::reading::read;
-use super::write::write;
-use crate::game::{Game, State};
+use super::Exclusive;
+use super::transaction::{Occasion, Request};
 use crate::migrate::Precedence;
 use crate::modules::Build;
-use crate::reconcile::identify;
-use crate::reload::{Assignment, Occasion, Request};
-use crate::types::Entry;
+use crate::reconcile::{identify, upgrade};
+use crate::snapshot::{Contents, read, write};
+use crate::state::types::Entry;
+use crate::state::{Assignment, State};
 
-impl Game {
+impl Exclusive<'_> {
     /// `precedence` says what wins where both play and an edit since have changed a value.
     pub fn restore(&self, bytes: &[u8], precedence: Precedence) -> Result<(), Error> {
         let contents = Contents::of(bytes)?;
@@ -27,7 +26,7 @@ impl Game {
             .filter(|b| self.must_rebuild(b, &state))
             .map(|b| b.id)
             .collect();
-        let arrivals = self.rebuilds(|build| stale.contains(&build.id))?;
+        let arrivals = self.modules.rebuilds(|build| stale.contains(&build.id))?;
         let occasion = Occasion::Restore(state, contents.clock());
         self.transact(Request { arrivals, occasion, ..Request::default() }).into_result()
     }
@@ -37,7 +36,13 @@ impl Game {
         let contents = Contents::of(bytes)?;
         let mut state =
             read(&contents, &self.own_state(), &self.modules.builds(), Precedence::Edit)?;
-        let written = self.upgrade(&mut state).and_then(|()| write(&state, contents.clock(), out));
+        let written = upgrade(
+            &mut state,
+            &self.modules.all(),
+            &self.overrides.borrow(),
+            &self.activity.0.frame,
+        )
+        .and_then(|()| write(&state, contents.clock(), out));
         state.world.mark_as_copied();
         written
     }

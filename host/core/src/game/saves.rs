@@ -6,9 +6,11 @@ use std::path::{Path, PathBuf};
 
 use rekindle_api::Error;
 
-use crate::game::Game;
+use super::deferred::Deferred;
+use super::{Exclusive, Game};
 use crate::migrate::Precedence;
-use crate::modules::Deferred;
+use crate::modules::log_fault;
+use crate::snapshot;
 use crate::snapshot::{Snapshot, file};
 
 #[derive(Default)]
@@ -27,6 +29,11 @@ impl Saves {
 }
 
 impl Game {
+    /// Gives a snapshot to `out` in parts.
+    pub fn snapshot(&self, out: &mut dyn FnMut(&[u8])) -> Result<(), Error> {
+        snapshot::write(&*self.state()?, self.clock(), out)
+    }
+
     /// `App::save`. Its caller may be borrowing state, so no module's code runs here.
     pub fn request_save(&self, path: &Path) -> Result<(), Error> {
         if self.depth.get() == 0 {
@@ -37,6 +44,25 @@ impl Game {
         Ok(())
     }
 
+    pub fn save_now(&self, path: &Path) -> Result<(), Error> {
+        let mut bytes = Vec::new();
+        snapshot::check_readable(&*self.state()?)?;
+        self.snapshot(&mut |part| bytes.extend_from_slice(part))?;
+        match &mut *self.saves.repeated.borrow_mut() {
+            Some(repeated) => drop(repeated.insert(path.into(), bytes)),
+            None => Snapshot::write(path, &bytes)?,
+        }
+        Ok(())
+    }
+
+    fn read_save(&self, path: &Path) -> Result<Vec<u8>, Error> {
+        self.saves.has_loaded.set(true);
+        let repeated = self.saves.repeated.borrow().as_ref().and_then(|all| all.get(path).cloned());
+        repeated.map_or_else(|| file::read(path), Ok)
+    }
+}
+
+impl Exclusive<'_> {
     /// Saves with all modules suspended, so that what they hold back is in the state.
     pub fn save_whole(&self, path: &Path) -> Result<(), Error> {
         file::check_place(path)?;
@@ -44,21 +70,10 @@ impl Game {
         let outcome = self.save_now(path);
         for fault in self.wake_all() {
             if self.report(&fault).is_err() {
-                crate::modules::log_fault(&fault);
+                log_fault(&fault);
             }
         }
         outcome
-    }
-
-    pub fn save_now(&self, path: &Path) -> Result<(), Error> {
-        let mut bytes = Vec::new();
-        self.check_readable()?;
-        self.snapshot(&mut |part| bytes.extend_from_slice(part))?;
-        match &mut *self.saves.repeated.borrow_mut() {
-            Some(repeated) => drop(repeated.insert(path.into(), bytes)),
-            None => Snapshot::write(path, &bytes)?,
-        }
-        Ok(())
     }
 
     /// `App::load`. It sees what an earlier `App::save` of the same frame writes.
@@ -73,11 +88,5 @@ impl Game {
     pub fn load_now(&self, path: &Path) -> Result<(), Error> {
         self.restore(&self.read_save(path)?, Precedence::Play)
             .map_err(|error| file::about(path, &error))
-    }
-
-    fn read_save(&self, path: &Path) -> Result<Vec<u8>, Error> {
-        self.saves.has_loaded.set(true);
-        let repeated = self.saves.repeated.borrow().as_ref().and_then(|all| all.get(path).cloned());
-        repeated.map_or_else(|| file::read(path), Ok)
     }
 }

@@ -10,13 +10,13 @@ use rekindle_abi::Status;
 use rekindle_api::__host::Reader;
 use rekindle_api::{Error, Value};
 
-use super::{Binding, Route, Service, Signature};
-use crate::boundary::Failure;
-use crate::game::Game;
+use super::Exclusive;
+use crate::code::Failure;
 use crate::migrate::Migration;
+use crate::modules::services::{Service, Signature};
 use crate::modules::{Build, fault_of};
+use crate::state::types::{Defaults, pack_with_defaults};
 use crate::store::{Column, Repr};
-use crate::types::{Defaults, pack_with_defaults};
 
 /// The service behind a binding, if it is known and running, and no value needs converting.
 #[inline]
@@ -31,7 +31,7 @@ fn called_within_itself(service: &Service) -> Error {
     Error::new(format!("the service `{}` was called from within itself", service.name()))
 }
 
-impl Game {
+impl Exclusive<'_> {
     /// # Safety
     /// The service's build must be running, and the values must be of its own types.
     #[inline]
@@ -57,8 +57,8 @@ impl Game {
         let Some(build) = service.build.upgrade() else { return failure.into() };
         self.give_back_resources(service.doing);
         let fault = fault_of(&build, &service.doing.what, failure);
-        if self.has_boundary() && !build.is_root() {
-            self.pause(&build, fault.message.clone());
+        if self.has_fault_handler() && !build.is_root() {
+            self.modules.pause(&build, fault.message.clone());
         }
         let _ = self.report(&fault);
         Error::new(fault.to_string())
@@ -74,19 +74,6 @@ impl Game {
         outcome.map_err(|error| self.blame(service, Failure::new(error.message())))
     }
 
-    fn route(&self, caller: &Build, binding: &Binding) -> Result<(Rc<Route>, Rc<Service>), Error> {
-        let known =
-            binding.route.borrow().clone().and_then(|it| Some((Rc::clone(&it), it.running()?)));
-        known.map(Ok).unwrap_or_else(|| {
-            let service = self.available(binding.signature.request.name())?;
-            let route = Rc::new(Route::new(caller, &binding.signature, &service)?);
-            binding.route.replace(Some(Rc::clone(&route)));
-            Ok((route, service))
-        })
-    }
-
-    /// It must be called inside an exclusive call.
-    ///
     /// # Safety
     /// There must be a value of the binding's request type, and room for one of its reply type.
     #[inline]
@@ -119,7 +106,7 @@ impl Game {
         let binding = caller.ledger.borrow().bindings.get(number as usize).cloned();
         let binding = binding
             .ok_or_else(|| Error::new(format!("`bind` has not given the number {number}")))?;
-        let (route, service) = self.route(caller, &binding)?;
+        let (route, service) = self.modules.route(caller, &binding)?;
         let (ours, theirs, name) = (&binding.signature, &service.signature, service.name());
 
         let mut converted = None;
@@ -165,9 +152,8 @@ impl Game {
         self.as_provider(service, move || reply.packed())
     }
 
-    /// It must be called inside an exclusive call.
     pub fn call_by_name(&self, name: &str, given: &Value) -> Result<Value, Error> {
-        let service = self.available(&self.service_called(name)?)?;
+        let service = self.modules.available(&self.modules.service_called(name)?)?;
         let Signature { request, reply } = &service.signature;
         let make =
             || Column::decode(request, &pack_with_defaults(request, given, Defaults::Own)?, 1);

@@ -7,8 +7,8 @@ use std::cell::RefCell;
 
 use rekindle_abi::TypeIndex;
 
-use crate::activity::Doing;
-use crate::game::Game;
+use super::Game;
+use crate::code::activity::Doing;
 use crate::store::{Column, NONE};
 
 /// How many bytes of a resource are copied for each frame. A larger one that is taken out in every frame is
@@ -42,7 +42,7 @@ impl Game {
 
     pub fn note_taken_resource(&self, ty: TypeIndex, value: &Column) {
         let (taker, moment) = (self.activity.0.frame.get(), self.moment());
-        if taker.is_none() || self.building.get() {
+        if taker.is_none() || self.modules.building.get() {
             return;
         }
         // Packing runs the type's code, so nothing is borrowed meanwhile.

@@ -2,13 +2,13 @@
 
 use rekindle_api::{Error, Value};
 
-use crate::activity::Activity;
+use super::{Host, with_game};
 use crate::assets::AssetStanding;
-use crate::embed::{Host, with_game};
-use crate::game::Game;
+use crate::code::activity::Activity;
 use crate::migrate::Precedence;
 use crate::reconcile::Overrides;
-use crate::reload::Assignment;
+use crate::snapshot;
+use crate::state::Assignment;
 
 #[doc(hidden)]
 impl Host<'_> {
@@ -33,20 +33,20 @@ impl Host<'_> {
 
     /// Follows the assets' files while no frames run, and says whether a load has finished.
     pub fn follow_assets(&mut self) -> bool {
-        with_game(self.0, Game::follow_assets)
+        with_game(self.0, |game| game.assets().follow())
     }
 
     /// Waits for the assets that are being loaded, and lists those whose loaders have refused their files.
     pub fn broken_assets(&mut self) -> Vec<String> {
         with_game(self.0, |game| {
-            game.keep_assets_in_step();
-            game.broken_assets()
+            game.assets().keep_in_step();
+            game.assets().broken()
         })
     }
 
     /// Waits for the assets that are being loaded, unless a loader seems stuck.
     pub fn keep_assets_in_step(&mut self) {
-        with_game(self.0, Game::keep_assets_in_step);
+        with_game(self.0, |game| game.assets().keep_in_step());
     }
 
     /// Sets initial values of resources that go before every module's, by addresses such as
@@ -71,14 +71,15 @@ impl Host<'_> {
     /// The positions of the overrides that have no effect now, each with the reason.
     #[track_caller]
     pub fn unused_overrides(&mut self) -> Vec<(usize, Error)> {
-        let unused = with_game(self.0, Game::unused_overrides);
+        let unused = with_game(self.0, |game| game.unused_overrides());
         unused.into_iter().map(|it| (it.position, it.error)).collect()
     }
 
     /// The first override that does not fit its resource, with its position. None has an effect then.
     #[track_caller]
     pub fn misfit_override(&mut self) -> Option<(usize, Error)> {
-        let misfit = with_game(self.0, Game::unused_overrides).into_iter().find(|it| it.misfits);
+        let misfit =
+            with_game(self.0, |game| game.unused_overrides()).into_iter().find(|it| it.misfits);
         misfit.map(|it| (it.position, it.error))
     }
 
@@ -89,7 +90,7 @@ impl Host<'_> {
 
     /// Fails if a snapshot of the game as it is could not be opened again.
     pub fn check_readable(&mut self) -> Result<(), Error> {
-        with_game(self.0, Game::check_readable)
+        with_game(self.0, |game| snapshot::check_readable(&game.own_state()))
     }
 }
 
@@ -103,7 +104,7 @@ impl Host<'_> {
 
     /// Gives `out` the name and the hash of each type that has values.
     pub fn digest(&mut self, out: &mut dyn FnMut(&str, u64)) -> Result<(), Error> {
-        with_game(self.0, |game| game.digest(out))
+        with_game(self.0, |game| snapshot::digest(&game.own_state(), game.time.get(), out))
     }
 
     /// As `App::restore`, for a moment of this very game: an edit since then wins over play.
@@ -149,22 +150,22 @@ impl Host<'_> {
     /// Takes in the assets that have been loaded, and lists those whose standing has changed. From
     /// the first call on, frames no longer do this by themselves.
     pub fn note_assets(&mut self) -> Vec<AssetStanding> {
-        with_game(self.0, Game::note_assets)
+        with_game(self.0, |game| game.assets().note_standings())
     }
 
     /// How all assets stood when they were last noted or imposed.
     pub fn noted_assets(&mut self) -> Vec<AssetStanding> {
-        with_game(self.0, Game::noted_assets)
+        with_game(self.0, |game| game.assets().noted_standings())
     }
 
     /// Has modules see assets as they were noted, until the next `note_assets`. With `afresh`,
     /// earlier standings are forgotten.
     pub fn impose_assets(&mut self, standings: &[AssetStanding], afresh: bool) {
-        with_game(self.0, |game| game.impose_assets(standings, afresh));
+        with_game(self.0, |game| game.assets().impose_standings(standings, afresh));
     }
 
     /// Whether an asset's file has been edited since this was last asked.
     pub fn take_asset_edits(&mut self) -> bool {
-        with_game(self.0, Game::take_asset_edits)
+        with_game(self.0, |game| game.assets().take_edits())
     }
 }

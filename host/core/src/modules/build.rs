@@ -7,13 +7,13 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{ModuleId, ROOT};
-use crate::activity::{Doing, Stage};
-use crate::boundary::{Instance, Loader, Origin};
-use crate::game::Game;
-use crate::reload::Declaration;
-use crate::schedule::{Run, System};
-use crate::services::{Binding, Service};
+use super::Modules;
+use super::schedule::{Run, System};
+use super::services::{Binding, Service};
+use crate::code::activity::{Doing, Stage};
+use crate::code::{Instance, Origin};
+use crate::state::{Declaration, ModuleId, ROOT};
+use crate::store::Loader;
 
 /// The schedule and the loaders in use are worked out from the running builds' ledgers, so taking
 /// a build out of the list undoes all that it did.
@@ -124,7 +124,8 @@ pub struct Mark {
 pub struct Build {
     pub ledger: RefCell<Ledger>,
     pub instance: Instance,
-    pub game: Weak<Game>,
+    /// The address of its game, which only the tables read.
+    pub game: *const (),
     this: Weak<Self>,
     pub id: ModuleId,
     pub rank: Rank,
@@ -153,17 +154,17 @@ pub struct Build {
 
 impl Build {
     pub fn new(
-        game: &Game,
+        modules: &Modules,
         instance: Instance,
         id: ModuleId,
         rank: Rank,
         ancestors: Vec<ModuleId>,
     ) -> Rc<Self> {
-        let enabled = !game.modules.disabled.borrow().contains(&instance.origin.module);
+        let enabled = !modules.disabled.borrow().contains(&instance.origin.module);
         Rc::new_cyclic(|this| Self {
             ledger: RefCell::default(),
             instance,
-            game: game.modules.game.borrow().clone(),
+            game: modules.game.get(),
             this: this.clone(),
             id,
             rank,
@@ -180,6 +181,12 @@ impl Build {
             gone: Cell::new(false),
             forced: Cell::new(false),
         })
+    }
+
+    /// What it has registered by now. `counter` is from [`Modules::next`].
+    pub fn mark(&self, counter: u64) -> Mark {
+        let ledger = self.ledger.borrow();
+        Mark { counter, loaders: ledger.loaders.len(), services: ledger.services.len() }
     }
 
     pub fn weak(&self) -> Weak<Self> {

@@ -1,58 +1,51 @@
-//! Modules: their builds, what each has registered, and what the game remembers of them.
+//! Builds and their ledgers, and what follows from a list of them: the order of modules and of systems,
+//! and who provides what. Nothing here runs a system, a hook or a stage.
 
+mod arrival;
 mod build;
-mod control;
-mod lifecycle;
-mod records;
+pub mod dependencies;
+pub mod schedule;
+pub mod services;
+mod standing;
 
 use std::cell::{Cell, Ref, RefCell};
-use std::collections::{HashMap, HashSet, VecDeque};
-use std::path::PathBuf;
-use std::rc::{Rc, Weak};
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
 
-pub use build::{Build, Rank};
-pub use lifecycle::{fault_of, log_fault};
-pub use records::{Cast, Declared, DeclaredEntity, Overruled, Record, Records, SceneBase};
+use rekindle_api::Error;
 
-use crate::dependencies::Held;
-use crate::game::Game;
-
-/// A module's number, which stays with its name.
-pub type ModuleId = u32;
-
-/// The module that stands for the embedder's own code.
-pub const ROOT: ModuleId = 0;
+use crate::state::not_in_build;
+pub use arrival::{Arrival, Refusal, Verdict};
+pub use build::{Build, Mark, Rank};
+use dependencies::Held;
+use schedule::Schedule;
+pub use standing::{fault_of, log_fault};
 
 #[derive(Default)]
 pub struct Modules {
-    game: RefCell<Weak<Game>>,
+    /// What each build gets as its [`game`](Build::game).
+    pub game: Cell<*const ()>,
+    pub schedule: Schedule,
+    /// Whether a `build` is running, so that the state's world is a staged one.
+    pub building: Cell<bool>,
     /// The running builds, in module order. The root is the first.
     builds: RefCell<Vec<Rc<Build>>>,
     /// By name, so that these hold across builds and absences.
     disabled: RefCell<HashSet<String>>,
     /// The modules that are to come in paused, with the reason.
     paused: RefCell<HashMap<String, String>>,
-    /// What of their code is to be [barred](crate::boundary::Bars).
+    /// What of their code is to be [barred](crate::code::Bars).
     pub barred: RefCell<HashMap<String, String>>,
     /// The modules that wait for a dependency which has gone.
     pub held: RefCell<Vec<Held>>,
-    deferred: RefCell<VecDeque<Deferred>>,
     /// Whether builds are being swapped, so that no other swap may begin.
     pub transacting: Cell<bool>,
     /// Whether builds are being started or resumed.
-    waking: Cell<bool>,
+    pub waking: Cell<bool>,
     /// Counts the changes that a waiting build may have waited for.
     pub epoch: Cell<u64>,
     /// Orders modules and systems by when they were added.
     counter: Cell<u64>,
-}
-
-/// What must wait until no frame is running.
-pub enum Deferred {
-    Reset(Option<String>),
-    Restore(Vec<u8>),
-    Save(PathBuf),
-    Load(PathBuf),
 }
 
 impl Modules {
@@ -90,6 +83,12 @@ impl Modules {
     /// Puts another list of builds in place.
     pub fn set(&self, builds: Vec<Rc<Build>>) {
         drop(self.builds.replace(builds));
+    }
+
+    /// Fails while a `build` is running. `what` is the call that it has made.
+    #[inline]
+    pub fn outside_build(&self, what: &str) -> Result<(), Error> {
+        if self.building.get() { Err(not_in_build(what)) } else { Ok(()) }
     }
 
     /// A number that is higher than all before.

@@ -3,8 +3,6 @@
 //! A [`Service`] is in its provider's ledger and a [`Binding`] in its caller's. The caller has only
 //! the binding's number, so the host chooses the provider, and may choose anew at any call.
 
-mod call;
-
 use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 use std::sync::Arc;
@@ -12,13 +10,12 @@ use std::sync::Arc;
 use rekindle_api::{Error, ServiceInfo};
 use rustc_hash::FxHashMap;
 
-use crate::activity::{Doing, Stage};
-use crate::boundary::ServiceCode;
-use crate::game::Game;
+use super::{Build, Modules, Refusal, Verdict};
+use crate::code::ServiceCode;
+use crate::code::activity::{Doing, Stage};
 use crate::migrate::{Migration, beyond_additions};
-use crate::modules::{Build, ModuleId};
 use crate::nearest;
-use crate::reload::{Refusal, Verdict};
+use crate::state::ModuleId;
 use crate::store::Repr;
 
 /// A service's two types, as one module has them.
@@ -28,39 +25,39 @@ pub struct Signature {
 }
 
 pub struct Service {
-    signature: Signature,
-    code: ServiceCode,
-    build: Weak<Build>,
-    doing: &'static Doing,
-    running: Cell<bool>,
+    pub signature: Signature,
+    pub code: ServiceCode,
+    pub build: Weak<Build>,
+    pub doing: &'static Doing,
+    pub running: Cell<bool>,
 }
 
 impl Service {
-    fn name(&self) -> &str {
+    pub fn name(&self) -> &str {
         self.signature.request.name()
     }
 }
 
 pub struct Binding {
-    signature: Signature,
-    route: RefCell<Option<Rc<Route>>>,
+    pub signature: Signature,
+    pub route: RefCell<Option<Rc<Route>>>,
 }
 
 /// The way from a binding to one build's service. A conversion is absent where none is needed.
-struct Route {
+pub struct Route {
     service: Weak<Service>,
-    request: Option<Migration>,
-    reply: Option<Migration>,
+    pub request: Option<Migration>,
+    pub reply: Option<Migration>,
 }
 
 impl Route {
     #[inline]
-    fn running(&self) -> Option<Rc<Service>> {
+    pub fn running(&self) -> Option<Rc<Service>> {
         let service = self.service.upgrade()?;
         service.build.upgrade()?.is_running().then_some(service)
     }
 
-    fn new(caller: &Build, ours: &Signature, service: &Rc<Service>) -> Result<Self, Error> {
+    pub fn new(caller: &Build, ours: &Signature, service: &Rc<Service>) -> Result<Self, Error> {
         let (us, them, theirs) = (caller.name(), &service.doing.module, &service.signature);
         let plan = |from: &Arc<Repr>, to: &Arc<Repr>| {
             // An empty map points into the library that made it, and the other side could keep it.
@@ -141,7 +138,7 @@ pub fn check_providers(
     Ok(())
 }
 
-impl Game {
+impl Modules {
     pub fn add_service(
         &self,
         build: &Build,
@@ -170,13 +167,13 @@ impl Game {
     }
 
     pub fn provider_of(&self, name: &str) -> Option<(Rc<Build>, Rc<Service>)> {
-        let builds = self.modules.builds();
+        let builds = self.builds();
         let mut there = builds.iter().filter(|build| !build.doomed.get());
         there.find_map(|build| build.service(name).map(|service| (Rc::clone(build), service)))
     }
 
     fn all_services(&self) -> Vec<Rc<Service>> {
-        let builds = self.modules.builds();
+        let builds = self.builds();
         let there = builds.iter().filter(|build| !build.doomed.get());
         there.flat_map(|build| build.ledger.borrow().services.clone()).collect()
     }
@@ -193,7 +190,7 @@ impl Game {
     }
 
     /// The service with this identity, if it can be called now.
-    fn available(&self, name: &str) -> Result<Rc<Service>, Error> {
+    pub fn available(&self, name: &str) -> Result<Rc<Service>, Error> {
         self.outside_build("calling a service")?;
         let Some((provider, service)) = self.provider_of(name) else {
             let all = self.all_services();
@@ -213,7 +210,7 @@ impl Game {
     }
 
     /// The identity of the only service that goes by `name`, or else `name`.
-    fn service_called(&self, name: &str) -> Result<String, Error> {
+    pub fn service_called(&self, name: &str) -> Result<String, Error> {
         let all = self.all_services();
         let short = all.iter().filter(|service| service.signature.request.short_name() == name);
         match &short.map(|service| service.name()).collect::<Vec<_>>()[..] {
@@ -226,9 +223,24 @@ impl Game {
         }
     }
 
+    pub fn route(
+        &self,
+        caller: &Build,
+        binding: &Binding,
+    ) -> Result<(Rc<Route>, Rc<Service>), Error> {
+        let known =
+            binding.route.borrow().clone().and_then(|it| Some((Rc::clone(&it), it.running()?)));
+        known.map(Ok).unwrap_or_else(|| {
+            let service = self.available(binding.signature.request.name())?;
+            let route = Rc::new(Route::new(caller, &binding.signature, &service)?);
+            binding.route.replace(Some(Rc::clone(&route)));
+            Ok((route, service))
+        })
+    }
+
     /// Lets go of the providers' code that callers' routes hold.
     pub fn forget_routes(&self) {
-        for build in self.modules.builds().iter() {
+        for build in self.builds().iter() {
             build.ledger.borrow().bindings.iter().for_each(|binding| drop(binding.route.take()));
         }
     }

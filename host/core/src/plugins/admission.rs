@@ -6,14 +6,14 @@
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use crate::game::Game;
-use crate::logging::say;
-use crate::reload::{Arrival, Refusal, Request};
+use crate::code::logging::say;
+use crate::game::{Exclusive, Request};
+use crate::modules::{Arrival, Refusal};
 
 /// A source of modules that are not in the game yet. Each is known by a path.
 pub trait Applicants {
     /// A new instance of each that is worth trying.
-    fn arrivals(&mut self, game: &Game) -> Vec<(PathBuf, Arrival)>;
+    fn arrivals(&mut self, game: &Exclusive<'_>) -> Vec<(PathBuf, Arrival)>;
 
     /// Notes that one was refused, or else that it has come in.
     fn note_verdict(&mut self, path: &Path, refusal: Option<Refusal>);
@@ -21,7 +21,12 @@ pub trait Applicants {
 
 /// Tries all applicants together, for as long as that lets any in. The first transaction's pause
 /// counts from `since`.
-pub fn admit(game: &Game, sources: &mut [&mut dyn Applicants], force: bool, mut since: Instant) {
+pub fn admit(
+    game: &Exclusive<'_>,
+    sources: &mut [&mut dyn Applicants],
+    force: bool,
+    mut since: Instant,
+) {
     loop {
         let mut tried = Vec::new();
         for (source, applicants) in sources.iter_mut().enumerate() {

@@ -10,13 +10,12 @@ use super::admission::{Applicants, admit};
 use super::recall::{PluginBuild, Spent};
 use super::stager::{News, PrivateCopy};
 use super::{Problem, ProblemState};
-use crate::activity::{Doing, Stage};
-use crate::boundary::Library;
-use crate::dependencies::Held;
-use crate::game::Game;
-use crate::modules::{Build, Rank};
+use crate::code::Library;
+use crate::code::activity::{Doing, Stage};
+use crate::game::{Exclusive, LOOKUP, Request};
+use crate::modules::dependencies::Held;
+use crate::modules::{Arrival, Build, Rank, Refusal, Verdict};
 use crate::notice::Notice;
-use crate::reload::{Arrival, Refusal, Request, Verdict};
 
 #[derive(Default)]
 struct File {
@@ -48,10 +47,10 @@ pub struct Mode {
 }
 
 impl File {
-    fn running(&self, game: &Game) -> Option<Rc<Build>> {
+    fn running(&self, game: &Exclusive<'_>) -> Option<Rc<Build>> {
         let &(id, _) = self.accepted.as_ref()?;
         let is_it = |build: &&Rc<Build>| build.origin().image() == id && build.ancestors.is_empty();
-        game.modules.builds().iter().find(is_it).cloned()
+        game.modules().builds().iter().find(is_it).cloned()
     }
 
     fn refuse(
@@ -80,7 +79,7 @@ impl Files {
     }
 
     /// The accepted builds that are in the game, and the hashes of those that were removed from it.
-    pub fn builds(&self, game: &Game) -> (Vec<PluginBuild>, Vec<u128>) {
+    pub fn builds(&self, game: &Exclusive<'_>) -> (Vec<PluginBuild>, Vec<u128>) {
         let (mut running, mut removed) = (Vec::new(), Vec::new());
         for (path, file) in &self.files {
             let Some((id, copy)) = &file.accepted else { continue };
@@ -92,7 +91,7 @@ impl Files {
                     file: copy.path.clone(),
                     hash: copy.hash,
                 }),
-                None if game.modules.held.borrow().iter().any(is_it) => {}
+                None if game.modules().held.borrow().iter().any(is_it) => {}
                 None => removed.push(copy.hash),
             }
         }
@@ -100,23 +99,23 @@ impl Files {
     }
 
     /// The file that holds a module, or last did.
-    pub fn path_of(&self, game: &Game, module: &str) -> Option<PathBuf> {
+    pub fn path_of(&self, game: &Exclusive<'_>, module: &str) -> Option<PathBuf> {
         let running =
-            game.modules.find(module).and_then(|build| build.origin().path().map(Into::into));
+            game.modules().find(module).and_then(|build| build.origin().path().map(Into::into));
         let holds = |(_, file): &(_, &File)| file.module.as_deref() == Some(module);
         running.or_else(|| self.files.iter().find(holds).map(|(path, _)| path.clone()))
     }
 
     /// Whether a held library may have a chance that it did not have.
-    pub fn is_worth_retrying(&self, game: &Game) -> bool {
-        self.tried_at != game.modules.epoch.get()
+    pub fn is_worth_retrying(&self, game: &Exclusive<'_>) -> bool {
+        self.tried_at != game.modules().epoch.get()
             && (self.files.values().any(|file| file.pending.is_some())
-                || !game.modules.held.borrow().is_empty())
+                || !game.modules().held.borrow().is_empty())
     }
 
     /// Takes over the plugins that have left with a dependency, so that they wait as new files do.
-    fn adopt_held(&mut self, game: &Game) {
-        let mut all = game.modules.held.take();
+    fn adopt_held(&mut self, game: &Exclusive<'_>) {
+        let mut all = game.modules().held.take();
         all.retain(|held| {
             let Some(library) = held.library() else { return true };
             let Some(file) = self.files.get_mut(library.source()) else { return true };
@@ -129,25 +128,25 @@ impl Files {
             file.problem = Some(Problem { path, state: ProblemState::Waiting, reason });
             false
         });
-        game.modules.held.replace(all);
+        game.modules().held.replace(all);
     }
 
     /// Lets the news take effect.
-    pub fn take(&mut self, game: &Game, news: Vec<News>, mode: Mode) {
+    pub fn take(&mut self, game: &Exclusive<'_>, news: Vec<News>, mode: Mode) {
         self.take_beside(game, news, mode, None);
     }
 
     /// As [`take`](Self::take), with `others` coming in at the same time.
     pub fn take_beside(
         &mut self,
-        game: &Game,
+        game: &Exclusive<'_>,
         news: Vec<News>,
         mode: Mode,
         others: Option<&mut dyn Applicants>,
     ) {
         let since = Instant::now();
         // A finished load holds its loader's library, and a paused game has no frame to take it in.
-        game.take_loaded(false);
+        game.assets().take_loaded(false);
         self.adopt_held(game);
         let mut gone = Vec::new();
         for news in news {
@@ -186,8 +185,8 @@ impl Files {
             game.transact(Request { departures, ..Request::default() }).log();
             admit(game, &mut [&mut Pending { files: self, gone: &[] }], mode.force, Instant::now());
         }
-        game.activity.0.frame.set_newcomers(Vec::new());
-        self.tried_at = game.modules.epoch.get();
+        game.activity().0.frame.set_newcomers(Vec::new());
+        self.tried_at = game.modules().epoch.get();
 
         let untold = self
             .files
@@ -202,10 +201,10 @@ impl Files {
         }
     }
 
-    fn arrivals(&mut self, game: &Game, gone: &[PathBuf]) -> Vec<(PathBuf, Arrival)> {
+    fn arrivals(&mut self, game: &Exclusive<'_>, gone: &[PathBuf]) -> Vec<(PathBuf, Arrival)> {
         let pending =
             self.files.iter().filter_map(|(path, file)| Some((path, file.pending.as_ref()?)));
-        game.activity
+        game.activity()
             .0
             .frame
             .set_newcomers(pending.map(|(path, (_, copy))| (path.clone(), copy.hash)).collect());
@@ -218,21 +217,22 @@ impl Files {
                 Stage::Arriving,
                 Some(path),
             );
-            let instance = match game.activity.0.frame.during(doing, || library.instantiate()) {
-                Ok(instance) => instance,
-                Err(failure) => {
-                    let reason = format!("the plugin failed to make its module: {failure}");
-                    file.refuse(path, Refusal::new(Verdict::Rejected, reason), false);
-                    continue;
-                }
-            };
+            let instance =
+                match game.activity().0.frame.during(doing, || library.instantiate(LOOKUP)) {
+                    Ok(instance) => instance,
+                    Err(failure) => {
+                        let reason = format!("the plugin failed to make its module: {failure}");
+                        file.refuse(path, Refusal::new(Verdict::Rejected, reason), false);
+                        continue;
+                    }
+                };
             let name = file.module.insert(instance.origin.module.clone()).clone();
             let has_moved = |holder: &Rc<Build>| {
                 let left = |from: &Path| gone.iter().any(|path| path == from) || !from.exists();
                 holder.ancestors.is_empty() && holder.origin().path().is_some_and(left)
             };
             let replaces =
-                file.running(game).or_else(|| game.modules.find(&name).filter(has_moved));
+                file.running(game).or_else(|| game.modules().find(&name).filter(has_moved));
             arrivals.push((
                 path.clone(),
                 Arrival { instance, rank: Rank::plugin(&name), ancestors: Vec::new(), replaces },
@@ -260,7 +260,7 @@ struct Pending<'a> {
 }
 
 impl Applicants for Pending<'_> {
-    fn arrivals(&mut self, game: &Game) -> Vec<(PathBuf, Arrival)> {
+    fn arrivals(&mut self, game: &Exclusive<'_>) -> Vec<(PathBuf, Arrival)> {
         self.files.adopt_held(game);
         self.files.arrivals(game, self.gone)
     }

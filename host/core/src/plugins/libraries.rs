@@ -12,8 +12,7 @@ use super::admission::Applicants;
 use super::files::{Files, Mode};
 use super::stager::{Command, News, Stager, Waker};
 use super::{Problem, ProblemState};
-use crate::embed::with_game;
-use crate::game::Game;
+use crate::game::{Exclusive, with_game};
 
 /// The plugins in some folders, for one [`App`].
 ///
@@ -90,9 +89,9 @@ impl Plugins {
         let _ = self.commands.send(command);
     }
 
-    pub(super) fn serve(&mut self, game: &Game) {
+    pub(super) fn serve(&mut self, game: &Exclusive<'_>) {
         if !std::mem::replace(&mut self.serving, true) {
-            self.send(Command::Serve(game.activity.clone()));
+            self.send(Command::Serve(game.activity().clone()));
         }
     }
 
@@ -147,11 +146,11 @@ impl Plugins {
         with_game(app, |game| {
             self.serve(game);
             let path = |name| {
-                self.files.path_of(game, name).ok_or_else(|| match game.modules.find(name) {
+                self.files.path_of(game, name).ok_or_else(|| match game.modules().find(name) {
                     Some(_) => Error::new(format!(
                         "`{name}` is linked into the host, and has no file to reload"
                     )),
-                    None => game.no_module(name),
+                    None => game.modules().no_module(name),
                 })
             };
             let only = module.map(path).transpose()?;

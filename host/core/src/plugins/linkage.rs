@@ -5,7 +5,7 @@ use std::path::Path;
 use rekindle_api::App;
 
 use super::Plugins;
-use crate::embed::with_game;
+use crate::game::with_game;
 
 /// How a running plugin is joined to the host.
 #[derive(Clone, Debug)]
@@ -27,7 +27,7 @@ impl Plugins {
     #[doc(hidden)]
     pub fn linkage(&self, app: &mut App, path: &Path) -> Option<Linkage> {
         with_game(app, |game| {
-            let builds = game.modules.all();
+            let builds = game.modules().all();
             let mut exported = builds.iter().filter(|build| build.ancestors.is_empty());
             let origin = exported.find(|build| build.origin().path() == Some(path))?.origin();
             let library = origin.library.as_ref()?;

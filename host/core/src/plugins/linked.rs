@@ -7,10 +7,9 @@ use rekindle_api::__host::linked_module;
 use rekindle_api::Error;
 
 use super::admission::{Applicants, admit};
-use crate::boundary::Instance;
-use crate::game::Game;
-use crate::modules::Rank;
-use crate::reload::{Arrival, Refusal, Verdict};
+use crate::code::Instance;
+use crate::game::Exclusive;
+use crate::modules::{Arrival, Rank, Refusal, Verdict};
 
 /// The crates whose modules are not in the game yet.
 pub struct LinkedCrates {
@@ -31,7 +30,7 @@ impl LinkedCrates {
 
     /// Brings the modules in, for a game that has no compiled plugins.
     #[cfg_attr(feature = "plugins", expect(dead_code))]
-    pub fn load(&mut self, game: &Game) {
+    pub fn load(&mut self, game: &Exclusive<'_>) {
         admit(game, &mut [self], false, Instant::now());
     }
 
@@ -47,7 +46,7 @@ impl LinkedCrates {
 }
 
 impl Applicants for LinkedCrates {
-    fn arrivals(&mut self, _: &Game) -> Vec<(PathBuf, Arrival)> {
+    fn arrivals(&mut self, _: &Exclusive<'_>) -> Vec<(PathBuf, Arrival)> {
         let mut arrivals = Vec::new();
         for (name, refusal) in &mut self.outside {
             if refusal.as_ref().is_some_and(|it| it.verdict == Verdict::Rejected) {

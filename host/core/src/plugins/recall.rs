@@ -9,7 +9,7 @@ use rekindle_loader::is_plugin_of;
 use super::Plugins;
 use super::files::Mode;
 use super::stager::{Command, News};
-use crate::embed::with_game;
+use crate::game::with_game;
 
 /// One build of a plugin.
 #[derive(Clone, Debug)]

@@ -12,9 +12,9 @@ use rekindle_loader::{
 };
 
 use super::recall::{Recall, Recalled, Spent};
-use crate::activity::{Activity, Doing, Stage};
-use crate::boundary::{Library, failure};
-use crate::logging::say;
+use crate::code::activity::{Activity, Doing, Stage};
+use crate::code::logging::say;
+use crate::code::{Library, failure};
 
 /// How long a file may stay incomplete before it is rejected.
 const PATIENCE: Duration = Duration::from_secs(5);

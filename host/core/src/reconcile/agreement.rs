@@ -5,11 +5,10 @@ use std::sync::Arc;
 
 use rekindle_api::schema::Schema;
 
-use super::{Refusal, Verdict};
-use crate::game::State;
-use crate::modules::{Build, ModuleId, ROOT};
+use crate::modules::{Build, Refusal, Verdict};
+use crate::state::types::{User, can_coexist};
+use crate::state::{ModuleId, ROOT, State};
 use crate::store::Repr;
-use crate::types::{User, can_coexist};
 
 /// The users that can have a type together. Those that only hold it and cannot are left out.
 ///

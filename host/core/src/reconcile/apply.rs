@@ -7,10 +7,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::lane::Outcome;
 use super::{Fate, ResourceEdits, SceneEdits, TypeChange, TypePlan};
-use crate::game::State;
-use crate::modules::{Declared, ModuleId, SceneBase};
+use crate::state::types::{Entry, User, include};
+use crate::state::{Declared, ModuleId, SceneBase, State};
 use crate::store::{Column, NONE, World};
-use crate::types::{Entry, User, include};
 
 /// A value for a component, or with `NONE` for a resource.
 type Value = (Entity, TypeIndex, Column);

@@ -6,7 +6,7 @@ use rekindle_abi::Entity;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::sketch::Sketch;
-use crate::modules::{Cast, Declared};
+use crate::state::{Cast, Declared};
 
 /// The oldest make way beyond so many declarations, or so many ids in all.
 const MAX_DECLARATIONS: usize = 64;

@@ -1,17 +1,9 @@
 //! Tells how to keep state that a renaming may have left behind.
 
-use std::rc::Rc;
-
-use super::Transaction;
-use super::identities::resembles;
-use super::plan::Scope;
-use super::report::Report;
-use super::staging::Candidate;
-use super::users::is_listable;
+use super::{Fate, Report, Scope, TypePlan};
 use crate::migrate::{likeness, same_members};
-use crate::modules::Build;
 use crate::notice::{Change, ChangeKind};
-use crate::reconcile::{Fate, TypePlan};
+use crate::state::types::is_listable;
 use crate::store::Repr;
 
 /// How alike two types are, if one may well be the other renamed. The greater is the closer.
@@ -49,28 +41,6 @@ impl Scope<'_> {
             };
             let hint = format!("if this is `{was}` renamed, give it #[reflect(was = \"{was}\")]");
             report.add(heir.module, Change::new(ChangeKind::Hint, heir.repr.short_name(), hint));
-        }
-    }
-}
-
-impl Transaction<'_> {
-    /// Where a new module resembles one that has gone, tells how to join them.
-    pub(super) fn hint_at_renamed_modules(&self, next: &[Rc<Build>], report: &mut Report) {
-        let state = self.game.own_state();
-        let is_new = |it: &&Candidate| !state.records[it.build.id].joined;
-        for candidate in self.candidates.iter().filter(is_new) {
-            let runs = |id| next.iter().any(|build| build.id == id);
-            let mut gone = state.records.iter().filter(|&(id, record)| record.joined && !runs(id));
-            if let Some((_, record)) = gone.find(|&(id, _)| resembles(&state, candidate, id)) {
-                let hint = format!(
-                    "if this is `{0}` renamed, have its `Module::was` return `&[{0:?}]`",
-                    record.name
-                );
-                report.add(
-                    candidate.build.id,
-                    Change::new(ChangeKind::Hint, candidate.build.name(), hint),
-                );
-            }
         }
     }
 }

@@ -22,9 +22,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::casts;
 use super::sketch::Sketch;
-use crate::game::State;
 use crate::migrate::Alignment;
-use crate::modules::{Declared, ModuleId};
+use crate::state::{Declared, ModuleId, State};
 use crate::store::NONE;
 
 /// The declarations of one module, on their way to being matched.

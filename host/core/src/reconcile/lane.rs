@@ -9,13 +9,13 @@ use rekindle_api::schema::Schema;
 use rekindle_api::{Error, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::game::State;
 use crate::migrate::{
     Initials, Migration, Misfit, Piece, Precedence, Remark, Renamings, count_of_values,
 };
 use crate::notice::{Change, ChangeKind};
+use crate::state::State;
+use crate::state::types::{ParkedPart, Parking};
 use crate::store::{Column, NONE, Repr, Traits, World};
-use crate::types::{ParkedPart, Parking};
 
 /// What happens to a live value that fits nowhere.
 #[derive(Clone, Copy, PartialEq)]

@@ -9,25 +9,31 @@ use rekindle_abi::{Registration, TypeIndex};
 use rekindle_api::Error;
 
 use super::agreement::agree;
-use crate::game::Game;
-use crate::logging::say;
-use crate::modules::{Build, ROOT};
+use super::{Fate, Misfits, TypeChange, TypePlan, find_renames};
+use crate::code::logging::say;
+use crate::modules::{Build, Modules};
 use crate::notice::ChangeKind;
-use crate::reconcile::{Fate, Misfits, TypeChange, TypePlan, find_renames};
+use crate::state::types::{User, can_coexist, is_version, version_name};
+use crate::state::{ROOT, StateCell};
 use crate::store::Repr;
-use crate::types::{User, can_coexist, is_version, version_name};
 
-impl Game {
-    pub fn register_type(
+/// Registers types for the builds of one game.
+pub struct Registrar<'a> {
+    pub state: &'a StateCell,
+    pub modules: &'a Modules,
+}
+
+impl Registrar<'_> {
+    pub fn register(
         &self,
         build: &Build,
         repr: Arc<Repr>,
         why: Registration,
     ) -> Result<TypeIndex, Error> {
-        if why != Registration::EVENT || self.building.get() {
+        if why != Registration::EVENT || self.modules.building.get() {
             return self.register_exactly(build, repr, why);
         }
-        let (name, state) = (version_name(&repr), self.state()?);
+        let (name, state) = (version_name(&repr), self.state.get()?);
         let used = state.versions_of(repr.name()).filter(|it| state.types[it.0].is_in_use());
         let used: Vec<_> = used.map(|(_, other)| other).collect();
         let fits =
@@ -60,7 +66,7 @@ impl Game {
         repr: Arc<Repr>,
         why: Registration,
     ) -> Result<TypeIndex, Error> {
-        let mut guard = self.state_mut()?;
+        let mut guard = self.state.get_mut()?;
         let state = &mut *guard;
         let ty = state.types.intern(repr.name());
         state.world.cover(ty);
@@ -129,7 +135,7 @@ impl Game {
         drop((old, guard));
 
         if evicted.iter().any(|user| user.module == ROOT) {
-            self.forget_types(&self.modules.root());
+            self.modules.root().instance.forget_types();
         }
         for change in changes.iter().filter(|change| change.kind != ChangeKind::TypeRestored) {
             say!(info, target: build.name(), "{change}");

@@ -7,29 +7,41 @@
 //! 4. The lanes convert all other values.
 //! 5. Only now does the state change, which cannot fail (`apply`).
 
+mod agreement;
 mod apply;
+mod candidate;
 mod casts;
+mod hints;
 mod identify;
 mod lane;
+mod late;
 mod overrides;
 mod renames;
+mod report;
 mod resources;
 mod scene;
+mod scope;
 mod sketch;
 mod types;
-
-pub use apply::{Edits, Reconciled};
-pub use identify::identify;
-pub use lane::Misfits;
-pub use overrides::{Overrides, Unused, effective};
-pub use renames::{find_renames, formers};
-pub use resources::{ResourceEdits, Sources, merge_resources};
-pub use scene::{SceneEdits, merge_scene};
-pub use types::{Fate, TypeChange, TypePlan};
+mod upgrade;
+mod users;
 
 use crate::migrate::unordered_digest;
 use crate::notice::{Change, ChangeKind};
-use crate::types::Values;
+use crate::state::types::Values;
+pub use apply::{Edits, Reconciled};
+pub use candidate::{Candidate, resembles};
+pub use identify::identify;
+pub use lane::Misfits;
+pub use late::Registrar;
+pub use overrides::{Overrides, Unused, effective};
+pub use renames::{find_renames, formers};
+pub use report::Report;
+pub use resources::{ResourceEdits, Sources, merge_resources};
+pub use scene::{SceneEdits, merge_scene};
+pub use scope::Scope;
+pub use types::{Fate, TypeChange, TypePlan};
+pub use upgrade::upgrade;
 
 /// What to say if the same code has declared other values than last time. The live ones stay now, but
 /// the next build's would pass for an edit.

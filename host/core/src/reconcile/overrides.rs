@@ -9,9 +9,10 @@ use rekindle_api::__host::pack;
 use rekindle_api::{Error, Value};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use crate::modules::{Build, ModuleId};
+use crate::modules::Build;
+use crate::state::ModuleId;
+use crate::state::types::{Values, patched, split_type};
 use crate::store::{Column, NONE, Repr};
-use crate::types::{Values, patched, split_type};
 
 /// Initial values of resources, by address, that go before every module's.
 #[derive(Clone, Default)]

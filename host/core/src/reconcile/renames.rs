@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use rekindle_abi::TypeIndex;
 
-use crate::game::State;
 use crate::migrate::{base_name, likeness, same_members};
+use crate::state::State;
+use crate::state::types::User;
 use crate::store::Repr;
-use crate::types::User;
 
 /// A type that another may have been, and what speaks for that. The stronger ground is the lesser.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]

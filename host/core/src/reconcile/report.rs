@@ -1,7 +1,7 @@
 //! Collects what a transaction changes, by module.
 
-use crate::modules::ModuleId;
 use crate::notice::Change;
+use crate::state::ModuleId;
 
 /// Beyond so many lines of one kind, the rest are only counted.
 const MAX_OF_A_KIND: usize = 32;

@@ -13,12 +13,11 @@ use rekindle_api::Error;
 use super::lane::Base;
 use super::overrides::Effective;
 use super::{TypePlan, hint_if_unsteady};
-use crate::game::State;
 use crate::migrate::Precedence;
-use crate::modules::ModuleId;
 use crate::notice::Change;
+use crate::state::types::ResourceBase;
+use crate::state::{ModuleId, State};
 use crate::store::{Column, NONE};
-use crate::types::ResourceBase;
 
 /// How the modules that declare resources stand in a transaction.
 pub trait Sources {

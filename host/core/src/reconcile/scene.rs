@@ -12,12 +12,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::lane::Base;
 use super::{TypePlan, casts, hint_if_unsteady};
-use crate::game::State;
 use crate::migrate::Precedence;
-use crate::modules::{Declared, DeclaredEntity, Overruled, SceneBase};
 use crate::notice::{Change, ChangeKind};
+use crate::state::types::Values;
+use crate::state::{Declared, DeclaredEntity, Overruled, SceneBase, State};
 use crate::store::{Link, NONE};
-use crate::types::Values;
 
 /// How many edits' worth of entities and components stay parked for one source.
 const MAX_WITHDRAWN: usize = 64;

@@ -1,4 +1,4 @@
-//! Works out the next state beside the live one. All that can fail, fails here.
+//! Works out the next state beside the live one.
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -7,31 +7,20 @@ use rekindle_abi::Entity;
 use rekindle_api::Error;
 use rustc_hash::FxHashSet;
 
-use super::report::Report;
-use super::staging::Candidate;
-use super::{Refusal, Transaction, Verdict};
-use crate::activity::{Current, Doing, Stage};
-use crate::dependencies::{check_all, sort_builds};
-use crate::game::State;
-use crate::logging::say;
-use crate::modules::{Build, Declared, ModuleId, SceneBase};
-use crate::notice::{Change, ChangeKind};
-use crate::reconcile::{
-    Edits, Overrides, Reconciled, Sources, effective, merge_resources, merge_scene,
+use super::{
+    Candidate, Edits, Overrides, Reconciled, Report, Sources, effective, merge_resources,
+    merge_scene,
 };
-use crate::schedule::{ProblemKind, find_system, name_taken, resolve};
-use crate::services::check_providers;
+use crate::code::activity::{Current, Doing, Stage};
+use crate::code::logging::say;
+use crate::modules::schedule::{ProblemKind, find_system, name_taken, resolve};
+use crate::modules::{Build, Refusal, Verdict};
+use crate::notice::{Change, ChangeKind};
+use crate::state::{Declared, ModuleId, SceneBase, State};
 use crate::store::{Column, NONE};
 
-pub(super) struct Plan {
-    /// The builds that will be running, in module order.
-    pub builds: Vec<Rc<Build>>,
-    pub reconciled: Reconciled,
-    pub report: Report,
-}
-
 /// What a plan is made from.
-pub(super) struct Scope<'a> {
+pub struct Scope<'a> {
     pub state: &'a State,
     pub candidates: &'a [Candidate],
     pub leaving: &'a [Rc<Build>],
@@ -77,42 +66,6 @@ impl Scope<'_> {
             Some(build) => self.activity.during(build.doing(Doing::MIGRATE, stage), work),
             None => work(),
         }
-    }
-}
-
-impl Transaction<'_> {
-    pub(super) fn plan(&self, force: bool) -> Result<Plan, Refusal> {
-        let (game, leaving) = (self.game, self.leaving());
-        if self.is_change() && !self.candidates.is_empty() {
-            game.frozen_but_for(&leaving).map_err(|error| Refusal::new(Verdict::Clash, error))?;
-        }
-        let mut builds = game.modules.all();
-        builds.retain(|build| leaving.iter().all(|old| old.id != build.id));
-        builds.extend(self.candidates.iter().map(|candidate| Rc::clone(&candidate.build)));
-        sort_builds(&mut builds);
-        let arriving = |module| self.candidates.iter().any(|it| it.build.id == module);
-        check_all(&builds, arriving)?;
-        check_providers(&builds, arriving)?;
-
-        let (state, overrides) = (game.own_state(), game.overrides.borrow());
-        let scope = Scope {
-            state: &state,
-            candidates: &self.candidates,
-            leaving: &leaving,
-            next: &builds,
-            forget: &self.request.forget,
-            overrides: &overrides,
-            force,
-            fresh: self.is_reset(),
-            restoring: self.is_restore(),
-            activity: &game.activity.0.frame,
-        };
-        let mut report = Report::default();
-        scope.check_schedule(self.is_change())?;
-        let scenes = builds.iter().filter(|build| scope.merges(build.id));
-        let scenes = scenes.filter_map(|build| Some((build.id, &build.declaration.get()?.scene)));
-        let reconciled = scope.reconcile(&scenes.collect::<Vec<_>>(), &mut report)?;
-        Ok(Plan { builds, reconciled, report })
     }
 }
 
@@ -257,7 +210,7 @@ impl Scope<'_> {
 
 impl Scope<'_> {
     /// A plugin waits for the systems that it names. A linked module's may be added after it.
-    fn check_schedule(&self, may_wait: bool) -> Result<(), Refusal> {
+    pub fn check_schedule(&self, may_wait: bool) -> Result<(), Refusal> {
         if self.candidates.is_empty() {
             return Ok(());
         }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::migrate::{Mark, add_leaves, mark_of, shared_marks};
-use crate::modules::{Declared, DeclaredEntity};
+use crate::state::{Declared, DeclaredEntity};
 use crate::store::{NONE, raw};
 
 /// Its lists of marks are sorted.

@@ -6,11 +6,11 @@ use std::sync::Arc;
 use rekindle_abi::{Entity, TypeIndex};
 
 use super::lane::{Lane, Misfits};
-use crate::game::State;
 use crate::migrate::count_of_values;
 use crate::notice::{Change, ChangeKind};
+use crate::state::State;
+use crate::state::types::User;
 use crate::store::{Column, Repr};
-use crate::types::User;
 
 pub struct TypeChange {
     pub ty: TypeIndex,

@@ -4,59 +4,60 @@
 //! `was` or a `migrate` hook that has come and gone. One that is upgraded after each reload does not.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use rekindle_abi::Entity;
 use rekindle_api::Error;
 use rustc_hash::FxHashMap;
 
-use super::plan::Scope;
-use super::report::Report;
-use crate::game::{Game, State};
-use crate::modules::{Declared, DeclaredEntity};
-use crate::reconcile::{Reconciled, identify};
+use super::{Overrides, Reconciled, Report, Scope, identify};
+use crate::code::activity::Current;
+use crate::modules::Build;
+use crate::state::types::Values;
+use crate::state::{Declared, DeclaredEntity, State};
 use crate::store::NONE;
-use crate::types::Values;
 
-impl Game {
-    /// Migrates a state that is not the game's, and merges the edits to initial values into it.
-    /// A value that fits nowhere fails it, unless the reload was forced.
-    pub fn upgrade(&self, state: &mut State) -> Result<(), Error> {
-        let builds = self.modules.all();
-        let present = builds.iter().filter(|build| state.records[build.id].joined);
-        let scenes: Vec<_> =
-            present.filter_map(|it| Some((it.id, &it.declaration.get()?.scene))).collect();
-        let mut ids = identify(state, &scenes);
-        for ((_, scene), ids) in scenes.iter().zip(&mut ids) {
-            for (_, id) in
-                scene.entities.iter().zip(ids).filter(|(it, id)| it.id != NONE && **id == NONE)
-            {
-                *id = state.world.reserve();
-            }
+/// Migrates a state that is not the game's, and merges the edits to initial values into it.
+/// A value that fits nowhere fails it, unless the reload was forced.
+pub fn upgrade(
+    state: &mut State,
+    builds: &[Rc<Build>],
+    overrides: &Overrides,
+    activity: &Current,
+) -> Result<(), Error> {
+    let present = builds.iter().filter(|build| state.records[build.id].joined);
+    let scenes: Vec<_> =
+        present.filter_map(|it| Some((it.id, &it.declaration.get()?.scene))).collect();
+    let mut ids = identify(state, &scenes);
+    for ((_, scene), ids) in scenes.iter().zip(&mut ids) {
+        for (_, id) in
+            scene.entities.iter().zip(ids).filter(|(it, id)| it.id != NONE && **id == NONE)
+        {
+            *id = state.world.reserve();
         }
-        let known: Vec<_> =
-            scenes.iter().zip(ids).map(|(scene, ids)| with_ids(scene.1, &ids)).collect();
-        let scenes: Vec<_> = scenes.iter().map(|scene| scene.0).zip(&known).collect();
-
-        let scope = Scope {
-            state,
-            candidates: &[],
-            leaving: &[],
-            next: &builds,
-            forget: &[],
-            overrides: &self.overrides.borrow(),
-            force: builds.iter().any(|build| build.forced.get()),
-            fresh: false,
-            restoring: true,
-            activity: &self.activity.0.frame,
-        };
-        let reconciled = scope.reconcile(&scenes, &mut Report::default());
-        let Reconciled { types, edits } =
-            reconciled.map_err(|refusal| Error::new(refusal.reason))?;
-        let changed = state.change_types(types);
-        state.apply(edits, changed.merged, BTreeMap::new());
-        state.sweep_types();
-        Ok(())
     }
+    let known: Vec<_> =
+        scenes.iter().zip(ids).map(|(scene, ids)| with_ids(scene.1, &ids)).collect();
+    let scenes: Vec<_> = scenes.iter().map(|scene| scene.0).zip(&known).collect();
+
+    let scope = Scope {
+        state,
+        candidates: &[],
+        leaving: &[],
+        next: builds,
+        forget: &[],
+        overrides,
+        force: builds.iter().any(|build| build.forced.get()),
+        fresh: false,
+        restoring: true,
+        activity,
+    };
+    let reconciled = scope.reconcile(&scenes, &mut Report::default());
+    let Reconciled { types, edits } = reconciled.map_err(|refusal| Error::new(refusal.reason))?;
+    let changed = state.change_types(types);
+    state.apply(edits, changed.merged, BTreeMap::new());
+    state.sweep_types();
+    Ok(())
 }
 
 /// A declaration with other ids. Those in its values stay, so it has no source: the restore, which

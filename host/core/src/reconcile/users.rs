@@ -3,19 +3,16 @@
 use std::collections::BTreeMap;
 
 use rekindle_abi::TypeIndex;
-use rekindle_api::schema::Kind;
 
 use super::agreement::agree;
-use super::plan::Scope;
-use super::report::Report;
-use super::{Refusal, Verdict};
-use crate::logging::say;
+use super::{Fate, Misfits, Report, Scope, TypeChange, TypePlan, find_renames, formers};
+use crate::code::logging::say;
 use crate::migrate::count_of_values;
-use crate::modules::ROOT;
+use crate::modules::{Refusal, Verdict};
 use crate::notice::{Change, ChangeKind};
-use crate::reconcile::{Fate, Misfits, TypeChange, TypePlan, find_renames, formers};
-use crate::store::{Column, Repr};
-use crate::types::User;
+use crate::state::ROOT;
+use crate::state::types::{User, is_listable};
+use crate::store::Column;
 
 impl Scope<'_> {
     /// Plans the lanes, and converts nothing but the values of types that are parked.
@@ -173,11 +170,4 @@ impl Scope<'_> {
             }
         }
     }
-}
-
-/// Whether a library's catalogue would list the type. Any other may just not have been used yet.
-pub fn is_listable(repr: &Repr) -> bool {
-    let root = repr.schema.root();
-    let derived = matches!(root.kind, Kind::Struct(_) | Kind::Enum(_));
-    derived && !root.whole && !root.name.contains(['<', '('])
 }

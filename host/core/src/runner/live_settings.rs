@@ -8,7 +8,7 @@ use std::time::Instant;
 use rekindle_api::App;
 
 use super::{RunnerOptions, Settings, WindowSettings};
-use crate::embed::with_game;
+use crate::game::with_game;
 use crate::plugins::{Problem, ProblemState};
 use crate::{Embed, Notice};
 

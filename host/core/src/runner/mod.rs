@@ -17,8 +17,8 @@ use std::time::Instant;
 use rekindle_api::{App, Error, InputEvent};
 
 use crate::Embed;
-use crate::activity::Progress;
-use crate::embed::with_game;
+use crate::code::activity::Progress;
+use crate::game::with_game;
 #[cfg(feature = "plugins")]
 use crate::plugins::Plugins;
 pub use frontend::{Frontend, USUAL_LOG};
@@ -250,7 +250,7 @@ impl Runner {
 }
 
 fn count_module_changes(app: &mut App) -> u64 {
-    with_game(app, |game| game.module_changes.get())
+    with_game(app, |game| game.module_changes())
 }
 
 impl std::fmt::Debug for Runner {

@@ -9,9 +9,9 @@ use rekindle_api::{Entity, Error, Reflect};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::annex::Annex;
-use crate::layers::Layer;
+use crate::state::Layer;
+use crate::state::types::Values;
 use crate::store::{EventClock, raw};
-use crate::types::Values;
 
 pub const MAGIC: [u8; 8] = *b"RKNDSNAP";
 pub const VERSION: u32 = 2;

@@ -6,7 +6,6 @@ pub mod file;
 mod format;
 mod print;
 mod reading;
-mod restore;
 mod taking;
 mod write;
 
@@ -14,8 +13,11 @@ use std::path::Path;
 
 use rekindle_api::{Error, Value};
 
-use format::Contents;
+pub use digest::digest;
+pub use format::Contents;
 pub use print::Outline;
+pub use reading::read;
+pub use write::{check_readable, write};
 
 /// A snapshot file, outside any game. [`App::save`](crate::App::save) and
 /// [`App::load`](crate::App::load) are the usual way to one.

@@ -7,16 +7,17 @@ use std::sync::Arc;
 use rekindle_abi::{Entity, NO_PHASE, Time, TypeIndex};
 use rekindle_api::Error;
 
+use super::Contents;
 use super::annex::{self, ModuleNotes, Source, TypeNotes};
-use super::format::{self, Contents, Module, Stored, Type, damaged};
+use super::format::{self, Module, Stored, Type, damaged};
 use crate::assets;
-use crate::game::State;
-use crate::layers::Layer;
 use crate::migrate::{Migration, Precedence};
-use crate::modules::{Build, Declared, DeclaredEntity, ModuleId, Overruled, ROOT, SceneBase};
-use crate::schedule::Clock;
+use crate::modules::Build;
+use crate::state::types::{Entry, ParkedPart, ResourceBase, Values, include};
+use crate::state::{
+    Cast, Clock, Declared, DeclaredEntity, Layer, ModuleId, Overruled, ROOT, SceneBase, State,
+};
 use crate::store::{Column, Entities, EventQueue, Link, NONE, ParkedEntity, Repr, raw};
-use crate::types::{Entry, ParkedPart, ResourceBase, Values, include};
 
 impl Contents<'_> {
     pub fn clock(&self) -> Clock {
@@ -229,7 +230,7 @@ impl Reading<'_> {
             .found
             .iter()
             .map(|&(entity, ty)| (raw(entity), ty.map(|at| self.types[at as usize].0)));
-        let casts = scene.casts.iter().map(|(digests, ids)| crate::modules::Cast {
+        let casts = scene.casts.iter().map(|(digests, ids)| Cast {
             digests: digests.clone(),
             ids: ids.iter().copied().map(raw).collect(),
         });

@@ -14,12 +14,10 @@ use super::annex::{
 };
 use super::format::{Clock, Declared, Events, Head, Module, Rows, Stored, Table, Type};
 use super::write::packed;
-use crate::game::State;
-use crate::layers::Layer;
 use crate::migrate::Precedence;
-use crate::modules::{self, ModuleId, ROOT, SceneBase};
+use crate::state::types::{ResourceBase, Values};
+use crate::state::{self, Layer, ModuleId, ROOT, SceneBase, State};
 use crate::store::{Asset, NONE, show};
-use crate::types::{ResourceBase, Values};
 
 /// Numbers things by their positions in the head, so that equal games give equal bytes.
 pub struct Taking<'a> {
@@ -74,7 +72,7 @@ impl<'a> Taking<'a> {
     }
 
     /// It comes last, since it lists the schemas.
-    pub fn head(mut self, clock: crate::schedule::Clock) -> Result<Head, Error> {
+    pub fn head(mut self, clock: state::Clock) -> Result<Head, Error> {
         let (world, time) = (&self.state.world, clock.time);
         let types =
             self.types.clone().into_iter().map(|ty| self.ty(ty)).collect::<Result<_, _>>()?;
@@ -124,7 +122,7 @@ impl<'a> Taking<'a> {
         Module { name: record.name.clone(), started: record.started, entities, components }
     }
 
-    fn declared(&mut self, declared: &modules::Declared) -> Withdrawn {
+    fn declared(&mut self, declared: &state::Declared) -> Withdrawn {
         let entities = declared.entities.iter().map(|entity| Declared {
             id: show(entity.id),
             key: entity.key.to_string(),
@@ -251,7 +249,7 @@ impl Taking<'_> {
         found.sort_by_key(|&(entity, ty)| (entity.to_bits(), ty));
         let opened = base.precedence == Precedence::Play;
         let cast =
-            |it: &modules::Cast| (it.digests.clone(), it.ids.iter().copied().map(show).collect());
+            |it: &state::Cast| (it.digests.clone(), it.ids.iter().copied().map(show).collect());
         SceneNotes {
             declared_by: Source { module: None, hash: base.declared.source, opened },
             withdrawn: base.withdrawn.iter().map(|layer| self.declared(layer)).collect(),
@@ -264,7 +262,7 @@ impl Taking<'_> {
 }
 
 fn overruled<T, S>(
-    all: &BTreeMap<(Entity, T), modules::Overruled<T>>,
+    all: &BTreeMap<(Entity, T), state::Overruled<T>>,
     stored: impl Fn(&T) -> S,
 ) -> Vec<Overruled<S>> {
     let each = all.iter().map(|((entity, declared), it)| Overruled {

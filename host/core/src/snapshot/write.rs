@@ -6,7 +6,7 @@ use xxhash_rust::xxh3::Xxh3Default;
 
 use super::format::{MAGIC, VERSION};
 use super::taking::Taking;
-use crate::game::{Game, State};
+use crate::state::{Clock, State};
 use crate::store::{Column, Repr};
 
 /// How much is packed and hashed at a time, so that it is read from memory only once.
@@ -14,39 +14,28 @@ const CHUNK: usize = 1 << 16;
 /// The same for values with padding. They are copied first, and the copy stays in the nearest cache.
 const COPIED_CHUNK: usize = 1 << 12;
 
-impl Game {
-    /// Gives the snapshot to `out` in parts.
-    pub fn snapshot(&self, out: &mut dyn FnMut(&[u8])) -> Result<(), Error> {
-        write(&*self.state()?, self.clock(), out)
-    }
-
-    /// Fails if a snapshot could not be opened again. Only a `serde` field can cause that.
-    pub fn check_readable(&self) -> Result<(), Error> {
-        let state = self.state()?;
-        for (ty, repr) in state.world.types().filter(|(_, repr)| repr.traits.serde) {
-            let assets = state.world.assets(ty).values().filter_map(|asset| asset.value.as_ref());
-            let is_saved = |column| !assets.clone().any(|asset| std::ptr::eq(asset, column));
-            for (_, column) in state.world.columns(ty).into_iter().filter(|it| is_saved(it.1)) {
-                let packed = packed(column)?;
-                let read = Column::decode_copy(repr, &packed, column.len()).map(drop);
-                read.map_err(|error| {
-                    let value = described(repr);
-                    Error::new(format!(
-                        "{value} cannot be saved, since it could not be read back: {error}; make its \
+/// Fails if a snapshot could not be opened again. Only a `serde` field can cause that.
+pub fn check_readable(state: &State) -> Result<(), Error> {
+    for (ty, repr) in state.world.types().filter(|(_, repr)| repr.traits.serde) {
+        let assets = state.world.assets(ty).values().filter_map(|asset| asset.value.as_ref());
+        let is_saved = |column| !assets.clone().any(|asset| std::ptr::eq(asset, column));
+        for (_, column) in state.world.columns(ty).into_iter().filter(|it| is_saved(it.1)) {
+            let packed = packed(column)?;
+            let read = Column::decode_copy(repr, &packed, column.len()).map(drop);
+            read.map_err(|error| {
+                let value = described(repr);
+                Error::new(format!(
+                    "{value} cannot be saved, since it could not be read back: {error}; make its \
                          `Serialize` and `Deserialize` agree"
-                    ))
-                })?;
-            }
+                ))
+            })?;
         }
-        Ok(())
     }
+    Ok(())
 }
 
-pub fn write(
-    state: &State,
-    clock: crate::schedule::Clock,
-    out: &mut dyn FnMut(&[u8]),
-) -> Result<(), Error> {
+/// Gives a snapshot to `out` in parts.
+pub fn write(state: &State, clock: Clock, out: &mut dyn FnMut(&[u8])) -> Result<(), Error> {
     let mut taking = Taking::new(state);
     let annex = taking.annex()?;
     let head = taking.head(clock)?;

@@ -122,7 +122,7 @@ fn load(
                 "`plugins` is ignored, since the game was exported without compiled plugins"
             );
         }
-        crate::embed::with_game(&mut runner.app, |game| crates.load(game));
+        crate::game::with_game(&mut runner.app, |game| crates.load(game));
     }
     crates.check()?;
     for Problem { path, state, reason } in runner.problems() {

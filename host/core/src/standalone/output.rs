@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 
 use log::{Log, Metadata, Record};
 
-use crate::activity::Progress;
+use crate::code::activity::Progress;
 use crate::runner::console::{Console, Format, divert_stdout};
 use crate::runner::event::Event;
 

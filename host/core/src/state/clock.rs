@@ -1,9 +1,6 @@
 //! Time, and the fixed timestep.
 
 use rekindle_abi::{NO_PHASE, Time};
-use rekindle_api::Error;
-
-use crate::game::Game;
 
 /// The most fixed steps in one frame. Time beyond them is dropped, so that a stall does not lead to
 /// longer and longer frames.
@@ -40,7 +37,7 @@ impl Clock {
 
     /// Begins a frame, and gives its number of fixed steps.
     #[inline]
-    pub(super) fn advance(&mut self, delta: f32) -> u32 {
+    pub fn advance(&mut self, delta: f32) -> u32 {
         let step = f64::from(self.time.fixed_delta);
         let (mut left, mut steps) = (self.accumulator + f64::from(delta), 0);
         while left >= step * (1.0 - TOLERANCE) {
@@ -56,28 +53,5 @@ impl Clock {
         self.time.elapsed += f64::from(delta);
         self.time.frame = self.time.frame.wrapping_add(1);
         steps
-    }
-}
-
-impl Game {
-    #[inline]
-    pub fn clock(&self) -> Clock {
-        Clock { time: self.time.get(), accumulator: self.accumulator.get() }
-    }
-
-    #[inline]
-    pub fn set_clock(&self, clock: Clock) {
-        self.time.set(clock.time);
-        self.accumulator.set(clock.accumulator);
-    }
-
-    pub fn set_fixed_timestep(&self, seconds: f32) -> Result<(), Error> {
-        if !(seconds > 0.0 && seconds.is_finite()) {
-            return Err(Error::new(format!(
-                "the fixed timestep must be a positive, finite number of seconds, not {seconds}"
-            )));
-        }
-        self.time.set(Time { fixed_delta: seconds, ..self.time.get() });
-        Ok(())
     }
 }

@@ -2,8 +2,8 @@
 
 use rekindle_api::{Error, Reflect};
 
-use crate::modules::ModuleId;
-use crate::types::include;
+use super::ModuleId;
+use super::types::include;
 
 const DEFAULT: &str = "default";
 const COUNT: u32 = 32;

@@ -8,10 +8,10 @@ use std::sync::Arc;
 use rekindle_api::__host::{Reader, Writer};
 use rekindle_api::{Error, Value};
 
-use crate::game::State;
+use super::State;
+use super::types::patched;
 use crate::migrate::Migration;
 use crate::store::Repr;
-use crate::types::patched;
 
 /// An address, and the value that is set there.
 pub type Assignment = (String, Value);

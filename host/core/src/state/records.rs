@@ -6,9 +6,9 @@ use std::rc::Rc;
 use rekindle_abi::{Entity, TypeIndex};
 
 use super::ModuleId;
+use super::types::Values;
 use crate::migrate::Precedence;
 use crate::store::show;
-use crate::types::Values;
 
 /// The entities that a `build` spawned, as it left them.
 #[derive(Clone, Default)]

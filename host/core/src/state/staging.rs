@@ -1,25 +1,21 @@
-//! Runs `build` against a world of its own, and records what it declares.
+//! The world of its own that a `build` runs against, and the record of what it declares.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use rekindle_abi::{Entity, Stage, TypeIndex};
-use rekindle_api::__host::Root;
+use rekindle_abi::{Entity, TypeIndex};
 use rekindle_api::Error;
 use rekindle_api::schema::Schema;
 use rustc_hash::FxHashMap;
 
-use super::identities::Ids;
-use super::users::is_listable;
-use super::{Arrival, Refusal, Transaction, Verdict};
-use crate::activity::Stage::Arriving;
-use crate::boundary::Instance;
-use crate::dependencies::{Expected, order_arrivals};
-use crate::game::{Game, Setting, State, not_in_build};
-use crate::modules::{Build, Declared, DeclaredEntity, ModuleId};
+use super::types::{User, Values, include, is_listable};
+use super::{Declared, DeclaredEntity, ModuleId, State, not_in_build};
+use crate::code::Instance;
 use crate::store::{Column, NONE, Repr, World};
-use crate::types::{User, Values, include};
+
+/// The ids that entities are to get, by the names that they are spawned with and in order.
+pub type IdsByName = HashMap<Rc<str>, VecDeque<Entity>>;
 
 /// What a `build` declared, in a form that depends on no code.
 pub struct Declaration {
@@ -39,23 +35,14 @@ pub struct Initial {
     pub value: Rc<Values>,
 }
 
-/// A build that has run, and has not been accepted yet.
-pub(super) struct Candidate {
-    pub staged: Staged,
-    pub build: Rc<Build>,
-    /// The position of the arrival that it is, or that added it.
-    pub arrival: usize,
-    pub replaces: Option<Rc<Build>>,
-}
-
 /// What a `build` made, and what it took from the live game and must give back if it is refused.
 #[derive(Default)]
-pub(super) struct Staged {
+pub struct Staged {
     pub world: World,
     pub types: BTreeMap<TypeIndex, User>,
     pub assets: Vec<(TypeIndex, String)>,
     pub reserved: Vec<Entity>,
-    layers: Vec<u32>,
+    pub layers: Vec<u32>,
     /// All the layers that it has asked for.
     pub declared_layers: Vec<u32>,
 }
@@ -63,163 +50,28 @@ pub(super) struct Staged {
 /// The state of a running `build`.
 #[derive(Default)]
 pub struct Staging {
-    module: ModuleId,
+    pub module: ModuleId,
     /// The module whose file this build's has replaced.
-    predecessor: Option<ModuleId>,
-    former_names: Vec<String>,
+    pub predecessor: Option<ModuleId>,
+    pub former_names: Vec<String>,
     /// The types that it had registered when it was asked to offer all its others.
-    known: Option<BTreeSet<TypeIndex>>,
+    pub known: Option<BTreeSet<TypeIndex>>,
     /// Its `world` is the live one for now, since modules see the other.
-    staged: Staged,
+    pub staged: Staged,
     /// The ids that its entities are to have, by name and in order. `NONE` asks for a new one.
-    former_ids: Ids,
-    spawned: Vec<(Entity, Rc<str>)>,
+    pub former_ids: IdsByName,
+    pub spawned: Vec<(Entity, Rc<str>)>,
     /// The resources from `init_resource`, and the values of those that another module's hides.
-    modest: BTreeMap<TypeIndex, Option<Column>>,
-    /// The builds that ran before it in this transaction.
-    earlier: Vec<Candidate>,
+    pub modest: BTreeMap<TypeIndex, Option<Column>>,
+    /// The worlds of the builds that ran before it in this transaction.
+    pub earlier: Vec<World>,
     /// A resource that it looked for in vain.
-    missed: Option<String>,
+    pub missed: Option<String>,
     pub children: Vec<Instance>,
 }
 
-impl Transaction<'_> {
-    /// Builds arrivals, each of which comes with its position in the request.
-    pub(super) fn build_all(&mut self, arrivals: Vec<(usize, Arrival)>) {
-        let (positions, arrivals): (Vec<_>, Vec<_>) = arrivals.into_iter().unzip();
-        let mut expected = Expected::new(&self.game.modules.builds(), &arrivals);
-        for (turn, arrival) in order_arrivals(arrivals, &self.game.modules) {
-            let at = positions[turn];
-            let mut pending = VecDeque::from([arrival]);
-            let mut leaving = pending[0].replaces.as_ref().map(|old| self.game.modules.family(old));
-            let mut built = Vec::new();
-            while let Some(arrival) = pending.pop_front() {
-                let module = Arc::clone(&arrival.instance.origin);
-                let admitted = expected.admit(&module, &built);
-                match admitted
-                    .and_then(|()| self.build(at, arrival, leaving.get_or_insert_default()))
-                {
-                    Ok(children) => pending.extend(children),
-                    Err(refusal) => {
-                        let again = self.second_try(at, &refusal);
-                        self.refuse(at, refusal);
-                        if again.is_some() {
-                            self.outcome.refusals[at] = None;
-                        }
-                        built.clear();
-                        pending = again.into_iter().collect();
-                        continue;
-                    }
-                }
-                built.push(module);
-            }
-            built.iter().for_each(|module| expected.built(module));
-        }
-    }
-
-    /// Makes a candidate, and returns the modules that it adds.
-    fn build(
-        &mut self,
-        at: usize,
-        arrival: Arrival,
-        leaving: &[Rc<Build>],
-    ) -> Result<Vec<Arrival>, Refusal> {
-        let (game, Arrival { instance, rank, ancestors, replaces }) = (self.game, arrival);
-        self.check_name(&instance.origin.module, leaving)?;
-        let id = self.module_called(&instance.origin.module);
-        let build = Build::new(game, instance, id, rank, ancestors);
-        build.forced.set(self.request.force && self.is_change());
-
-        let staging = Staging {
-            module: id,
-            predecessor: replaces.as_ref().map(|old| old.id),
-            former_ids: self.ids_for(id),
-            earlier: std::mem::take(&mut self.candidates),
-            ..Staging::default()
-        };
-        game.own_state().begin_staging(staging);
-        let building = Setting::to(&game.building, true);
-        let (ran, staging, declaration) =
-            game.activity.0.frame.during(build.doing("build", Arriving), || {
-                let ran = Instance::attach(&build, game)
-                    .and_then(|()| build.instance.invoke(Stage::BUILD));
-                let mut staging = game.own_state().end_staging();
-                let declaration = staging.declaration(build.origin().code_hash());
-                (ran, staging, declaration)
-            });
-        drop(building);
-
-        let Staging { staged, earlier, missed, children, .. } = *staging;
-        self.candidates = earlier;
-        self.candidates.push(Candidate { staged, build: Rc::clone(&build), arrival: at, replaces });
-        let name = build.name();
-        if let Err(failure) = ran {
-            let backtrace =
-                failure.backtrace.as_ref().map(|text| format!("\n{text}")).unwrap_or_default();
-            let failed = format!("the `build` of `{name}` failed: {failure}{backtrace}");
-            return Err(match missed {
-                None => Refusal::new(Verdict::Rejected, failed),
-                Some(resource) => Refusal::new(
-                    Verdict::Waiting,
-                    format!(
-                        "no module has inserted the resource `{resource}`, and without it {failed}"
-                    ),
-                ),
-            });
-        }
-        let declaration = declaration.map_err(|error| {
-            Refusal::new(
-                Verdict::Rejected,
-                format!("a value from the `build` of `{name}` cannot be kept: {error}"),
-            )
-        })?;
-        build.declaration.get_or_init(|| declaration);
-        Ok(children.into_iter().map(|child| game.arrival_from(&build, child)).collect())
-    }
-
-    fn check_name(&self, name: &str, leaving: &[Rc<Build>]) -> Result<(), Refusal> {
-        if name.trim().is_empty() || name == Root::NAME {
-            let reason = format!(
-                "a module cannot be called {name:?}; have `Module::name` return another name"
-            );
-            return Err(Refusal::new(Verdict::Rejected, reason));
-        }
-        let builds = self.game.modules.builds();
-        let staying = builds.iter().filter(|build| leaving.iter().all(|old| old.id != build.id));
-        let mut all = staying.chain(self.candidates.iter().map(|candidate| &candidate.build));
-        let Some(holder) = all.find(|build| build.name() == name) else { return Ok(()) };
-        let from = holder.origin().path().map(|path| format!(", from {}", path.display()));
-        let from = from.unwrap_or_default();
-        let reason =
-            format!("there is already a module `{name}`{from}; remove or rename one of the two");
-        Err(Refusal::new(Verdict::Clash, reason))
-    }
-}
-
-impl Candidate {
-    /// Gives back what it took from the live game, and drops it.
-    pub fn withdraw(self, game: &Game) {
-        let Self { mut staged, build, .. } = self;
-        let mut state = game.own_state();
-        // Its values then repeat those that an earlier build has put in the game.
-        if state.records[build.id].joined {
-            staged.world.mark_as_copied();
-        }
-        staged.reserved.iter().rev().for_each(|&entity| state.world.unreserve(entity));
-        state.layers.release(build.id, |layer| staged.layers.contains(&layer));
-        drop(state);
-        build.gone.set(true);
-        game.activity.0.frame.during(build.doing("teardown", Arriving), || drop((staged, build)));
-    }
-}
-
 impl Staging {
-    pub(super) fn register(
-        &mut self,
-        ty: TypeIndex,
-        repr: &Arc<Repr>,
-        strong: bool,
-    ) -> Result<(), Error> {
+    pub fn register(&mut self, ty: TypeIndex, repr: &Arc<Repr>, strong: bool) -> Result<(), Error> {
         self.staged.world.cover(ty);
         let module = self.module;
         let user = self.staged.types.entry(ty).or_insert_with(|| User {
@@ -245,7 +97,7 @@ impl Staging {
         self.staged.assets.push((ty, path));
     }
 
-    fn declaration(&mut self, source: u64) -> Result<Declaration, Error> {
+    pub fn declaration(&mut self, source: u64) -> Result<Declaration, Error> {
         let world = &mut self.staged.world;
         for (&ty, hidden) in self.modest.iter_mut().filter(|(_, hidden)| hidden.is_some()) {
             world.set_resource(ty, hidden.take());
@@ -298,7 +150,7 @@ impl Staging {
 
 /// The calls that mean something else while a `build` runs.
 impl State {
-    fn begin_staging(&mut self, mut staging: Staging) {
+    pub fn begin_staging(&mut self, mut staging: Staging) {
         self.world.swap(&mut staging.staged.world);
         self.staging = Some(Box::new(staging));
     }
@@ -320,7 +172,7 @@ impl State {
         misses
     }
 
-    fn end_staging(&mut self) -> Box<Staging> {
+    pub fn end_staging(&mut self) -> Box<Staging> {
         let mut staging = self.staging.take().expect("a build is running");
         self.world.swap(&mut staging.staged.world);
         staging
@@ -371,7 +223,7 @@ impl State {
     fn anothers(&self, ty: TypeIndex) -> Option<&Column> {
         let (staging, repr) = (self.staging.as_ref()?, self.world.repr(ty)?);
         let live = self.is_anothers(ty).then(|| self.live());
-        let worlds = live.into_iter().chain(staging.earlier.iter().rev().map(|c| &c.staged.world));
+        let worlds = live.into_iter().chain(staging.earlier.iter().rev());
         let mut resources = worlds.filter_map(|world| Some(world.value(NONE, ty)?.0));
         resources.find(|column| column.repr().shares_with(repr) && !repr.traits.opaque)
     }

@@ -6,8 +6,7 @@ use std::sync::{Arc, Weak};
 
 use rekindle_api::{AssetInfo, LoadState};
 
-use super::Column;
-use crate::boundary::Loader;
+use super::{Column, Loader};
 
 #[derive(Default)]
 pub struct Asset {

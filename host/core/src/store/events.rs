@@ -11,7 +11,7 @@ use rekindle_api::{Error, Reflect, Schedule};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Column, Repr, World};
-use crate::logging::say;
+use crate::code::logging::say;
 
 /// How many events of a type may be sent between two phases.
 const MAX_SENT: usize = 1 << 24;

@@ -8,7 +8,7 @@ use std::hash::{Hash, Hasher};
 use rekindle_api::schema::{Field, Kind, Schema};
 use xxhash_rust::xxh3::Xxh3Default;
 
-use crate::boundary::TypeCode;
+use crate::code::TypeCode;
 
 /// What follows from a schema.
 #[derive(Clone, Copy)]

@@ -8,7 +8,7 @@ use rekindle_api::schema::{Kind, Schema};
 
 use super::fingerprint::{Traits, fingerprint};
 use super::flat::Flat;
-use crate::boundary::TypeCode;
+use crate::code::TypeCode;
 
 pub struct Repr {
     pub schema: Arc<Schema>,

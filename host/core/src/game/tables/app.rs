@@ -5,26 +5,26 @@ use std::path::PathBuf;
 use rekindle_abi::{Bytes, ModuleDesc, Sink, Str};
 
 use super::{give, send, table, text};
-use crate::boundary::Instance;
+use crate::code::Instance;
 
 table! {
     APP: App, |game, build|
 
     fn start() {
-        game.exclusive(build, || game.start_outside())
+        game.exclusive(build, |game| game.start_outside())
     }
 
     fn update(delta: f32) {
-        game.exclusive(build, || game.update(delta))
+        game.exclusive(build, |game| game.update(delta))
     }
 
     fn set_fixed_timestep(seconds: f32) {
-        game.outside_build("setting the fixed timestep")?;
+        game.modules.outside_build("setting the fixed timestep")?;
         game.set_fixed_timestep(seconds)
     }
 
     fn exit(code: i32) {
-        game.outside_build("ending the game")?;
+        game.modules.outside_build("ending the game")?;
         game.exit_code.set(game.exit_code.get().or(Some(code)));
         Ok(())
     }
@@ -36,53 +36,53 @@ table! {
     fn add_module(module: *const ModuleDesc) {
         // SAFETY: the caller hands over a module whose code is in its own image.
         let instance = unsafe { Instance::new(*module, build.origin().library.clone()) };
-        game.exclusive(build, || game.add_module(build, instance))
+        game.exclusive(build, |game| game.add_module(build, instance))
     }
 
     fn remove_module(name: Str) {
-        game.outside_build("removing a module")?;
-        game.exclusive(build, || game.remove_module(text!(name)))
+        game.modules.outside_build("removing a module")?;
+        game.exclusive(build, |game| game.remove_module(text!(name)))
     }
 
     fn set_module_enabled(name: Str, enabled: bool) {
-        game.outside_build("enabling or disabling a module")?;
+        game.modules.outside_build("enabling or disabling a module")?;
         game.set_module_enabled(text!(name), enabled)
     }
 
     fn reset(name: Str) {
-        game.outside_build("resetting")?;
+        game.modules.outside_build("resetting")?;
         let name = (!name.ptr.is_null()).then(|| text!(name).to_owned());
-        game.exclusive(build, || game.request_reset(name))
+        game.exclusive(build, |game| game.request_reset(name))
     }
 
     fn modules(out: Sink) {
-        send!(out, game.module_infos()?)
+        send!(out, game.modules.infos())
     }
 
     fn snapshot(out: Sink) {
-        game.outside_build("taking a snapshot")?;
+        game.modules.outside_build("taking a snapshot")?;
         // SAFETY: a sink is valid for the call.
         game.snapshot(&mut |bytes| unsafe { out.put(bytes) })
     }
 
     fn restore(snapshot: Bytes) {
-        game.outside_build("restoring a snapshot")?;
+        game.modules.outside_build("restoring a snapshot")?;
         // SAFETY: a pointer argument is valid for the call.
         let snapshot = unsafe { snapshot.get() };
-        game.exclusive(build, || game.request_restore(snapshot))
+        game.exclusive(build, |game| game.request_restore(snapshot))
     }
 
     fn save(path: Bytes) {
-        game.outside_build("saving")?;
+        game.modules.outside_build("saving")?;
         // SAFETY: a pointer argument is valid for the call.
         game.request_save(&path_of(unsafe { path.get() }))
     }
 
     fn load(path: Bytes) {
-        game.outside_build("loading a snapshot")?;
+        game.modules.outside_build("loading a snapshot")?;
         // SAFETY: a pointer argument is valid for the call.
         let path = path_of(unsafe { path.get() });
-        game.exclusive(build, || game.request_load(&path))
+        game.exclusive(build, |game| game.request_load(&path))
     }
 
     fn is_seeking() {

@@ -5,8 +5,8 @@ use rekindle_api::Error;
 
 use super::schedule::take_system;
 use super::{give, table, text};
-use crate::boundary::TypeCode;
-use crate::schedule::MadeFrom;
+use crate::code::TypeCode;
+use crate::modules::schedule::MadeFrom;
 use crate::store::Repr;
 
 table! {
@@ -16,7 +16,7 @@ table! {
         // SAFETY: the description is valid for the call, and hands its callbacks over.
         let mut system = unsafe { take_system(&*system, build) }?;
         system.made_from = Some(MadeFrom::new(text!(path), captured, line));
-        game.exclusive(build, || game.add_system(build, system))
+        game.exclusive(build, |game| game.add_system(build, system))
     }
 
     fn register_type(
@@ -27,7 +27,7 @@ table! {
     ) {
         // SAFETY: the caller hands the description over.
         let (code, schema) = unsafe { TypeCode::new(*desc, Some(dismantle), build.origin()) }?;
-        give!(out, Some(game.register_type(build, Repr::of(code, schema)?, why)?))
+        give!(out, Some(game.registrar().register(build, Repr::of(code, schema)?, why)?))
     }
 
     fn module_was(name: Str) {

@@ -2,6 +2,8 @@
 //!
 //! All are unsafe for one reason: their caller must keep the rules in `rekindle_abi::tables`.
 
+#![allow(unsafe_code)]
+
 mod app;
 mod continuity;
 mod scene;
@@ -12,18 +14,33 @@ mod state;
 use std::cell::RefCell;
 use std::ffi::c_void;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::rc::Rc;
 
 use rekindle_abi::tables::{self, Table};
-use rekindle_abi::{Context, Lookup, Sink, Status, Str};
+use rekindle_abi::{Connection, Context, Lookup, Sink, Status, Str};
 use rekindle_api::__host::pack;
 use rekindle_api::{Error, Reflect};
 
-use super::failure;
-use crate::game::Game;
-use crate::logging::say;
+use super::Game;
+use crate::code::logging::say;
+use crate::code::{Failure, failure};
 use crate::modules::Build;
 
 pub const LOOKUP: Lookup = Lookup { table: find };
+
+impl Game {
+    /// Connects the instance of one of this game's builds to the tables.
+    pub(super) fn attach(&self, build: &Rc<Build>) -> Result<(), Failure> {
+        let connection = Connection {
+            lookup: LOOKUP,
+            context: Context(Rc::as_ptr(build).cast()),
+            world: self.view.as_ptr(),
+            time: self.time.as_ptr(),
+        };
+        // SAFETY: the build owns the instance, and the game outlives its builds.
+        unsafe { build.instance.attach(&connection) }
+    }
+}
 
 unsafe extern "C" fn find(name: Str) -> *const c_void {
     fn entry<T: Table>(table: &'static T) -> (&'static str, *const c_void) {
@@ -76,7 +93,7 @@ unsafe fn caller<'a>(context: Context) -> (&'a Game, &'a Build) {
     // its builds.
     unsafe {
         let build = &*context.0.cast::<Build>();
-        (&*build.game.as_ptr(), build)
+        (&*build.game.cast::<Game>(), build)
     }
 }
 

@@ -3,9 +3,9 @@
 use rekindle_abi::{Entity, Slice, Slot, Str, Task, TypeIndex};
 
 use super::{give, table, text};
-use crate::boundary::failure::check;
+use crate::code::failure::check;
+use crate::code::workers;
 use crate::store::NONE;
-use crate::workers;
 
 table! {
     SCENE: Scene, |game, build|

@@ -4,9 +4,9 @@ use rekindle_abi::{NO_PHASE, Sink, Str, SystemDesc};
 use rekindle_api::{Error, Schedule};
 
 use super::{give, table, text};
-use crate::boundary::Callback;
+use crate::code::Callback;
 use crate::modules::Build;
-use crate::schedule::{Constraint, NewSystem};
+use crate::modules::schedule::{Constraint, NewSystem};
 
 table! {
     SCHEDULE: Schedule, |game, build|
@@ -14,58 +14,58 @@ table! {
     fn add(system: *const SystemDesc) {
         // SAFETY: the description is valid for the call, and hands its callbacks over.
         let system = unsafe { take_system(&*system, build) }?;
-        game.exclusive(build, || game.add_system(build, system))
+        game.exclusive(build, |game| game.add_system(build, system))
     }
 
     fn remove(name: Str) {
-        game.exclusive(build, || game.remove_system(build, text!(name)))
+        game.exclusive(build, |game| game.remove_system(build, text!(name)))
     }
 
     fn replace(name: Str, run: rekindle_abi::Callback) {
         // SAFETY: the caller hands the callback over.
         let run = unsafe { Callback::new(run, build.origin()) }.ok_or_else(nothing_to_run)?;
-        game.replace_system(build, text!(name), run)
+        game.modules.replace_system(build, text!(name), run)
     }
 
     fn set_enabled(name: Str, enabled: bool) {
-        game.outside_build("enabling or disabling a system")?;
-        game.set_system_enabled(text!(name), enabled)
+        game.modules.outside_build("enabling or disabling a system")?;
+        game.modules.set_system_enabled(text!(name), enabled)
     }
 
     fn run_phase(phase: u32) {
-        game.outside_build("running a phase")?;
-        game.exclusive(build, || game.run_one_phase(phase_at(phase)?))
+        game.modules.outside_build("running a phase")?;
+        game.exclusive(build, |game| game.run_one_phase(phase_at(phase)?))
     }
 
     fn freeze() {
-        game.freeze(build)
+        game.modules.freeze(build)
     }
 
     fn is_frozen() {
-        Ok(game.frozen_for(build).is_err())
+        Ok(game.modules.frozen_for(build).is_err())
     }
 
     fn set_timing(on: bool) {
-        game.outside_build("switching the timing of systems")?;
-        game.set_timing(on)
+        game.modules.outside_build("switching the timing of systems")?;
+        game.modules.set_timing(on)
     }
 
     fn is_timing() {
-        Ok(game.schedule.is_timing())
+        Ok(game.modules.schedule.is_timing())
     }
 
     fn reset_times() {
-        game.reset_times();
+        game.modules.reset_times();
         Ok(())
     }
 
     fn phase_of(name: Str, out: *mut u32) {
-        give!(out, game.phase_of(build, text!(name)).map(|phase| phase as u32))
+        give!(out, game.modules.phase_of(build, text!(name)).map(|phase| phase as u32))
     }
 
     fn list(phase: u32, strict: bool, out: Sink) {
         let phase = (phase != NO_PHASE).then(|| phase_at(phase)).transpose()?;
-        let packed = game.system_infos(build, phase, strict)?;
+        let packed = game.modules.system_infos(build, phase, strict)?;
         // SAFETY: a sink is valid for the call.
         unsafe { out.put(&packed) };
         Ok(())

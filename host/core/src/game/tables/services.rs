@@ -5,9 +5,9 @@ use rekindle_api::__host::unpack;
 use rekindle_api::Error;
 
 use super::{give, send, table, text};
-use crate::boundary::{ServiceCode, TypeCode};
+use crate::code::{ServiceCode, TypeCode};
 use crate::modules::Build;
-use crate::services::Signature;
+use crate::modules::services::Signature;
 use crate::store::Repr;
 
 table! {
@@ -19,7 +19,7 @@ table! {
             let desc = &*service;
             (ServiceCode::new(desc, build.origin()), signature([desc.request, desc.reply], build))
         };
-        game.add_service(build, signature?, code)
+        game.modules.add_service(build, signature?, code)
     }
 
     fn bind(request: *const TypeDesc, reply: *const TypeDesc, out: *mut u32) {
@@ -30,21 +30,21 @@ table! {
 
     fn call(binding: u32, request: *const u8, reply: *mut u8) {
         // SAFETY: the caller passes a request and room for a reply, of the types that it bound.
-        game.exclusive(build, || unsafe { game.call_service(build, binding, request, reply) })
+        game.exclusive(build, |game| unsafe { game.call_service(build, binding, request, reply) })
     }
 
     fn call_value(name: Str, request: Bytes, out: Sink) {
         // SAFETY: a pointer argument is valid for the call.
         let request = unpack(unsafe { request.get() })?;
-        send!(out, game.exclusive(build, || game.call_by_name(text!(name), &request))?)
+        send!(out, game.exclusive(build, |game| game.call_by_name(text!(name), &request))?)
     }
 
     fn has(name: Str) {
-        Ok(game.provider_of(text!(name)).is_some_and(|(provider, _)| provider.is_running()))
+        Ok(game.modules.provider_of(text!(name)).is_some_and(|(provider, _)| provider.is_running()))
     }
 
     fn list(out: Sink) {
-        send!(out, game.service_infos())
+        send!(out, game.modules.service_infos())
     }
 }
 

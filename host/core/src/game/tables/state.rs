@@ -5,9 +5,9 @@ use rekindle_api::__host::{pack_value, unpack};
 use rekindle_api::Value;
 
 use super::{give, send, table, text};
-use crate::boundary::{Loader, TypeCode};
-use crate::logging::shielded;
-use crate::store::{Column, Repr};
+use crate::code::TypeCode;
+use crate::code::logging::shielded;
+use crate::store::{Column, Loader, Repr};
 
 table! {
     TYPES: Types, |game, build|
@@ -15,7 +15,7 @@ table! {
     fn register(desc: *const TypeDesc, why: Registration, out: *mut TypeIndex) {
         // SAFETY: the caller hands the description over.
         let (code, schema) = unsafe { TypeCode::new(*desc, None, build.origin()) }?;
-        give!(out, Some(game.register_type(build, Repr::of(code, schema)?, why)?))
+        give!(out, Some(game.registrar().register(build, Repr::of(code, schema)?, why)?))
     }
 
     fn knows(name: Str) {
@@ -73,7 +73,7 @@ table! {
     }
 
     fn borrow(ty: TypeIndex, write: bool, out: *mut *mut u8) {
-        if !game.building.get() {
+        if !game.modules.building.get() {
             return Ok(false);
         }
         give!(out, game.state_mut()?.borrow_resource(ty, write)?)
@@ -84,10 +84,10 @@ table! {
     EVENTS: Events, |game, build|
 
     fn send(ty: TypeIndex, value: *mut u8) {
-        game.outside_build("sending an event")?;
+        game.modules.outside_build("sending an event")?;
         let mut state = game.state_mut()?;
         state.types.hold(build.id, &[ty]);
-        game.schedule.notice_events();
+        game.modules.schedule.notice_events();
         // SAFETY: the caller offers a value of a type that it has registered.
         unsafe { state.world.send(ty, value) }?;
         if !state.types.relays.is_empty() {
@@ -102,15 +102,15 @@ table! {
     }
 
     fn send_value(name: Str, event: Bytes) {
-        game.outside_build("sending an event")?;
+        game.modules.outside_build("sending an event")?;
         // SAFETY: a pointer argument is valid for the call.
         let event = unpack(unsafe { event.get() })?;
-        game.schedule.notice_events();
+        game.modules.schedule.notice_events();
         game.state_mut()?.send_value(text!(name), &event)
     }
 
     fn read_values(name: Str, out: Sink) {
-        game.outside_build("reading events by name")?;
+        game.modules.outside_build("reading events by name")?;
         let events = pack_value(&Value::List(game.state()?.read_values(text!(name))?))?;
         // SAFETY: a sink is valid for the call.
         unsafe { out.put(&events) };
@@ -127,19 +127,19 @@ table! {
             let repr = game.state_mut()?.repr_for(build.id, (*loader).asset);
             Loader::new(&*loader, repr, build.origin())
         };
-        game.add_loader(build, loader)
+        game.assets().add_loader(build, loader)
     }
 
     fn load(ty: TypeIndex, path: Str, out: *mut u64) {
-        give!(out, Some(game.load_asset(build, ty, text!(path))?))
+        give!(out, Some(game.assets().load(build, ty, text!(path))?))
     }
 
     fn get(ty: TypeIndex, id: u64, out: *mut *const u8) {
-        give!(out, game.asset_value(ty, id)?)
+        give!(out, game.assets().value(ty, id)?)
     }
 
     fn info(ty: TypeIndex, id: u64, out: Sink) {
-        match game.asset_info(ty, id)? {
+        match game.assets().info(ty, id)? {
             Some(info) => send!(out, info),
             None => Ok(false),
         }

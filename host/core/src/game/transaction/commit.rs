@@ -6,19 +6,16 @@ use std::rc::Rc;
 use rekindle_abi::{Entity, Stage};
 
 use super::plan::Plan;
-use super::report::Report;
-use super::staging::Candidate;
 use super::{Occasion, Transaction};
-use crate::activity::Doing;
-use crate::activity::Stage::Leaving;
-use crate::game::State;
-use crate::logging::say;
-use crate::modules::{Build, ModuleId, ROOT};
+use crate::code::activity::Doing;
+use crate::code::activity::Stage::Leaving;
+use crate::code::logging::say;
+use crate::modules::Build;
 use crate::notice::Notice;
-use crate::reconcile::Reconciled;
-use crate::store::Presence;
-use crate::store::{NONE, is_event_key};
-use crate::types::include;
+use crate::reconcile::{Candidate, Reconciled, Report};
+use crate::state::types::include;
+use crate::state::{ModuleId, ROOT, State};
+use crate::store::{NONE, Presence, is_event_key};
 
 impl Transaction<'_> {
     pub(super) fn commit(&mut self, plan: Plan, leaving: Vec<Rc<Build>>) -> Vec<Notice> {
@@ -31,7 +28,8 @@ impl Transaction<'_> {
         let mut notices = self.hand_over(&leaving, &report);
         let replaced = self.candidates.iter().filter_map(|candidate| candidate.replaces.as_ref());
         let heads: Vec<_> = replaced.chain(&self.request.departures).map(|old| old.id).collect();
-        notices.extend(game.hold_dependents(&leaving, &builds, |old| heads.contains(&old.id)));
+        notices
+            .extend(game.modules.hold_dependents(&leaving, &builds, |old| heads.contains(&old.id)));
         let resets: Vec<_> =
             self.candidates.iter().filter(|_| self.is_reset()).map(|c| c.build.id).collect();
         let used = self.candidates.iter().flat_map(|candidate| &candidate.staged.types);
@@ -94,19 +92,19 @@ impl Transaction<'_> {
 
         game.modules.set(builds);
         game.modules.epoch.update(|epoch| epoch + 1);
-        game.forget_types(&game.modules.root());
+        game.modules.root().instance.forget_types();
         for old in leaving.iter().filter(|old| self.request.forget.contains(&old.id)) {
-            game.schedule.switches.forget(old);
+            game.modules.schedule.switches.forget(old);
         }
         game.retire(leaving);
         if let Occasion::ResetAll(clock) | Occasion::Restore(_, clock) = self.request.occasion {
             game.set_clock(clock);
-            game.schedule.notice_events();
+            game.modules.schedule.notice_events();
         }
         for build in game.modules.all().iter().filter(|build| self.is_restore() && !build.is_root())
         {
-            game.forget_types(build);
-            if let Err(failure) = build.instance.invoke(Stage::DROP_TRANSIENTS) {
+            build.instance.forget_types();
+            if let Err(failure) = build.instance.invoke(Stage::DROP_TRANSIENTS, game.proof) {
                 failure.log(build.name(), "dropping a `Transient`");
             }
         }
@@ -116,7 +114,7 @@ impl Transaction<'_> {
 
     /// Finds each system of a leaving build in its successor, so that one that is off stays off.
     fn follow_systems(&self, leaving: &[Rc<Build>], report: &mut Report) {
-        let switches = &self.game.schedule.switches;
+        let switches = &self.game.modules.schedule.switches;
         leaving.iter().for_each(|old| switches.put_away(old));
         for Candidate { build, .. } in &self.candidates {
             let old = leaving.iter().find(|old| old.id == build.id);
@@ -143,7 +141,9 @@ impl Transaction<'_> {
                 .reloads
                 .set(old.map_or(0, |old| old.reloads.get() + u64::from(restored.is_none())));
             build.fault.replace(
-                restored.and_then(|old| old.fault.take()).or(self.game.take_pause(build.name())),
+                restored
+                    .and_then(|old| old.fault.take())
+                    .or(self.game.modules.take_pause(build.name())),
             );
             let barred = self.game.modules.barred.borrow_mut().remove(build.name());
             let inherited = restored.and_then(|old| old.origin().bars.get());

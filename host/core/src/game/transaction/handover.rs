@@ -8,11 +8,11 @@ use std::rc::Weak;
 
 use rekindle_abi::Stage;
 
-use super::{Arrival, Refusal, Request, Transaction};
-use crate::activity::Stage::Leaving;
-use crate::game::Game;
-use crate::logging::say;
-use crate::modules::Build;
+use super::{Request, Transaction};
+use crate::code::activity::Stage::Leaving;
+use crate::code::logging::say;
+use crate::game::Exclusive;
+use crate::modules::{Arrival, Build, Refusal};
 
 /// How a panic's message shows an `io::Error` that says that something is in use.
 const IN_USE: [&str; 8] = [
@@ -47,14 +47,14 @@ impl Transaction<'_> {
     }
 }
 
-impl Game {
+impl Exclusive<'_> {
     /// Has a build, and those that it added, let go of all that the host cannot see.
     fn empty(&self, head: &Build) {
         let family = self.modules.family(head);
         self.suspend(&family);
         self.unregister_systems(&family);
         for build in family.iter().rev() {
-            let let_go = || build.instance.invoke(Stage::LET_GO);
+            let let_go = || build.instance.invoke(Stage::LET_GO, self.proof);
             if let Err(failure) =
                 self.activity.0.frame.during(build.doing("teardown", Leaving), let_go)
             {
@@ -72,9 +72,10 @@ impl Game {
         }
         // They must not resume as they are, should their own `build` fail now too.
         for build in self.modules.all().iter().filter(|build| ids.contains(&build.id)) {
-            self.pause(build, "it has dropped its `Transient`s, and cannot make them again".into());
+            self.modules
+                .pause(build, "it has dropped its `Transient`s, and cannot make them again".into());
         }
-        match self.rebuilds(|build| ids.contains(&build.id)) {
+        match self.modules.rebuilds(|build| ids.contains(&build.id)) {
             Ok(arrivals) => {
                 self.transact(Request { arrivals, refills: true, ..Request::default() }).log()
             }

@@ -4,29 +4,23 @@
 //! Only what it declares shows what is right, though. So it first runs on the guess that it is the
 //! module of its name, and spawns what the last build did. Where that was wrong, it runs again.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use rekindle_abi::Entity;
-use rustc_hash::FxHashSet;
 
-use super::report::Report;
-use super::staging::Candidate;
-use super::{Arrival, Refusal, Transaction, Verdict};
-use crate::game::State;
-use crate::modules::{Build, Declared, ModuleId, Record};
+use super::Transaction;
+use crate::modules::{Arrival, Build, Refusal, Verdict};
 use crate::notice::{Change, ChangeKind};
-use crate::reconcile::identify;
+use crate::reconcile::{Candidate, Report, identify, resembles};
+use crate::state::{Declared, IdsByName, ModuleId, Record};
 use crate::store::NONE;
-
-/// The ids that entities are to get, by the names that they are spawned with and in order.
-pub type Ids = HashMap<Rc<str>, VecDeque<Entity>>;
 
 /// What has been found out about the builds of a transaction.
 #[derive(Default)]
 pub struct Identities {
     pub renamed: Vec<Renaming>,
-    ids: HashMap<ModuleId, Ids>,
+    ids: HashMap<ModuleId, IdsByName>,
 }
 
 /// A build that continues a module of another name.
@@ -36,27 +30,12 @@ pub struct Renaming {
     module: ModuleId,
 }
 
-fn ids_by_name(declared: &Declared, ids: impl Iterator<Item = Entity>) -> Ids {
-    let (mut all, mut ids) = (Ids::new(), ids);
+fn ids_by_name(declared: &Declared, ids: impl Iterator<Item = Entity>) -> IdsByName {
+    let (mut all, mut ids) = (IdsByName::new(), ids);
     for batch in declared.entities.chunk_by(|a, b| a.key == b.key) {
         all.entry(Rc::clone(&batch[0].key)).or_default().extend(ids.by_ref().take(batch.len()));
     }
     all
-}
-
-/// Whether a build has a type or spawns a named entity that only this other module has had.
-pub fn resembles(state: &State, candidate: &Candidate, other: ModuleId) -> bool {
-    let own_types = state.types.iter().filter(|(_, entry)| entry.homes == [other]);
-    let mut own_types = own_types.filter_map(|(ty, _)| state.world.repr(ty));
-    let has_type = own_types.any(|old| {
-        let is_derived = super::users::is_listable(old);
-        let mut types = candidate.staged.types.values().map(|user| &user.repr);
-        is_derived && types.any(|new| new.short_name() == old.short_name())
-    });
-    let entities = state.records[other].base.declared.entities.iter();
-    let names: FxHashSet<_> = entities.map(|it| &it.key).filter(|key| !key.is_empty()).collect();
-    let spawned = candidate.build.declaration.get().into_iter().flat_map(|it| &*it.scene.entities);
-    has_type || spawned.into_iter().any(|entity| names.contains(&entity.key))
 }
 
 impl Transaction<'_> {
@@ -66,13 +45,13 @@ impl Transaction<'_> {
         renaming.map_or_else(|| self.game.own_state().records.intern(name), |it| it.module)
     }
 
-    pub(super) fn ids_for(&mut self, module: ModuleId) -> Ids {
+    pub(super) fn ids_for(&mut self, module: ModuleId) -> IdsByName {
         let as_last_time = || {
             let declared = &self.game.own_state().records[module].base.declared;
             ids_by_name(declared, declared.entities.iter().map(|entity| entity.id))
         };
         match self.is_reset() {
-            true => Ids::new(),
+            true => IdsByName::new(),
             false => self.identities.ids.remove(&module).unwrap_or_else(as_last_time),
         }
     }
@@ -172,7 +151,7 @@ impl Transaction<'_> {
             }
         }
         while let Some(candidate) = self.candidates.pop() {
-            candidate.withdraw(self.game);
+            self.game.withdraw(candidate);
         }
         self.build_all(arrivals);
     }
@@ -192,7 +171,7 @@ impl Transaction<'_> {
             let former = records[module].name.clone();
             records.rename(module, &name);
             for candidate in self.candidates.iter().filter(|it| it.build.id == module) {
-                self.game.follow_renaming(&former, &candidate.build);
+                self.game.modules.follow_renaming(&former, &candidate.build);
             }
             report
                 .add(module, Change::new(ChangeKind::ModuleRenamed, name, format!("was {former}")));

@@ -1,8 +1,8 @@
 //! The transaction through which builds come and go.
 //!
-//! Loading, reloading, removing, resetting and restoring are all [`Game::transact`]:
+//! Loading, reloading, removing, resetting and restoring are all [`Exclusive::transact`]:
 //!
-//! 1. Each new build runs against a staging area (`staging`), and once more if it turns out to be
+//! 1. Each new build runs against a staging area (`building`), and once more if it turns out to be
 //!    another module, or to spawn other entities, than it was taken for (`identities`).
 //! 2. A plan works out the whole of the next state beside the live one (`plan`). A build that
 //!    stands in its way is refused, and the plan is made again without it.
@@ -10,19 +10,11 @@
 //! 4. The plan is committed, which cannot fail (`commit`).
 //! 5. The old builds and their values are dropped, and then the new ones start and resume.
 
-mod agreement;
+mod building;
 mod commit;
 mod handover;
-mod hints;
 mod identities;
-mod late;
-mod overrides;
-mod past_edits;
 mod plan;
-mod report;
-mod staging;
-mod upgrade;
-mod users;
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::rc::{Rc, Weak};
@@ -30,18 +22,15 @@ use std::time::Instant;
 
 use rekindle_api::Error;
 
-pub use past_edits::Assignment;
-pub use staging::{Declaration, Staging};
-
-use crate::boundary::Instance;
-use crate::game::{Game, Setting, State};
-use crate::logging::say;
-use crate::modules::{Build, ModuleId, Rank, log_fault};
+use super::Exclusive;
+use crate::cell_guard::CellGuard;
+use crate::code::logging::say;
+use crate::modules::{Arrival, Build, Refusal, log_fault};
 use crate::notice::Notice;
-use crate::schedule::Clock;
+use crate::reconcile::Candidate;
+use crate::state::{Clock, ModuleId, State};
 use identities::Identities;
 use plan::Plan;
-use staging::Candidate;
 
 #[derive(Default)]
 pub struct Request {
@@ -59,24 +48,6 @@ pub struct Request {
     pub refills: bool,
 }
 
-pub struct Arrival {
-    pub instance: Instance,
-    pub rank: Rank,
-    pub ancestors: Vec<ModuleId>,
-    pub replaces: Option<Rc<Build>>,
-}
-
-impl Arrival {
-    pub fn in_place_of(old: Rc<Build>, instance: Instance) -> Self {
-        Self {
-            instance,
-            rank: old.rank.clone(),
-            ancestors: old.ancestors.clone(),
-            replaces: Some(old),
-        }
-    }
-}
-
 /// On any occasion but a change, one refusal refuses all.
 #[derive(Default)]
 pub enum Occasion {
@@ -89,33 +60,6 @@ pub enum Occasion {
     ResetAll(Clock),
     /// This takes the place of the game's state.
     Restore(Box<State>, Clock),
-}
-
-/// Why a build did not come in.
-#[derive(Clone)]
-pub struct Refusal {
-    pub verdict: Verdict,
-    pub reason: String,
-    /// The culprit, if there is just one.
-    module: Option<ModuleId>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Verdict {
-    Rejected,
-    /// It is rejected for now, for something that another module has.
-    Clash,
-    Waiting,
-}
-
-impl Refusal {
-    pub fn new(verdict: Verdict, reason: impl ToString) -> Self {
-        Self { verdict, reason: reason.to_string(), module: None }
-    }
-
-    pub fn of(module: ModuleId, verdict: Verdict, reason: impl ToString) -> Self {
-        Self { module: Some(module), ..Self::new(verdict, reason) }
-    }
 }
 
 #[must_use]
@@ -141,7 +85,7 @@ impl Outcome {
 
 /// A request that is under way.
 struct Transaction<'a> {
-    game: &'a Game,
+    game: &'a Exclusive<'a>,
     request: Request,
     candidates: Vec<Candidate>,
     identities: Identities,
@@ -150,8 +94,8 @@ struct Transaction<'a> {
     outcome: Outcome,
 }
 
-impl Game {
-    /// It must be called inside an exclusive call, and with none of the leaving builds on the stack.
+impl Exclusive<'_> {
+    /// None of the builds that leave may be on the stack.
     pub fn transact(&self, mut request: Request) -> Outcome {
         let since = request.since.unwrap_or_else(Instant::now);
         let arrivals = std::mem::take(&mut request.arrivals);
@@ -165,11 +109,11 @@ impl Game {
             outcome,
         };
 
-        let transacting = Setting::to(&self.modules.transacting, true);
+        let transacting = CellGuard::to(&self.modules.transacting, true);
         let run = catch_unwind(AssertUnwindSafe(|| transaction.run(arrivals)));
         let mut notices = run.unwrap_or_else(|payload| {
             // The state may be half-changed. Registering a type again checks its layout anew.
-            self.modules.all().iter().for_each(|build| self.forget_types(build));
+            self.modules.all().iter().for_each(|build| build.instance.forget_types());
             resume_unwind(payload)
         });
         let Transaction { mut request, mut outcome, emptied, .. } = transaction;
@@ -185,11 +129,11 @@ impl Game {
         // These come first, since a `resume` may add such a module again.
         let removals = notices.extract_if(.., |notice| matches!(notice, Notice::Removed { .. }));
         removals.for_each(|notice| self.notify(&notice));
-        self.follow_mods();
+        self.assets().follow_mods();
         let faults = self.wake_all();
         self.register_systems(None).iter().for_each(log_fault);
-        self.replan();
-        self.refresh_assets();
+        self.modules.replan();
+        self.assets().refresh();
         for notice in &mut notices {
             if let Notice::Reloaded { pause, .. } = notice {
                 *pause = since.elapsed();
@@ -281,7 +225,7 @@ impl Transaction<'_> {
     fn refuse(&mut self, arrival: usize, refusal: Refusal) {
         self.outcome.refusals[arrival] = Some(refusal);
         let refused: Vec<_> = self.candidates.extract_if(.., |c| c.arrival == arrival).collect();
-        refused.into_iter().rev().for_each(|candidate| candidate.withdraw(self.game));
+        refused.into_iter().rev().for_each(|candidate| self.game.withdraw(candidate));
         self.identities.renamed.retain(|renaming| renaming.arrival != arrival);
     }
 

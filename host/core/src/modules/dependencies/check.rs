@@ -8,9 +8,9 @@ use rustc_hash::FxHashMap;
 use semver::{Version, VersionReq};
 
 use super::required;
-use crate::boundary::Origin;
-use crate::modules::{Build, ModuleId};
-use crate::reload::{Arrival, Refusal, Verdict};
+use crate::code::Origin;
+use crate::modules::{Arrival, Build, Refusal, Verdict};
+use crate::state::ModuleId;
 
 fn is_any(dependency: &Dependency) -> bool {
     matches!(dependency.versions.trim(), "" | "*")

@@ -12,12 +12,11 @@ use std::rc::Rc;
 use rekindle_api::Dependency;
 use rustc_hash::FxHashSet;
 
+use super::{Build, Modules};
+use crate::code::Origin;
 pub use check::{Expected, check_all};
 pub use held::Held;
 pub use order::{order_arrivals, sort_builds};
-
-use crate::boundary::Origin;
-use crate::modules::{Build, Modules};
 
 fn required(module: &Origin) -> impl Iterator<Item = &Dependency> {
     module.metadata.dependencies.iter().filter(|dependency| !dependency.optional)

@@ -6,9 +6,8 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use crate::boundary::Origin;
-use crate::modules::{Build, Modules};
-use crate::reload::Arrival;
+use crate::code::Origin;
+use crate::modules::{Arrival, Build, Modules};
 
 /// Puts builds in module order. A plugin moves together with the modules that it has added.
 pub fn sort_builds(builds: &mut Vec<Rc<Build>>) {

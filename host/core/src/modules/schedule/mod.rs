@@ -1,10 +1,8 @@
-//! Systems, their order, and the frame.
+//! Systems, and their order.
 
-mod clock;
-mod frame;
-mod hooks;
 mod naming;
 mod order;
+mod plan;
 mod switches;
 mod systems;
 
@@ -14,17 +12,16 @@ use std::time::Duration;
 
 use rekindle_api::Schedule as Phase;
 
-pub use clock::Clock;
+use super::Build;
+use crate::code::Callback;
+use crate::code::activity::Doing;
 pub use naming::{MadeFrom, find_system};
 pub use order::{ProblemKind, resolve};
+pub use plan::Step;
+use switches::Switches;
 pub use systems::name_taken;
 
-use crate::activity::Doing;
-use crate::boundary::Callback;
-use crate::modules::Build;
-use switches::Switches;
-
-const ALL_PHASES: u32 = (1 << Phase::ALL.len()) - 1;
+pub const ALL_PHASES: u32 = (1 << Phase::ALL.len()) - 1;
 
 pub struct Constraint {
     other: String,
@@ -68,19 +65,19 @@ pub struct System {
     made_from: Option<MadeFrom>,
     /// Whether `build` added it.
     pub declared: bool,
-    phase: Phase,
+    pub phase: Phase,
     priority: i32,
     pub added: u64,
     constraints: Vec<Constraint>,
-    run: Rc<Run>,
-    condition: Option<Callback>,
-    on_register: Option<Callback>,
-    on_unregister: Option<Callback>,
+    pub run: Rc<Run>,
+    pub condition: Option<Callback>,
+    pub on_register: Option<Callback>,
+    pub on_unregister: Option<Callback>,
     /// When its register hook ran, or would have.
-    registered: Cell<Option<u64>>,
+    pub registered: Cell<Option<u64>>,
     /// Whether it has left its ledger.
-    removed: Cell<bool>,
-    time: Cell<Duration>,
+    pub removed: Cell<bool>,
+    pub time: Cell<Duration>,
 }
 
 impl System {
@@ -91,29 +88,29 @@ impl System {
 
 /// What a system runs: its own closure, or another module's replacement for it.
 pub struct Run {
-    callback: Callback,
-    build: Weak<Build>,
-    doing: &'static Doing,
+    pub callback: Callback,
+    pub build: Weak<Build>,
+    pub doing: &'static Doing,
 }
 
 pub struct Schedule {
-    plan: RefCell<frame::Plan>,
+    pub plan: RefCell<plan::Plan>,
     /// Counts the changes to what may run. The plan is of one such count.
-    epoch: Cell<u64>,
+    pub epoch: Cell<u64>,
     /// Where the inner loop ends. It is cleared whenever that must look up from its work.
-    stop: Cell<usize>,
+    pub stop: Cell<usize>,
     /// Whether the plan must be looked at before a phase: it is out of date, or has problems.
-    unsettled: Cell<bool>,
+    pub unsettled: Cell<bool>,
     /// A bit for each phase that cannot be skipped.
-    busy: Cell<u32>,
+    pub busy: Cell<u32>,
     /// A bit for each phase that is running.
-    running: Cell<u32>,
+    pub running: Cell<u32>,
     /// Whether there is work to do between frames.
-    chores: Cell<bool>,
-    events: Cell<bool>,
-    started: Cell<bool>,
-    timing: Cell<bool>,
-    log_level: Cell<log::LevelFilter>,
+    pub chores: Cell<bool>,
+    pub events: Cell<bool>,
+    pub started: Cell<bool>,
+    pub timing: Cell<bool>,
+    pub log_level: Cell<log::LevelFilter>,
     pub switches: Switches,
 }
 

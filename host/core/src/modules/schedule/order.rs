@@ -8,7 +8,7 @@ use rekindle_api::Schedule as Phase;
 use rustc_hash::FxHashMap;
 
 use super::{Standing, System};
-use crate::logging::say;
+use crate::code::logging::say;
 use crate::modules::Build;
 use crate::nearest;
 

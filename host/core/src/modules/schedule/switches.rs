@@ -9,8 +9,9 @@ use std::rc::Rc;
 
 use super::System;
 use crate::migrate::{Alignment, Mark, mark_of, shared_marks};
-use crate::modules::{Build, ModuleId};
+use crate::modules::Build;
 use crate::notice::{Change, ChangeKind};
+use crate::state::ModuleId;
 
 /// How many systems of a module's earlier builds are remembered.
 const MAX_ABSENT: usize = 256;

@@ -9,28 +9,27 @@ use rekindle_api::{Error, Reflect, Schedule as Phase, SystemInfo};
 
 use super::order::Order;
 use super::{NewSystem, Run, System, find_system, resolve};
-use crate::activity::Stage;
-use crate::boundary::Callback;
-use crate::game::Game;
-use crate::modules::Build;
+use crate::code::Callback;
+use crate::code::activity::Stage;
+use crate::modules::{Build, Modules};
 use crate::nearest;
 
-impl Game {
+impl Modules {
     /// The builds as a caller sees them: in `build`, its own stands in for the one it replaces.
     fn builds_for(&self, caller: &Build) -> Vec<Rc<Build>> {
-        let mut builds = self.modules.all();
+        let mut builds = self.all();
         builds.retain(|build| !build.doomed.get());
         if self.building.get() {
             builds.retain(|build| !build.belongs_to(caller));
             builds.extend(caller.weak().upgrade());
-            crate::dependencies::sort_builds(&mut builds);
+            crate::modules::dependencies::sort_builds(&mut builds);
         }
         builds
     }
 
     /// The system with this very name, even if a module has removed it for the time being.
     fn any_system(&self, caller: &Build, name: &str) -> Option<Rc<System>> {
-        let builds = self.modules.builds();
+        let builds = self.builds();
         let others =
             builds.iter().filter(|build| !(self.building.get() && build.belongs_to(caller)));
         let mut all = others.map(|build| &**build).chain([caller]);
@@ -43,7 +42,7 @@ impl Game {
     }
 
     fn no_system(&self, name: &str) -> Error {
-        let builds = self.modules.builds();
+        let builds = self.builds();
         let all = resolve(&builds, false).systems;
         let namesakes =
             all.iter().filter(|it| it.function_names().iter().any(|own| **own == *name));
@@ -63,13 +62,9 @@ impl Game {
         self.system(caller, name).map(|system| system.phase)
     }
 
-    pub fn add_system(&self, caller: &Build, new: NewSystem) -> Result<(), Error> {
-        // Whether a new build may come in at all is decided when it is complete.
-        if self.building.get() {
-            frozen_by(caller)?
-        } else {
-            self.frozen_for(caller)?
-        }
+    /// Puts a system in the caller's ledger. Outside `build`, it is returned to be registered.
+    pub fn add_system(&self, caller: &Build, new: NewSystem) -> Result<Option<Rc<System>>, Error> {
+        self.check_changeable(caller)?;
         let is_named = new.name.is_some();
         let name: Rc<str> = match new.name {
             Some(name) if name.trim().is_empty() => {
@@ -97,7 +92,7 @@ impl Game {
             declared: self.building.get(),
             phase: new.phase,
             priority: new.priority,
-            added: self.modules.next(),
+            added: self.next(),
             constraints: new.constraints,
             condition: new.condition,
             on_register: new.on_register,
@@ -108,14 +103,19 @@ impl Game {
         });
         caller.ledger.borrow_mut().add_system(&system);
         if self.building.get() {
-            return Ok(());
+            return Ok(None);
         }
         self.schedule.switches.recognise(caller, &system);
         if caller.is_root() {
-            self.modules.epoch.update(|epoch| epoch + 1);
+            self.epoch.update(|epoch| epoch + 1);
         }
         self.schedule.invalidate();
-        self.register(&system).map_err(|fault| Error::new(fault.to_string()))
+        Ok(Some(system))
+    }
+
+    /// Fails if the schedule is frozen. Whether a new build may come in at all is decided when it is complete.
+    fn check_changeable(&self, caller: &Build) -> Result<(), Error> {
+        if self.building.get() { frozen_by(caller) } else { self.frozen_for(caller) }
     }
 
     fn made_up_name(&self, caller: &Build) -> String {
@@ -129,12 +129,9 @@ impl Game {
         }
     }
 
-    pub fn remove_system(&self, caller: &Build, name: &str) -> Result<bool, Error> {
-        if self.building.get() {
-            frozen_by(caller)?
-        } else {
-            self.frozen_for(caller)?
-        }
+    /// Gives the system, if there was one. Outside `build`, it is then to be unregistered.
+    pub fn remove_system(&self, caller: &Build, name: &str) -> Result<Option<Rc<System>>, Error> {
+        self.check_changeable(caller)?;
         let system = self.system(caller, name);
         let owner = system.as_ref().and_then(|system| system.build());
         let own = caller.is_root() || owner.is_some_and(|owner| owner.id == caller.id);
@@ -142,9 +139,9 @@ impl Game {
         if !own && (system.is_some() || self.building.get()) {
             caller.ledger.borrow_mut().removed.insert(name.into());
         }
-        let Some(system) = system else { return Ok(false) };
+        let Some(system) = system else { return Ok(None) };
         if own {
-            self.delete(&system);
+            self.delete_system(&system);
             let replacement = caller.ledger.borrow_mut().replaced.remove(name);
             drop(replacement);
         }
@@ -153,12 +150,11 @@ impl Game {
                 self.switch_system(&system, true);
             }
             self.schedule.clear();
-            self.unregister(&system);
         }
-        Ok(true)
+        Ok(Some(system))
     }
 
-    pub(super) fn delete(&self, system: &Rc<System>) {
+    pub fn delete_system(&self, system: &Rc<System>) {
         if system.removed.replace(true) {
             return;
         }
@@ -181,14 +177,14 @@ impl Game {
     }
 
     pub fn set_system_enabled(&self, name: &str, enabled: bool) -> Result<(), Error> {
-        let root = self.modules.builds().first().cloned().ok_or_else(|| self.no_system(name))?;
+        let root = self.builds().first().cloned().ok_or_else(|| self.no_system(name))?;
         self.frozen_for(&root)?;
         let system = self.system(&root, name).ok_or_else(|| self.no_system(name))?;
         self.switch_system(&system, enabled);
         Ok(())
     }
 
-    pub(super) fn switch_system(&self, system: &System, enabled: bool) {
+    pub fn switch_system(&self, system: &System, enabled: bool) {
         self.schedule.switches.set(system, enabled);
         self.schedule.invalidate();
     }
@@ -204,21 +200,21 @@ impl Game {
     /// Fails if the schedule is frozen, as the caller sees it.
     pub fn frozen_for(&self, caller: &Build) -> Result<(), Error> {
         frozen_by(caller)?;
-        let builds = self.modules.builds();
+        let builds = self.builds();
         let mut others = builds.iter().filter(|b| !(self.building.get() && b.belongs_to(caller)));
         others.try_for_each(|build| frozen_by(build))
     }
 
     /// Fails if a build that is not among these has frozen the schedule.
     pub fn frozen_but_for(&self, these: &[Rc<Build>]) -> Result<(), Error> {
-        let builds = self.modules.builds();
+        let builds = self.builds();
         let mut others = builds.iter().filter(|build| !these.iter().any(|b| Rc::ptr_eq(b, build)));
         others.try_for_each(|build| frozen_by(build))
     }
 
     pub fn set_timing(&self, on: bool) -> Result<(), Error> {
         if on {
-            first_problem(&resolve(&self.modules.builds(), false), None)?;
+            first_problem(&resolve(&self.builds(), false), None)?;
         } else {
             self.reset_times();
         }
@@ -228,7 +224,7 @@ impl Game {
     }
 
     pub fn reset_times(&self) {
-        for build in self.modules.builds().iter() {
+        for build in self.builds().iter() {
             build
                 .ledger
                 .borrow()

@@ -9,10 +9,9 @@ use rekindle_api::{Error, Value};
 
 use super::include;
 use super::path::{field_in_memory, part_at, patched};
-use crate::game::{State, not_in_build};
 use crate::migrate::Migration;
-use crate::modules::ModuleId;
 use crate::nearest;
+use crate::state::{ModuleId, State, not_in_build};
 use crate::store::{Column, NONE, Repr, raw};
 
 /// As in `4294967295v4294967295`.

@@ -14,18 +14,17 @@ use std::sync::Arc;
 
 use rekindle_abi::TypeIndex;
 use rekindle_api::TypeInfo;
+use rekindle_api::schema::Kind;
 
+use super::{ModuleId, ROOT, State};
+use crate::migrate::{Precedence, Renamings};
+use crate::store::{NONE, Repr};
 pub use address::{Defaults, pack_with_defaults, split_type};
 pub use parked::{Parked, ParkedKind};
 pub use parts::{ParkedPart, Parking};
 pub use path::patched;
 pub use values::Values;
 pub use versions::{Relays, can_coexist, is_version, version_name};
-
-use crate::game::State;
-use crate::migrate::{Precedence, Renamings};
-use crate::modules::{ModuleId, ROOT};
-use crate::store::{NONE, Repr};
 
 /// A running build that has code for a type.
 #[derive(Clone)]
@@ -181,4 +180,11 @@ impl State {
         all.sort_by(|a, b| a.name.cmp(&b.name));
         all
     }
+}
+
+/// Whether a library's catalogue would list the type. Any other may just not have been used yet.
+pub fn is_listable(repr: &Repr) -> bool {
+    let root = repr.schema.root();
+    let derived = matches!(root.kind, Kind::Struct(_) | Kind::Enum(_));
+    derived && !root.whole && !root.name.contains(['<', '('])
 }

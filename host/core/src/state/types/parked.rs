@@ -7,10 +7,8 @@ use rekindle_api::Error;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ParkedPart;
-use crate::game::{Game, State};
-use crate::modules::{Declared, ModuleId};
 use crate::nearest;
-use crate::reload::Request;
+use crate::state::{Declared, ModuleId, State};
 use crate::store::{Column, ParkedEntity, show};
 
 /// What the parked entities without a name are listed as.
@@ -113,7 +111,7 @@ impl State {
         all
     }
 
-    fn discard_parked(&mut self, chosen: impl Fn(&str) -> bool) {
+    pub fn discard_parked(&mut self, chosen: impl Fn(&str) -> bool) {
         let mut with_components = Vec::new();
         for (ty, entry) in (0..).zip(self.types.iter_mut()) {
             entry.parked.retain(|part| !chosen(&part_name(&entry.name, part)));
@@ -188,20 +186,19 @@ impl State {
     }
 }
 
-impl Game {
-    pub fn parked_modules(&self) -> Vec<ModuleId> {
-        let (state, builds) = (self.own_state(), self.modules.builds());
-        let joined = state.records.iter().filter(|(_, record)| record.joined).map(|(id, _)| id);
-        joined.filter(|&id| builds.iter().all(|build| build.id != id)).collect()
+impl State {
+    /// The modules that have been in the game, and are not among those that run.
+    pub fn parked_modules(&self, is_running: impl Fn(ModuleId) -> bool) -> Vec<ModuleId> {
+        let joined = self.records.iter().filter(|(_, record)| record.joined).map(|(id, _)| id);
+        joined.filter(|&id| !is_running(id)).collect()
     }
 
-    pub fn parked(&self) -> Vec<Parked> {
-        let modules = self.parked_modules();
-        let state = self.own_state();
-        let mut all = state.parked_data();
-        for id in modules {
-            let entities = state.world.owned(|owner| owner == id).len();
-            all.insert((state.records[id].name.clone(), ParkedKind::Module), (entities, 0));
+    /// All that is parked, given the [`parked_modules`](Self::parked_modules).
+    pub fn parked(&self, modules: &[ModuleId]) -> Vec<Parked> {
+        let mut all = self.parked_data();
+        for &id in modules {
+            let entities = self.world.owned(|owner| owner == id).len();
+            all.insert((self.records[id].name.clone(), ParkedKind::Module), (entities, 0));
         }
         let entry = |((name, kind), (values, bytes))| Parked {
             name,
@@ -210,24 +207,5 @@ impl Game {
             bytes: bytes as u64,
         };
         all.into_iter().map(entry).collect()
-    }
-
-    /// Discards what goes by a name, with or without its crate's, or everything.
-    pub fn discard_parked(&self, name: Option<&str>) -> Result<usize, Error> {
-        let chosen = |full: &str| {
-            name.is_none_or(|name| {
-                full.strip_suffix(name).is_some_and(|s| s.is_empty() || s.ends_with("::"))
-            })
-        };
-        let all = self.parked();
-        let count = all.iter().filter(|parked| chosen(&parked.name)).count();
-        if let (0, Some(name)) = (count, name) {
-            let others = nearest(name, all.iter().map(|parked| &parked.name));
-            return Err(Error::new(format!("nothing called `{name}` is parked{others}")));
-        }
-        let mut forget = self.parked_modules();
-        forget.retain(|&id| chosen(&self.own_state().records[id].name));
-        self.own_state().discard_parked(chosen);
-        self.transact(Request { forget, ..Request::default() }).into_result().map(|()| count)
     }
 }

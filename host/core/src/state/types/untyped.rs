@@ -7,7 +7,7 @@ use rekindle_api::__host::Reader;
 use rekindle_api::{Entity, Error, Value};
 
 use super::{Defaults, is_version, pack_with_defaults, split_type};
-use crate::game::State;
+use crate::state::State;
 use crate::store::{Repr, show};
 
 fn whole_type(

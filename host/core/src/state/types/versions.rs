@@ -16,10 +16,9 @@ use rekindle_api::schema::Schema;
 use rustc_hash::FxHashMap;
 
 use super::Entry;
-use crate::game::State;
-use crate::logging::say;
+use crate::code::logging::say;
 use crate::migrate::{Migration, beyond_additions};
-use crate::modules::ROOT;
+use crate::state::{ROOT, State};
 use crate::store::{Repr, Traits};
 
 /// For each type that has other versions in use, the way to each. It holds their code, so it is
