@@ -31,6 +31,7 @@ pub fn host(args: &HostArgs, dirs: Vec<PathBuf>, dev: Option<Dev>) -> Result<Exi
     output::start(args.json)?;
     let signals = Signals::catch()?;
     if let Some(session) = Session::inherited() {
+        PrivateDir::nest_in(session.folder());
         let control = Socket::path(session.folder(), args.control.as_deref())?;
         let connections =
             connect(args, signals, sys::join_parent()?, control, Some(session.clone()))?;

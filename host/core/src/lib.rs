@@ -64,7 +64,7 @@ pub use runner::{console, event};
 #[doc(hidden)]
 pub use {
     assets::{AssetStanding, attach_to_asset},
-    code::activity::{Activity, Doing, Job, Progress, Stage},
+    code::activity::{Activity, CodeSite, Job, Progress, Stage},
     nearest::nearest,
     runner::{Frontend, LiveSettings, Pace, USUAL_LOG},
     snapshot::Outline,

@@ -42,7 +42,7 @@ pub fn run(trial: &Trial, limit: Duration) -> Result<Outcome> {
 
     let deadline = || Instant::now().checked_add(limit).filter(|_| !limit.is_zero());
     let (mut plugin, mut steps, mut until) = (None, Vec::<Step>::new(), deadline());
-    let (mut doing, mut mishap, mut done) = (None, None, false);
+    let (mut site, mut process_end, mut done) = (None, None, false);
     loop {
         let line = match until {
             Some(until) if until <= Instant::now() => Err(RecvTimeoutError::Timeout),
@@ -53,9 +53,10 @@ pub fn run(trial: &Trial, limit: Duration) -> Result<Outcome> {
             Ok(line) => line,
             Err(RecvTimeoutError::Disconnected) => break,
             Err(RecvTimeoutError::Timeout) => {
-                let place = doing.map(|what| format!(", and was in `{what}`")).unwrap_or_default();
+                let place = site.map(|what| format!(", and was in `{what}`")).unwrap_or_default();
                 let hint = "if it is only slow, raise `--timeout`";
-                mishap.get_or_insert(format!("it had not finished after {limit:?}{place}; {hint}"));
+                process_end
+                    .get_or_insert(format!("it had not finished after {limit:?}{place}; {hint}"));
                 child.kill()?;
                 break;
             }
@@ -67,15 +68,16 @@ pub fn run(trial: &Trial, limit: Duration) -> Result<Outcome> {
             }
             Ok(Message::Finding(finding)) => latest(&mut steps).add(finding),
             Ok(Message::Plugin(described)) => plugin = Some(*described),
-            Ok(Message::Doing(what)) => doing = what,
+            Ok(Message::Running(what)) => site = what,
             Ok(Message::Done) => done = true,
-            Err(_) => mishap = mishap.or(line.strip_prefix(LAST_WORDS).map(Into::into)),
+            Err(_) => process_end = process_end.or(line.strip_prefix(LAST_WORDS).map(Into::into)),
         }
     }
     let status = child.wait()?;
-    if mishap.is_some() || !done || !status.success() {
-        let mishap = mishap.unwrap_or_else(|| format!("its process ended early, with {status}"));
-        latest(&mut steps).add(Verdict::Failed.because(mishap));
+    if process_end.is_some() || !done || !status.success() {
+        let process_end =
+            process_end.unwrap_or_else(|| format!("its process ended early, with {status}"));
+        latest(&mut steps).add(Verdict::Failed.because(process_end));
     }
     Ok(Outcome { plugin, steps })
 }

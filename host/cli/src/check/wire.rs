@@ -9,12 +9,12 @@ use std::time::Duration;
 use anyhow::Result;
 use log::{Level, Log, Metadata, Record};
 use rekindle::console;
-use rekindle::{Activity, Doing};
+use rekindle::{Activity, CodeSite};
 use serde::{Deserialize, Serialize};
 
 use super::describe::Plugin;
 use super::report::{Finding, Verdict};
-use crate::sys::{self, Mishap};
+use crate::sys::{self, ProcessEnd};
 
 /// Starts a line of plain text, which says how the child is dying.
 pub const LAST_WORDS: &str = "!";
@@ -28,7 +28,7 @@ pub enum Message {
     Finding(Finding),
     Plugin(Box<Plugin>),
     /// The plugin's code that is running just now.
-    Doing(Option<String>),
+    Running(Option<String>),
     Done,
 }
 
@@ -38,13 +38,13 @@ pub fn connect(activity: Activity, scratch: &Path) -> Result<()> {
     PIPE.get_or_init(|| pipe);
     ACTIVITY.get_or_init(|| activity);
     console::divert_stdout()?;
-    sys::catch_mishaps(&scratch.join("stack"), say_last_words)?;
+    sys::catch_process_ends(&scratch.join("stack"), say_last_words)?;
     log::set_max_level(log::LevelFilter::Warn);
     log::set_logger(&Logger)?;
     let parent = sys::parent_id();
     std::thread::Builder::new().spawn(move || {
         while sys::parent_id() == parent {
-            send(&Message::Doing(doing().map(|doing| doing.what.clone())));
+            send(&Message::Running(site().map(|site| site.what.clone())));
             std::thread::sleep(Duration::from_millis(50));
         }
         sys::exit_now(1)
@@ -69,17 +69,17 @@ fn write(bytes: &[u8]) {
     let _ = PIPE.get().map(|mut pipe| pipe.write_all(bytes));
 }
 
-fn doing() -> Option<&'static Doing> {
+fn site() -> Option<&'static CodeSite> {
     let activity = ACTIVITY.get()?;
-    activity.current().or(activity.opening()).or(activity.loading().map(|job| job.doing))
+    activity.current().or(activity.opening()).or(activity.loading().map(|job| job.site))
 }
 
-fn say_last_words(mishap: Mishap) {
-    let (how, cause) = match mishap {
-        Mishap::Crash(cause) => ("it crashed", cause),
-        Mishap::Exit => ("it ended the process", "call `app.exit` instead"),
+fn say_last_words(process_end: ProcessEnd) {
+    let (how, cause) = match process_end {
+        ProcessEnd::Crash(cause) => ("it crashed", cause),
+        ProcessEnd::Exit => ("it ended the process", "call `app.exit` instead"),
     };
-    let [open, what, close] = doing().map_or(["", "", ""], |doing| [" in `", &doing.what, "`"]);
+    let [open, what, close] = site().map_or(["", "", ""], |site| [" in `", &site.what, "`"]);
     // In one write, so that no other thread's line lands inside it, and without the heap.
     let mut line = Cursor::new([0; 1024]);
     let _ = writeln!(line, "\n{LAST_WORDS}{how}{open}{what:.200}{close}: {cause}");

@@ -184,13 +184,12 @@ impl Renewer {
         if patience.is_zero() || now - load.since < patience {
             return None;
         }
-        let (module, asset) = (&job.doing.module, self.activity.asset()?.clone());
+        let (module, asset) = (&job.site.module, self.activity.asset()?.clone());
         if !std::mem::replace(&mut load.is_told, true) {
             log::warn!(target: module, "its loader has been at `{asset}` for {patience:?}, and other assets wait");
         }
         let (builds, _) = runner.plugins.builds(&mut runner.app);
-        let is_old =
-            job.doing.path.is_some() && builds.iter().all(|it| it.hash as u64 != job.build);
+        let is_old = job.site.path.is_some() && builds.iter().all(|it| it.hash as u64 != job.build);
         is_old.then(|| format!("a loader of an old build of `{module}` was stuck at `{asset}`"))
     }
 }

@@ -231,7 +231,8 @@ impl Worker {
     /// The inputs that have changed since the last look.
     fn changes(&mut self) -> Vec<Changed> {
         let paths = self.inputs.changes();
-        if paths.iter().any(|path| is_configuration(path)) {
+        let config_files = self.workspace.as_ref().map_or(&[][..], |it| it.config().files());
+        if paths.iter().any(|path| is_configuration(path) || config_files.contains(path)) {
             self.workspace = None;
         }
         paths.into_iter().map(|path| Changed { is_named: self.inputs.names(&path), path }).collect()

@@ -6,7 +6,7 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use rekindle::loader::{is_editor_litter, scan};
+use rekindle::loader::{is_editor_draft, is_editor_litter, scan};
 
 /// How far the clock that stamps files may lag behind the system's.
 const CLOCK_LAG: Duration = Duration::from_millis(20);
@@ -18,8 +18,10 @@ const CONFIGURATION: &[&str] =
 #[derive(Clone, Default)]
 pub struct Places {
     pub files: BTreeSet<PathBuf>,
-    /// Folders in which every file counts.
+    /// Folders in which every file counts that is not hidden.
     pub trees: BTreeSet<PathBuf>,
+    /// Those of them that a build script names. Hidden files count there too.
+    pub named_trees: BTreeSet<PathBuf>,
     /// Folders in which every Rust file and manifest counts, as any may mend a failed build.
     pub suspects: BTreeSet<PathBuf>,
     /// Patterns that match the workspace's manifests, also those still to come.
@@ -82,6 +84,7 @@ impl Places {
         let globbed = self.patterns.iter().filter_map(|it| glob::glob(it).ok()).flatten().flatten();
         (self.files.iter().cloned())
             .chain(walk(&self.trees, |path| !is_editor_litter(path)))
+            .chain(walk(&self.named_trees, |path| !is_editor_draft(path)))
             .chain(walk(&self.suspects, is_source))
             .chain(globbed)
             .filter(|path| !self.output_dirs.iter().any(|dir| path.starts_with(dir)))

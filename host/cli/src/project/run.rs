@@ -107,7 +107,12 @@ impl Run {
         let base = workspace.config().dep_info_base().unwrap_or(workspace.root());
         for source in self.libraries.iter().flat_map(|library| cargo::sources_of(library)) {
             let source = base.join(source);
-            if source.is_dir() { &mut places.trees } else { &mut places.files }.insert(source);
+            if source.is_dir() {
+                places.named_trees.insert(source.clone());
+                places.trees.insert(source);
+            } else {
+                places.files.insert(source);
+            }
         }
         places
     }
@@ -136,6 +141,7 @@ impl Run {
     fn add_manifests(&self, places: &mut Places, workspace: &Workspace) {
         places.output_dirs = workspace.output_dirs().map(Path::to_owned).collect();
         places.add_workspace(workspace.root());
+        places.files.extend(workspace.config().files().iter().cloned());
         let members = workspace.members().iter().map(workspace::folder);
         let built = self.local_packages().map(|(_, folder)| folder);
         members.chain(built).for_each(|package| places.add_package(package));

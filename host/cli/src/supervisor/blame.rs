@@ -7,15 +7,15 @@ use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 
 use anyhow::{Result, bail, ensure};
-use rekindle::Doing;
-use rekindle::loader::{Backtrace, is_copy_of};
+use rekindle::CodeSite;
+use rekindle::loader::{Backtrace, is_copy_of, needed_by};
+use rekindle_abi::ENTRY_PREFIX;
+use rekindle_tools::{Event, FaultKind};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::report::{Cause, Fault, Suspect};
 use super::{Journal, Session};
-use crate::output;
-use crate::sys;
-use rekindle_tools::{Event, FaultKind};
+use crate::{output, sys};
 
 /// A build that ends the process so often, though it is paused each time, is rejected.
 const MAX_STRIKES: u32 = 3;
@@ -32,12 +32,13 @@ pub fn deal_with(session: &Session, fault: &Fault<'_>, status: ExitStatus) -> Re
     output::set_frame(fault.frame);
     let before = Journal::read(session)?;
     let mut stack = sys::read_stack(&session.stack());
-    let private = session.folder().parent().unwrap_or(Path::new("/")).canonicalize()?;
+    let private = session.folder().canonicalize()?;
     // On Windows, the libraries that a plugin needs are copied there too, under their own names.
     let in_plugin = |(file, _): &(PathBuf, u64)| {
         file.starts_with(&private) && file.to_string_lossy().contains(".build-")
     };
     let owner = stack.iter().find(|frame| in_plugin(frame)).map(|frame| frame.0.clone());
+    let owner = owner.or_else(|| build_that_links(&stack, session, &before));
     // The frames beneath are the host's, whose symbols take long to read and tell little.
     if let Some(last) = stack.iter().rposition(in_plugin) {
         stack.truncate(last + 1);
@@ -52,7 +53,7 @@ pub fn deal_with(session: &Session, fault: &Fault<'_>, status: ExitStatus) -> Re
     let is_running = |build| before.builds.iter().any(|kept| kept.hash as u64 == build);
     culprit.leaving |=
         culprit.newcomer.is_none() && culprit.build.is_some_and(|it| !is_running(it));
-    if let Some(asset) = fault.asset.as_ref().filter(|_| culprit.what == Doing::LOADER) {
+    if let Some(asset) = fault.asset.as_ref().filter(|_| culprit.what == CodeSite::LOADER) {
         account.message += &format!(", while it loaded `{asset}`");
     }
     if fault.quitting {
@@ -69,6 +70,24 @@ pub fn deal_with(session: &Session, fault: &Fault<'_>, status: ExitStatus) -> Re
     );
     (journal.recovering, journal.renewal) = (true, None);
     journal.write(session)
+}
+
+/// For a thread that runs only a native library's code: the copy of a running build that links that
+/// library. Those that all plugins link, such as the C library, tell nothing.
+fn build_that_links(
+    stack: &[(PathBuf, u64)],
+    session: &Session,
+    journal: &Journal,
+) -> Option<PathBuf> {
+    let on_stack = stack.iter().filter_map(|(file, _)| file.file_name()?.to_str());
+    let on_stack: Vec<_> = on_stack.filter(|name| !sys::is_runtime_library(name)).collect();
+    // A library's file may have a longer version than the name that it is linked by.
+    let is_on_stack = |needed: &String| {
+        let needed = Path::new(needed).file_name().unwrap_or_default().to_string_lossy();
+        on_stack.iter().any(|name| name.starts_with(&*needed))
+    };
+    let mut copies = journal.builds.iter().map(|kept| session.build(kept.hash));
+    copies.find(|copy| needed_by(copy, ENTRY_PREFIX).is_ok_and(|all| all.iter().any(is_on_stack)))
 }
 
 /// `owner` is the private copy of the innermost plugin on the stack of the thread that failed.

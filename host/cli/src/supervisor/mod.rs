@@ -67,7 +67,5 @@ pub fn supervise(
         // The child may have been reading single keys.
         drop(sys::Terminal::find());
     }
-    // This clears any private copies that the child left.
-    drop(PrivateDir::new());
     outcome.map(ExitCode::from).map_err(|error| session.give_up(&error))
 }

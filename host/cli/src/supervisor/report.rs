@@ -9,12 +9,12 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::thread::Thread;
 use std::time::Duration;
 
-use rekindle::{Activity, Doing, Job, Stage};
+use rekindle::{Activity, CodeSite, Job, Stage};
 use serde::{Deserialize, Serialize};
 
 use super::Session;
 use crate::output;
-use crate::sys::{self, Mishap};
+use crate::sys::{self, ProcessEnd};
 
 static REPORTER: OnceLock<(File, Activity)> = OnceLock::new();
 static QUITTING: AtomicBool = AtomicBool::new(false);
@@ -71,21 +71,21 @@ pub struct Suspect<'a> {
 
 impl Suspect<'static> {
     /// The host's own modules are no suspects.
-    fn of(doing: Option<&'static Doing>, activity: &Activity) -> Option<Self> {
-        let doing = doing?;
+    fn of(site: Option<&'static CodeSite>, activity: &Activity) -> Option<Self> {
+        let site = site?;
         Some(Self {
-            module: doing.module.as_str().into(),
-            what: doing.what.as_str().into(),
-            leaving: matches!(doing.stage, Stage::Leaving),
-            source: doing.path.as_deref()?.into(),
-            newcomer: activity.newcomer(doing),
+            module: site.module.as_str().into(),
+            what: site.what.as_str().into(),
+            leaving: matches!(site.stage, Stage::Leaving),
+            source: site.path.as_deref()?.into(),
+            newcomer: activity.newcomer(site),
             build: None,
         })
     }
 
     /// A job's code need not be that of the build which is being tried for its file.
     fn of_job(job: Option<Job>, activity: &Activity) -> Option<Self> {
-        let (job, suspect) = job.zip(Self::of(job.map(|job| job.doing), activity))?;
+        let (job, suspect) = job.zip(Self::of(job.map(|job| job.site), activity))?;
         let newcomer = suspect.newcomer.filter(|&hash| hash as u64 == job.build);
         let leaving = suspect.newcomer.is_some() && newcomer.is_none();
         Some(Self { newcomer, leaving, build: Some(job.build), ..suspect })
@@ -102,10 +102,10 @@ impl Fault<'_> {
 pub fn prepare_report(session: &Session, activity: Activity) -> io::Result<()> {
     let file = File::create(session.report())?;
     REPORTER.get_or_init(|| (file, activity));
-    sys::catch_mishaps(&session.stack(), |mishap| {
-        let cause = match mishap {
-            Mishap::Crash(text) => Cause::Crash(text.into()),
-            Mishap::Exit => Cause::Exit,
+    sys::catch_process_ends(&session.stack(), |process_end| {
+        let cause = match process_end {
+            ProcessEnd::Crash(text) => Cause::Crash(text.into()),
+            ProcessEnd::Exit => Cause::Exit,
         };
         write_fault(cause, sys::is_main_thread(), None);
     })

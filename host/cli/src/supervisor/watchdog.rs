@@ -7,7 +7,7 @@ use std::io;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
-use rekindle::{Activity, Doing, loader};
+use rekindle::{Activity, CodeSite, loader};
 
 use super::report::{self, Stuck};
 use crate::{output, sys};
@@ -49,7 +49,12 @@ pub fn as_last_save<R>(save: impl FnOnce() -> R) -> R {
 pub fn start_watchdog(activity: Activity, timeout: Duration, waker: Waker) -> io::Result<()> {
     let timeout = if timeout.is_zero() { Duration::MAX } else { timeout };
     let nap = (timeout / FEWEST_NAPS).clamp(Duration::from_millis(1), LONGEST_NAP);
-    let mut watch = Watch { activity, nap, ..Watch::default() };
+    let mut watch = Watch {
+        activity,
+        nap,
+        usual_signals: sys::main_threads_blocked_signals(),
+        ..Watch::default()
+    };
     let run = move || {
         loop {
             std::thread::sleep(nap);
@@ -70,7 +75,7 @@ struct Watch {
     beats: u64,
     /// How long each piece of code has been seen on the frame thread in this turn of the loop. Code
     /// that loops may call into other modules.
-    turn: Vec<(&'static Doing, Duration)>,
+    turn: Vec<(&'static CodeSite, Duration)>,
     opening: Streak,
     cleanup: Streak,
     type_code: Streak,
@@ -78,6 +83,11 @@ struct Watch {
     unmeasured: u64,
     loader: Streak,
     stopping: Duration,
+    /// How long the loop has not come round.
+    stalled: Duration,
+    /// The signals that the frame thread blocks outside any handler.
+    usual_signals: Option<String>,
+    in_handler: Streak,
 }
 
 impl Watch {
@@ -99,7 +109,7 @@ impl Watch {
         if self.cleanup.add(cleanup.as_ref().map(|it| it.serial), nap) > timeout {
             return cleanup.map(|it| (Stuck::Cleanup(it.thread), timeout));
         }
-        let opening = self.activity.opening().map(|doing| std::ptr::from_ref(doing).addr() as u64);
+        let opening = self.activity.opening().map(|site| std::ptr::from_ref(site).addr() as u64);
         if self.opening.add(opening, nap) > timeout {
             return Some((Stuck::Opening, timeout));
         }
@@ -116,6 +126,16 @@ impl Watch {
     fn look_at_frame_thread(&mut self, timeout: Duration) -> Option<(Stuck, Duration)> {
         if std::mem::replace(&mut self.beats, self.activity.progress().beats()) != self.beats {
             self.turn.clear();
+            self.stalled = Duration::ZERO;
+        }
+        self.stalled += self.nap;
+        // A plugin's signal handler may have interrupted the host's own code.
+        let is_in_handler =
+            self.stalled > timeout / 2 && sys::main_threads_blocked_signals() != self.usual_signals;
+        if self.in_handler.add(is_in_handler.then_some(self.beats), self.nap) > timeout
+            && self.activity.current().is_none()
+        {
+            return Some((Stuck::Frame, timeout));
         }
         let job = self.activity.type_code();
         let time = self.type_code.add(job.map(|job| job.serial), self.nap);
@@ -126,15 +146,15 @@ impl Watch {
         // A long call to a type's code is not charged to the system that has caused it.
         if time > self.nap {
             // An asset that was freed is loaded again on this thread.
-            let is_load = job.is_some_and(|job| job.doing.what == Doing::LOADER);
+            let is_load = job.is_some_and(|job| job.site.what == CodeSite::LOADER);
             let least = timeout.saturating_mul(if is_load { LOADER_TIMEOUTS } else { 1 });
             let limit = limit_of(job.map_or(0, |job| job.bytes) + self.unmeasured, least);
             return (time > limit).then_some((Stuck::TypeCode, limit));
         }
-        let doing = self.activity.current().filter(|doing| !doing.is_hosts_work())?;
-        let at = self.turn.iter().position(|(seen, _)| std::ptr::eq(*seen, doing));
+        let site = self.activity.current().filter(|site| !site.is_hosts_work())?;
+        let at = self.turn.iter().position(|(seen, _)| std::ptr::eq(*seen, site));
         let at = at.unwrap_or_else(|| {
-            self.turn.push((doing, Duration::ZERO));
+            self.turn.push((site, Duration::ZERO));
             self.turn.len() - 1
         });
         self.turn[at].1 += self.nap;

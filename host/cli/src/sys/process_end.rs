@@ -11,14 +11,14 @@ pub const MAX_FRAMES: usize = 64;
 static EXIT_EXPECTED: AtomicBool = AtomicBool::new(false);
 
 /// What is ending the process.
-pub enum Mishap {
+pub enum ProcessEnd {
     /// This thread crashed, in the way described.
     Crash(&'static str),
     /// This thread called `exit`, or returned from `main`.
     Exit,
 }
 
-/// From now on, an exit is no mishap.
+/// From now on, an exit is no fault.
 pub fn expect_exit() {
     EXIT_EXPECTED.store(true, Ordering::SeqCst);
 }

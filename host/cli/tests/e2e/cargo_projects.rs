@@ -33,6 +33,32 @@ fn a_native_library_is_found_and_an_edit_to_it_runs() {
     hear(&mut host, "12");
     assert_eq!((host.get("Kept"), host.events("renewed").len()), (json!(7), 1));
     assert_eq!(host.events("rejected"), []);
+
+    // Each of these is mended in the library alone, so the plugin's bytes stay as they are.
+    let crash = "*(volatile int *)8 = 1";
+    let on_its_thread = format!(
+        "#include <pthread.h>\n#include <unistd.h>
+        static void *run(void *it) {{ while (access(\"go\", 0)) usleep(1000); unlink(\"go\"); {crash}; return it; }}
+        int answer(void) {{ pthread_t it; pthread_create(&it, 0, run, 0); return 3; }}"
+    );
+    project.write("answer.c", on_its_thread);
+    hear(&mut host, "13");
+    host.wait("renewed");
+    host.write("go", "");
+    assert_eq!(host.wait("faulted")["module"], "with-native");
+    host.wait("recovered");
+    project.write("answer.c", "int answer(void) { return 4; }");
+    hear(&mut host, "14");
+    assert!(host.status_of("modules", "state").iter().all(|state| state == "running"));
+
+    let at_loading = format!("__attribute__((constructor)) static void fail(void) {{ {crash}; }}");
+    project.write("answer.c", at_loading + "int answer(void) { return 0; }");
+    host.wait("rejected");
+    host.wait("recovered");
+    project.write("answer.c", "int answer(void) { return 2; }");
+    host.skip_events();
+    hear(&mut host, "12");
+    assert_eq!(host.get("Kept"), 7);
     host.quit();
 
     let alone = Finished::run(&mut project.dev_command(&["--no-supervisor", "--frames", "1"]));
@@ -99,6 +125,14 @@ fn the_game_has_cargos_variables_and_follows_their_edits() {
     assert_eq!(host.events("build_started").len(), 1, "the first process had to give way");
     project.write(".cargo/config.toml", "env.GREETING = 'bye'");
     hear(&mut host, &format!("bye with-variables {}", dir.display()));
+
+    project.write(".cargo/first.toml", "env.GREETING = 'overruled'");
+    project.write(".cargo/more/last.toml", "env.GREETING = 'included'");
+    project.write(".cargo/config.toml", "include = ['first.toml', { path = 'more/last.toml' }]");
+    hear(&mut host, &format!("included with-variables {}", dir.display()));
+    project.write(".cargo/more/last.toml", "env.GREETING = { value = 'art', relative = true }");
+    let art = dir.join(".cargo/art");
+    hear(&mut host, &format!("{} with-variables {}", art.display(), dir.display()));
     host.quit();
 }
 
@@ -126,7 +160,7 @@ fn a_folder_that_a_build_script_names_is_followed_and_so_is_its_out_dir() {
     let mut host = project.dev(&[]);
     hear(&mut host, "a");
     for word in ["b", "c", "d"] {
-        project.write("words/second", word);
+        project.write("words/.second", word);
         hear(&mut host, &format!("a{word}"));
     }
     // Other features have another `OUT_DIR`.

@@ -267,6 +267,37 @@ fn a_slow_loader_is_no_hang_when_a_system_needs_an_asset_that_was_freed() {
     host.quit();
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn faults_that_no_call_from_the_host_leads_to_are_their_modules_too() {
+    let wild_call_on_a_thread = "std::thread::spawn(|| {
+        unsafe { std::mem::transmute::<usize, fn()>(std::hint::black_box(16))() }
+    });";
+    let loop_in_a_handler = r#"extern "C" fn spin(_: i32) { loop { std::hint::spin_loop() } }
+        unsafe extern "C" { fn signal(signal: i32, handler: extern "C" fn(i32)); fn alarm(seconds: u32); }
+        unsafe { signal(14, spin); alarm(1) }"#;
+    for (code, kind) in [(wild_call_on_a_thread, "crash"), (loop_in_a_handler, "hang")] {
+        let once = format!(r#"if std::fs::remove_file("fuse").is_ok() {{ {code} }}"#);
+        let faulty = Plugin::new("owner").system("fail", &once);
+        let mut host = Folder::with(&[&faulty]).run(&SHORT_TIMEOUT);
+        if kind == "crash" {
+            // Another host starts, and clears up after dead ones, before the supervisor has looked.
+            host.signal("STOP");
+            host.write("fuse", "");
+            let game = host.game_pid();
+            eventually("the crash", || !system::is_alive(game));
+            host.rekindle(&["run", "--headless", "--frames", "1"]).success();
+            host.signal("CONT");
+        } else {
+            host.write("fuse", "");
+        }
+        let fault = host.wait("faulted");
+        assert_eq!((fault.text("module"), fault.text("kind")), ("owner", kind));
+        host.wait("recovered");
+        host.quit();
+    }
+}
+
 #[test]
 fn migrating_a_large_map_is_no_hang() {
     let big = Plugin::new("big")

@@ -48,7 +48,8 @@ pub use retire::{
 };
 pub use trace::Backtrace;
 pub use watch::{
-    Change, Watcher, is_editor_litter, is_library, is_plugin_of, mod_folder, scan, scan_plugins,
+    Change, Watcher, is_editor_draft, is_editor_litter, is_library, is_plugin_of, mod_folder, scan,
+    scan_plugins,
 };
 
 /// Locks without regard to poison: no critical section in this crate leaves its data half changed.

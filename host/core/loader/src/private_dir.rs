@@ -4,12 +4,15 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use crate::sys;
 
 const PREFIX: &str = "private-";
 const LOCK_FILE: &str = "lock";
+
+/// Where this process makes its folders, if not in [`user_dir`].
+static PARENT: OnceLock<PathBuf> = OnceLock::new();
 
 /// The user's runtime folder: `$REKINDLE_RUNTIME_DIR`, or `rekindle-<uid>` in the temporary folder.
 ///
@@ -54,7 +57,13 @@ pub struct PrivateDir {
 impl PrivateDir {
     /// Makes a folder in [`user_dir`], and clears those of dead processes.
     pub fn new() -> io::Result<Arc<Self>> {
-        Self::within(user_dir()?)
+        Self::within(PARENT.get().cloned().map_or_else(user_dir, Ok)?)
+    }
+
+    /// Has [`new`](Self::new) make its folders in another process's folder from now on. No third process
+    /// clears them then, so that one can look at them after this one has died.
+    pub fn nest_in(parent: &Path) {
+        PARENT.get_or_init(|| parent.to_owned());
     }
 
     /// Like [`new`](Self::new), in `parent`, which is created and checked as [`user_dir`] is.

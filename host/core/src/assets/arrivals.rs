@@ -48,7 +48,7 @@ pub struct Arrivals {
     /// The ids of those among them that are new.
     new: RefCell<Vec<u64>>,
     /// The assets that may stand otherwise than is known.
-    pub(super) stirred: Due,
+    pub(super) dirty: Due,
     /// Those of which modules may see a version that they have not been told of.
     pub(super) unannounced: Due,
     /// Whether an asset has been found to have another value than before.
@@ -114,11 +114,11 @@ impl AssetAccess<'_> {
     pub fn note_standings(&self) -> Vec<AssetStanding> {
         let arrivals = &self.assets.arrivals;
         if arrivals.mode.replace(Mode::Noted) != Mode::Noted {
-            arrivals.stirred.add_all();
+            arrivals.dirty.add_all();
         }
         self.take_in_assets();
-        let Some(ids) = arrivals.stirred.take() else { return Vec::new() };
-        self.modules.schedule.ask_for_chores();
+        let Some(ids) = arrivals.dirty.take() else { return Vec::new() };
+        self.modules.schedule.note_work();
         let mut news = Vec::new();
         self.state.own().visit_assets(&ids, |ty, _, asset| {
             let info = asset.info();
@@ -153,14 +153,14 @@ impl AssetAccess<'_> {
         }
         standings.iter().for_each(|it| _ = arrivals.learn(&it.ty, &it.info));
         self.take_in_assets();
-        let ids = match arrivals.stirred.take() {
+        let ids = match arrivals.dirty.take() {
             Some(Ids::All) => arrivals.known.borrow().keys().copied().collect(),
             _ if afresh || !was_imposed => arrivals.known.borrow().keys().copied().collect(),
             _ => Vec::from_iter(standings.iter().map(|it| id_of(&it.info.path))),
         };
         self.await_imposed_assets(&ids);
         if !arrivals.unannounced.is_empty() {
-            self.modules.schedule.ask_for_chores();
+            self.modules.schedule.note_work();
         }
     }
 

@@ -212,7 +212,7 @@ impl AssetAccess<'_> {
     pub fn set_watching(&self, on: bool) {
         self.assets.watching.set(on);
         self.assets.unwatch();
-        self.modules.schedule.ask_for_chores();
+        self.modules.schedule.note_work();
     }
 
     pub fn add_loader(&self, caller: &Build, loader: Loader) -> Result<(), Error> {
@@ -271,7 +271,7 @@ impl AssetAccess<'_> {
     /// Loads the assets whose loaders or mods have changed.
     pub fn refresh(&self) {
         self.assets.arrivals.unannounced.add_all();
-        self.assets.arrivals.stirred.add_all();
+        self.assets.arrivals.dirty.add_all();
         let stale = self.assets.mods.borrow_mut().take_stale();
         self.reload_assets(stale);
     }
@@ -312,13 +312,13 @@ impl AssetAccess<'_> {
         self.assets.sent.update(|sent| sent + 1);
         let mut thread = self.assets.thread.borrow_mut();
         thread.get_or_insert_with(|| Thread::start(self.activity.clone())).send(job);
-        self.modules.schedule.ask_for_chores();
+        self.modules.schedule.note_work();
     }
 
     /// The job that loads an asset, unless that fails at once.
     fn job_for(&self, loader: Option<Arc<Loader>>, ty: &str, asset: &mut Asset) -> Option<Job> {
         let assets = self.assets;
-        assets.arrivals.stirred.add(id_of(&asset.path));
+        assets.arrivals.dirty.add(id_of(&asset.path));
         let place = match &loader {
             None => Err(format!(
                 "no loader makes a `{ty}` from `{}`; add one for its ending",
@@ -407,7 +407,7 @@ impl AssetAccess<'_> {
                 return;
             };
             assets.received.update(|received| received + 1);
-            self.modules.schedule.ask_for_chores();
+            self.modules.schedule.note_work();
             self.state.own().finish_load(done, &assets.arrivals);
         }
     }
@@ -418,7 +418,7 @@ impl State {
         let Some(ty) = self.types.find(&job.ty) else { return };
         let repr = self.world.repr(ty).cloned();
         let id = id_of(&job.path);
-        arrivals.stirred.add(id);
+        arrivals.dirty.add(id);
         let asset = self.world.assets_mut(ty).get_mut(&id);
         let Some(asset) = asset.filter(|asset| asset.ticket == Some(job.ticket)) else { return };
         asset.ticket = None;

@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::attachment::{self, Attachment};
 use super::changes::digest_of;
-use crate::code::activity::{Activity, Doing, JobCell, Stage};
+use crate::code::activity::{Activity, CodeSite, JobCell, Stage};
 use crate::code::failure;
 use crate::store::{Loaded, Loader};
 
@@ -135,9 +135,9 @@ pub fn run(job: &Job, activity: &Activity, cell: &JobCell) -> Reading {
     if Some(hash) == job.hash {
         return Reading::Needless;
     }
-    let doing = Doing::intern(&module, Doing::LOADER, Stage::Running, loader.origin.path());
+    let site = CodeSite::intern(&module, CodeSite::LOADER, Stage::Running, loader.origin.path());
     activity.0.asset.lock().unwrap_or_else(PoisonError::into_inner).clone_from(&job.path);
-    cell.begin(doing, loader.origin.code_hash(), file.len() as u64);
+    cell.begin(site, loader.origin.code_hash(), file.len() as u64);
     let loaded = loader.load(&file).map(|value| (digest_of(value.column(), hash), value));
     cell.end();
     let attachment = attachment::take();

@@ -168,7 +168,7 @@ impl AssetAccess<'_> {
         if let Some(job) = job {
             let reading = thread::run(&job, self.activity, &JobCell::for_type_code());
             self.state.get_mut()?.finish_load(Done { job, reading }, &self.assets.arrivals);
-            self.modules.schedule.ask_for_chores();
+            self.modules.schedule.note_work();
         }
         Ok(())
     }

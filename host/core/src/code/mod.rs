@@ -21,7 +21,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use crate::code::activity::Doing;
+use crate::code::activity::CodeSite;
 pub use callback::{Callback, Direct, release_logged};
 pub use failure::Failure;
 pub use instance::Instance;
@@ -88,15 +88,15 @@ pub struct Bars {
 }
 
 impl Bars {
-    /// Bars the code that has this [`what`](Doing::what), or with `None` lifts all bars.
+    /// Bars the code that has this [`what`](CodeSite::what), or with `None` lifts all bars.
     pub fn set(&self, what: Option<&str>) {
-        self.loaders.store(what == Some(Doing::LOADER), Relaxed);
-        self.drops.store(what == Some(Doing::DROP), Relaxed);
+        self.loaders.store(what == Some(CodeSite::LOADER), Relaxed);
+        self.drops.store(what == Some(CodeSite::DROP), Relaxed);
     }
 
     /// What [`set`](Self::set) was given.
     pub fn get(&self) -> Option<&'static str> {
-        let bars = [(&self.loaders, Doing::LOADER), (&self.drops, Doing::DROP)];
+        let bars = [(&self.loaders, CodeSite::LOADER), (&self.drops, CodeSite::DROP)];
         bars.into_iter().find(|(bar, _)| bar.load(Relaxed)).map(|(_, what)| what)
     }
 

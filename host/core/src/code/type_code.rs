@@ -9,7 +9,7 @@ use rekindle_api::__host::unpack;
 use rekindle_api::Error;
 use rekindle_api::schema::Schema;
 
-use super::activity::{Doing, Stage, as_type_code};
+use super::activity::{CodeSite, Stage, as_type_code};
 use super::failure::check;
 use super::{Failure, Origin};
 
@@ -28,7 +28,7 @@ pub struct TypeCode {
     /// The most bytes that one call has packed or unpacked.
     most_packed: AtomicU64,
     /// For each `Task`.
-    doings: [OnceLock<&'static Doing>; 4],
+    doings: [OnceLock<&'static CodeSite>; 4],
     pub origin: Arc<Origin>,
 }
 
@@ -44,10 +44,10 @@ enum Task {
 impl Task {
     fn name(self) -> &'static str {
         match self {
-            Self::Drop => Doing::DROP,
+            Self::Drop => CodeSite::DROP,
             Self::Save => "save",
             Self::Load => "load",
-            Self::Migrate => Doing::MIGRATE,
+            Self::Migrate => CodeSite::MIGRATE,
         }
     }
 }
@@ -84,11 +84,11 @@ impl TypeCode {
         call: impl FnOnce() -> Status,
     ) -> Result<bool, Failure> {
         let origin = &self.origin;
-        let doing = self.doings[task as usize].get_or_init(|| {
-            Doing::intern(&origin.module, task.name(), Stage::Running, origin.path())
+        let site = self.doings[task as usize].get_or_init(|| {
+            CodeSite::intern(&origin.module, task.name(), Stage::Running, origin.path())
         });
         let bytes = self.most_packed.load(Relaxed).max(self.largest.saturating_mul(count as u64));
-        check(as_type_code(doing, origin.code_hash(), bytes, call))
+        check(as_type_code(site, origin.code_hash(), bytes, call))
     }
 
     /// As [`run`](Self::run), for a call that builds values on the stack.

@@ -25,7 +25,7 @@ impl Game {
 
     pub fn defer(&self, work: Deferred) {
         self.deferred.borrow_mut().push_back(work);
-        self.modules.schedule.ask_for_chores();
+        self.modules.schedule.note_work();
     }
 
     pub fn has_deferred(&self) -> bool {

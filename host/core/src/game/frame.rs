@@ -37,7 +37,7 @@ unsafe fn run_plainly(steps: &[Step], stop: &Cell<usize>, current: &Current) -> 
     // SAFETY: `stop` is the list's end or 0, so `next` stays within the list.
     unsafe {
         loop {
-            current.set(Some((*next).doing));
+            current.set(Some((*next).site));
             let status = (*next).direct.call();
             next = next.add(1);
             if status != Status::OK || next.addr() >= stop.get() {
@@ -62,7 +62,7 @@ impl Exclusive<'_> {
     pub fn update(&self, delta: f32) -> Result<(), Error> {
         let schedule = &self.modules.schedule;
         let usual = self.depth.get() == 1 && (0.0..=f32::MAX).contains(&delta);
-        if !usual || schedule.chores.get() || schedule.log_level.get() != log::max_level() {
+        if !usual || schedule.has_work.get() || schedule.log_level.get() != log::max_level() {
             self.before_frame(delta)?;
         }
         let mut clock = self.clock();
@@ -71,7 +71,7 @@ impl Exclusive<'_> {
 
         let outcome = self.run_frame(delta, steps);
         self.time.set(Time { phase: NO_PHASE, delta, ..self.time.get() });
-        if schedule.chores.get() {
+        if schedule.has_work.get() {
             self.after_frame();
         }
         outcome
@@ -132,7 +132,7 @@ impl Exclusive<'_> {
         if quiet {
             schedule.busy.set(schedule.plan.borrow().busy);
         }
-        schedule.chores.set(!quiet || loading || schedule.timing.get() || self.has_deferred());
+        schedule.has_work.set(!quiet || loading || schedule.timing.get() || self.has_deferred());
         Ok(())
     }
 
@@ -188,15 +188,15 @@ impl Exclusive<'_> {
         let _running = CellGuard::to(&schedule.running, schedule.running.get() | 1 << phase as u32);
         let (epoch, current) = (schedule.epoch.get(), &self.activity.0.frame);
         let (outer, mut outcome) = (current.get(), Ok(()));
-        let (mut at, mut fussy) = (0, list.fussy.iter().copied().peekable());
+        let (mut at, mut slow_steps) = (0, list.slow_steps.iter().copied().peekable());
         while at < list.steps.len() && outcome.is_ok() {
             let stale = schedule.epoch.get() != epoch;
-            if stale || fussy.next_if_eq(&at).is_some() {
+            if stale || slow_steps.next_if_eq(&at).is_some() {
                 outcome = self.run_with_care(&list.owners[at], stale);
                 at += 1;
                 continue;
             }
-            let plain = &list.steps[at..fussy.peek().copied().unwrap_or(list.steps.len())];
+            let plain = &list.steps[at..slow_steps.peek().copied().unwrap_or(list.steps.len())];
             // SAFETY: the list keeps the closures, and the plan is up to date. Only this phase runs
             // them, and it does not run inside itself.
             let (ran, status) = unsafe { run_plainly(plain, &schedule.stop, current) };
@@ -229,7 +229,7 @@ impl Exclusive<'_> {
             false => Rc::clone(run),
         };
         if let Some(condition) = &system.condition {
-            self.activity.0.frame.set(Some(system.run.doing));
+            self.activity.0.frame.set(Some(system.run.site));
             let epoch = self.modules.schedule.epoch.get();
             match condition.call(self.proof) {
                 Ok(true) => {}
@@ -242,7 +242,7 @@ impl Exclusive<'_> {
                 run = now;
             }
         }
-        self.activity.0.frame.set(Some(run.doing));
+        self.activity.0.frame.set(Some(run.site));
         let start = self.modules.schedule.timing.get().then(Instant::now);
         let outcome = run.callback.call(self.proof);
         start.inspect(|start| system.time.set(system.time.get() + start.elapsed()));
@@ -253,7 +253,7 @@ impl Exclusive<'_> {
     #[cold]
     fn fault(&self, system: &System, run: &Run, failure: Failure) -> Result<(), Error> {
         let Some(build) = run.build.upgrade() else { return Ok(()) };
-        self.give_back_resources(run.doing);
+        self.give_back_resources(run.site);
         let fault = fault_of(&build, system.label(), failure);
         match (self.has_fault_handler(), build.is_root()) {
             (false, _) => {}

@@ -70,7 +70,7 @@ impl Exclusive<'_> {
         system.registered.set(Some(self.modules.next()));
         if let Some(hook) = &system.on_register
             && let Err(mut failure) =
-                self.activity.0.frame.during(system.run.doing, || hook.call(self.proof))
+                self.activity.0.frame.during(system.run.site, || hook.call(self.proof))
         {
             system.registered.take();
             self.modules.delete_system(system);
@@ -114,8 +114,8 @@ impl Exclusive<'_> {
             && let Some(hook) = &system.on_unregister
             && let Some(build) = system.build().filter(|build| !build.gone.get())
         {
-            let doing = build.doing(system.label(), Stage::Leaving);
-            if let Err(failure) = self.activity.0.frame.during(doing, || hook.call(self.proof)) {
+            let site = build.site(system.label(), Stage::Leaving);
+            if let Err(failure) = self.activity.0.frame.during(site, || hook.call(self.proof)) {
                 failure.log(build.name(), &format!("the unregister hook of `{}`", system.label()));
             }
         }

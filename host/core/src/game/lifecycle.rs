@@ -70,13 +70,14 @@ impl Exclusive<'_> {
     fn wake(&self, build: &Build) -> Result<(), Fault> {
         let run = |stage, name| {
             let mark = build.mark(self.modules.next());
-            let outcome =
-                self.activity.0.frame.during(build.doing(name, Running), || {
-                    build.instance.invoke(stage, self.proof)
-                });
+            let outcome = self
+                .activity
+                .0
+                .frame
+                .during(build.site(name, Running), || build.instance.invoke(stage, self.proof));
             outcome.map_err(|failure| {
                 build.awake.set(false);
-                self.give_back_resources(build.doing(name, Running));
+                self.give_back_resources(build.site(name, Running));
                 self.modules.pause(build, failure.message.clone());
                 self.take_back(build, mark);
                 fault_of(build, name, failure)
@@ -139,12 +140,12 @@ impl Exclusive<'_> {
             builds.iter().rev().filter(|build| !build.is_root() && build.awake.replace(false))
         {
             self.modules.schedule.invalidate();
-            let doing = build.doing("suspend", Leaving);
+            let site = build.site("suspend", Leaving);
             if let Err(failure) = self
                 .activity
                 .0
                 .frame
-                .during(doing, || build.instance.invoke(Stage::SUSPEND, self.proof))
+                .during(site, || build.instance.invoke(Stage::SUSPEND, self.proof))
             {
                 failure.log(build.name(), "`suspend`");
             }
@@ -167,7 +168,7 @@ impl Exclusive<'_> {
         self.modules.forget_routes();
         for build in builds.into_iter().rev() {
             build.gone.set(true);
-            self.activity.0.frame.during(build.doing("teardown", Leaving), || {
+            self.activity.0.frame.during(build.site("teardown", Leaving), || {
                 drop(build.ledger.take());
                 drop(build);
             });

@@ -46,7 +46,7 @@ impl Exclusive<'_> {
         }
         // SAFETY: the caller's promise, and it was idle.
         let run = || unsafe { service.code.call(request, reply) };
-        let status = self.activity.0.frame.during(service.doing, run);
+        let status = self.activity.0.frame.during(service.site, run);
         service.running.set(false);
         if status == Status::OK { Ok(()) } else { Err(self.blame(service, Failure::take())) }
     }
@@ -55,8 +55,8 @@ impl Exclusive<'_> {
     #[cold]
     fn blame(&self, service: &Service, failure: Failure) -> Error {
         let Some(build) = service.build.upgrade() else { return failure.into() };
-        self.give_back_resources(service.doing);
-        let fault = fault_of(&build, &service.doing.what, failure);
+        self.give_back_resources(service.site);
+        let fault = fault_of(&build, &service.site.what, failure);
         if self.has_fault_handler() && !build.is_root() {
             self.modules.pause(&build, fault.message.clone());
         }
@@ -70,7 +70,7 @@ impl Exclusive<'_> {
         service: &Service,
         work: impl FnOnce() -> Result<T, Error>,
     ) -> Result<T, Error> {
-        let outcome = self.activity.0.frame.during(service.doing, work);
+        let outcome = self.activity.0.frame.during(service.site, work);
         outcome.map_err(|error| self.blame(service, Failure::new(error.message())))
     }
 
@@ -118,7 +118,7 @@ impl Exclusive<'_> {
             let value =
                 self.as_provider(&service, || convert(migration, &packed, &theirs.request))?;
             converted = Some(value.map_err(|misfit| {
-                let provider = &service.doing.module;
+                let provider = &service.site.module;
                 Error::new(format!("`{provider}` cannot take this request for `{name}`: {misfit}"))
             })?);
         }
@@ -157,7 +157,7 @@ impl Exclusive<'_> {
         let Signature { request, reply } = &service.signature;
         let make =
             || Column::decode(request, &pack_with_defaults(request, given, Defaults::Own)?, 1);
-        let request = self.activity.0.frame.during(service.doing, make);
+        let request = self.activity.0.frame.during(service.site, make);
         let request =
             request.map_err(|error| Error::new(format!("cannot call `{name}`: {error}")))?;
         // SAFETY: the build was just found running, and the value is of its request type.

@@ -8,7 +8,7 @@ use std::cell::RefCell;
 use rekindle_abi::TypeIndex;
 
 use super::Game;
-use crate::code::activity::Doing;
+use crate::code::activity::CodeSite;
 use crate::store::{Column, NONE};
 
 /// How many bytes of a resource are copied for each frame. A larger one that is taken out in every frame is
@@ -24,7 +24,7 @@ struct Taken {
     /// The frame in which it was packed.
     packed_in: u64,
     /// The code that last took it, and the frame and the fixed step in which it did.
-    taker: Option<&'static Doing>,
+    taker: Option<&'static CodeSite>,
     moment: (u64, u64),
 }
 
@@ -62,7 +62,7 @@ impl Game {
     }
 
     /// Puts back the resources that code which has just failed had taken out.
-    pub fn give_back_resources(&self, failed: &'static Doing) {
+    pub fn give_back_resources(&self, failed: &'static CodeSite) {
         let Ok(mut state) = self.state_mut() else { return };
         let is_its = |taken: &mut Taken| {
             taken.moment == self.moment() && taken.taker.is_some_and(|it| std::ptr::eq(it, failed))

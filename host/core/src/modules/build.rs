@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::Modules;
 use super::schedule::{Run, System};
 use super::services::{Binding, Service};
-use crate::code::activity::{Doing, Stage};
+use crate::code::activity::{CodeSite, Stage};
 use crate::code::{Instance, Origin};
 use crate::state::{Declaration, ModuleId, ROOT};
 use crate::store::Loader;
@@ -220,7 +220,7 @@ impl Build {
         there && self.awake.get() && self.enabled.get() && !self.is_faulted()
     }
 
-    pub fn doing(&self, what: &str, stage: Stage) -> &'static Doing {
-        Doing::intern(self.name(), what, stage, self.origin().path())
+    pub fn site(&self, what: &str, stage: Stage) -> &'static CodeSite {
+        CodeSite::intern(self.name(), what, stage, self.origin().path())
     }
 }

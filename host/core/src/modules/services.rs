@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Build, Modules, Refusal, Verdict};
 use crate::code::ServiceCode;
-use crate::code::activity::{Doing, Stage};
+use crate::code::activity::{CodeSite, Stage};
 use crate::migrate::{Migration, beyond_additions};
 use crate::nearest;
 use crate::state::ModuleId;
@@ -28,7 +28,7 @@ pub struct Service {
     pub signature: Signature,
     pub code: ServiceCode,
     pub build: Weak<Build>,
-    pub doing: &'static Doing,
+    pub site: &'static CodeSite,
     pub running: Cell<bool>,
 }
 
@@ -58,7 +58,7 @@ impl Route {
     }
 
     pub fn new(caller: &Build, ours: &Signature, service: &Rc<Service>) -> Result<Self, Error> {
-        let (us, them, theirs) = (caller.name(), &service.doing.module, &service.signature);
+        let (us, them, theirs) = (caller.name(), &service.site.module, &service.signature);
         let plan = |from: &Arc<Repr>, to: &Arc<Repr>| {
             // An empty map points into the library that made it, and the other side could keep it.
             if from.shares_with(to) && !from.traits.maps {
@@ -153,9 +153,9 @@ impl Modules {
         if let Some((other, _)) = self.provider_of(name).filter(|_| !self.building.get()) {
             return Err(Error::new(taken(name, &other)));
         }
-        let doing = build.doing(&signature.request.short_name(), Stage::Running);
+        let site = build.site(&signature.request.short_name(), Stage::Running);
         let service =
-            Service { signature, code, build: build.weak(), doing, running: Cell::new(false) };
+            Service { signature, code, build: build.weak(), site, running: Cell::new(false) };
         build.ledger.borrow_mut().services.push(Rc::new(service));
         Ok(())
     }
@@ -182,7 +182,7 @@ impl Modules {
         let info = |service: &Rc<Service>| {
             let Signature { request, reply } = &service.signature;
             let [request, reply] = [request, reply].map(|repr| (*repr.schema).clone());
-            ServiceInfo::new(service.doing.module.clone(), request, reply)
+            ServiceInfo::new(service.site.module.clone(), request, reply)
         };
         let mut all: Vec<_> = self.all_services().iter().map(info).collect();
         all.sort_by(|a, b| a.name.cmp(&b.name));

@@ -11,7 +11,7 @@ use super::recall::{PluginBuild, Spent};
 use super::stager::{News, PrivateCopy};
 use super::{Problem, ProblemState};
 use crate::code::Library;
-use crate::code::activity::{Doing, Stage};
+use crate::code::activity::{CodeSite, Stage};
 use crate::game::{Exclusive, LOOKUP, Request};
 use crate::modules::dependencies::Held;
 use crate::modules::{Arrival, Build, Rank, Refusal, Verdict};
@@ -211,14 +211,14 @@ impl Files {
         let mut arrivals: Vec<(PathBuf, Arrival)> = Vec::new();
         for (path, file) in &mut self.files {
             let Some((library, _)) = &file.pending else { continue };
-            let doing = Doing::intern(
+            let site = CodeSite::intern(
                 file.module.as_deref().unwrap_or_default(),
                 "open",
                 Stage::Arriving,
                 Some(path),
             );
             let instance =
-                match game.activity().0.frame.during(doing, || library.instantiate(LOOKUP)) {
+                match game.activity().0.frame.during(site, || library.instantiate(LOOKUP)) {
                     Ok(instance) => instance,
                     Err(failure) => {
                         let reason = format!("the plugin failed to make its module: {failure}");

@@ -62,7 +62,7 @@ impl Recalled {
         Some((hash, self.refusals.get(&hash)?.clone()))
     }
 
-    pub fn pardon(&mut self, path: &Path) {
+    pub fn forget_refusal(&mut self, path: &Path) {
         self.looked_at.insert(path.to_owned());
     }
 }

@@ -12,7 +12,7 @@ use rekindle_loader::{
 };
 
 use super::recall::{Recall, Recalled, Spent};
-use crate::code::activity::{Activity, Doing, Stage};
+use crate::code::activity::{Activity, CodeSite, Stage};
 use crate::code::logging::say;
 use crate::code::{Library, failure};
 
@@ -66,6 +66,9 @@ pub type Waker = Arc<Mutex<Option<Box<dyn Fn() + Send + Sync>>>>;
 #[derive(PartialEq)]
 enum Seen {
     Bytes(u128),
+    /// These bytes could not be opened. The cause may be in a library that they link, so they are tried
+    /// again when a linker writes them anew.
+    Unopened(u128, Stamp),
     Bad(String, Stamp),
 }
 
@@ -176,7 +179,9 @@ impl Stager {
                         &build.source,
                         ENTRY_PREFIX,
                     );
-                    staged.into_iter().for_each(|file| self.open(file));
+                    if let Ok(file) = staged {
+                        self.open(file, None);
+                    }
                     self.recalled.homeless.insert(build.source);
                 }
                 self.recalled.settle_in(&self.dirs);
@@ -202,7 +207,7 @@ impl Stager {
             Command::Reload(only) => {
                 self.follow_linked_libraries();
                 for path in only.map_or_else(|| self.all_files(), |path| BTreeSet::from([path])) {
-                    self.recalled.pardon(&path);
+                    self.recalled.forget_refusal(&path);
                     let known =
                         self.seen.insert(path.clone(), Seen::Bad(String::new(), None)).is_some();
                     if known || path.exists() {
@@ -308,14 +313,17 @@ impl Stager {
         let hash = staged.as_ref().ok().map(LibraryFile::hash);
         if let Some((hash, reason)) = self.recalled.refusal(path, hash) {
             let path = path.to_owned();
-            self.seen.insert(path.clone(), Seen::Bytes(hash));
+            let seen =
+                if reason.is_some() { Seen::Unopened(hash, stamp) } else { Seen::Bytes(hash) };
+            self.seen.insert(path.clone(), seen);
             self.news.extend(reason.map(|reason| News::Bad { path, reason, not_a_plugin: false }));
             return;
         }
         let known = self.seen.get(path);
         let error = match staged {
             Ok(file) if known == Some(&Seen::Bytes(file.hash())) => return,
-            Ok(file) => return self.open(file),
+            Ok(file) if known == Some(&Seen::Unopened(file.hash(), stamp)) => return,
+            Ok(file) => return self.open(file, stamp),
             Err(error) => error,
         };
         let seen = Seen::Bad(error.to_string(), stamp);
@@ -347,7 +355,7 @@ impl Stager {
         });
     }
 
-    fn open(&mut self, file: LibraryFile) {
+    fn open(&mut self, file: LibraryFile, stamp: Stamp) {
         if self.spent.is_some() {
             return;
         }
@@ -355,14 +363,17 @@ impl Stager {
         self.seen.insert(path.clone(), Seen::Bytes(hash));
         let copy = PrivateCopy { path: file.copy_path().to_owned(), hash };
         self.activity.0.staging.set_newcomers(vec![(path.clone(), hash)]);
-        let doing = Doing::intern("", "open", Stage::Arriving, Some(&path));
-        match self.activity.0.staging.during(doing, || Library::open(file)) {
+        let site = CodeSite::intern("", "open", Stage::Arriving, Some(&path));
+        match self.activity.0.staging.during(site, || Library::open(file)) {
             Ok(library) => self.news.push(News::Staged(path, library, copy)),
             Err(reason) => match rekindle_loader::used_up(&reason).filter(|_| self.renewable) {
                 Some(what) => {
                     self.spent = Some(Spent::Room(format!("old builds have used up {what}")))
                 }
-                None => self.news.push(News::Bad { path, reason, not_a_plugin: false }),
+                None => {
+                    self.seen.insert(path.clone(), Seen::Unopened(hash, stamp));
+                    self.news.push(News::Bad { path, reason, not_a_plugin: false });
+                }
             },
         }
     }

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use rekindle_abi::{Entity, TypeIndex};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::lane::Outcome;
-use super::{Fate, ResourceEdits, SceneEdits, TypeChange, TypePlan};
+use super::column_migration::Outcome;
+use super::{ResourceEdits, SceneEdits, TypeChange, TypeOutcome, TypePlan};
 use crate::state::types::{Entry, User, include};
 use crate::state::{Declared, ModuleId, SceneBase, State};
 use crate::store::{Column, NONE, World};
@@ -44,23 +44,27 @@ impl State {
     pub fn change_types(&mut self, plan: TypePlan) -> ChangedTypes {
         let (mut changed, mut carried) = (ChangedTypes::default(), Vec::new());
         self.types.relays.clear();
-        for TypeChange { ty, users, fate } in plan.changes.into_values() {
+        for TypeChange { ty, users, outcome } in plan.changes.into_values() {
             let mut formers = Vec::new();
-            match fate {
-                Fate::Dropped => self.types[ty].homes.clear(),
-                Fate::Parked(repr, columns) => {
+            match outcome {
+                TypeOutcome::Dropped => self.types[ty].homes.clear(),
+                TypeOutcome::Parked(repr, columns) => {
                     changed.old.extend(self.world.retype(ty, &repr, columns))
                 }
-                Fate::Carried(lanes) => {
-                    for lane in lanes {
-                        let Outcome { columns, values, parked } = lane.outcome;
-                        changed.old.extend(self.world.retype(lane.from, &users[0].repr, columns));
+                TypeOutcome::Carried(migrations) => {
+                    for migration in migrations {
+                        let Outcome { columns, values, parked } = migration.outcome;
+                        changed.old.extend(self.world.retype(
+                            migration.from,
+                            &users[0].repr,
+                            columns,
+                        ));
                         changed
                             .merged
                             .extend(values.into_iter().map(|(key, value)| (key, ty, value)));
-                        let entry = &mut self.types[lane.from];
-                        (entry.parked, entry.renamings) = (parked, lane.renamings);
-                        formers.push(lane.from);
+                        let entry = &mut self.types[migration.from];
+                        (entry.parked, entry.renamings) = (parked, migration.renamings);
+                        formers.push(migration.from);
                     }
                 }
             }

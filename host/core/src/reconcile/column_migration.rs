@@ -25,7 +25,7 @@ pub enum Misfits {
     Reset,
 }
 
-pub struct Lane {
+pub struct ColumnMigration {
     /// The type that the values have now. It is not the target's if that was renamed.
     pub from: TypeIndex,
     old: Arc<Repr>,
@@ -51,7 +51,7 @@ pub struct Lane {
     pub renamings: Renamings,
 }
 
-/// What a lane has made. Its values count as copies until a world takes them.
+/// What a column migration has made. Its values count as copies until a world takes them.
 #[derive(Default)]
 pub struct Outcome {
     /// They stand in for all the type's columns. Without them, the values stay in place.
@@ -68,7 +68,7 @@ pub struct Base<'a> {
     pub packed: &'a [u8],
 }
 
-impl Lane {
+impl ColumnMigration {
     /// Plans the way from a type that has a repr, and converts nothing yet.
     pub fn plan(state: &State, from: TypeIndex, target: &Arc<Repr>, misfits: Misfits) -> Self {
         let old = Arc::clone(state.world.repr(from).expect("the type has a repr"));
@@ -339,7 +339,7 @@ impl Lane {
         parts
     }
 
-    /// What is to be reported, once the lane has converted its values.
+    /// What is to be reported, once the column migration has converted its values.
     pub fn changes(&self) -> Vec<Change> {
         let mut changes = self.migration.changes();
         for (address, &count) in &self.restored {

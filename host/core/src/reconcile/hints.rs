@@ -1,6 +1,6 @@
 //! Tells how to keep state that a renaming may have left behind.
 
-use super::{Fate, Report, Scope, TypePlan};
+use super::{Report, Scope, TypeOutcome, TypePlan};
 use crate::migrate::{likeness, same_members};
 use crate::notice::{Change, ChangeKind};
 use crate::state::types::is_listable;
@@ -21,7 +21,10 @@ impl Scope<'_> {
     /// Where a module has lost one type and gained another of its shape, tells how to join them.
     pub fn hint_at_renamed_types(&self, plan: &TypePlan, report: &mut Report) {
         let (world, types) = (&self.state.world, &self.state.types);
-        let parked = plan.changes.values().filter(|change| matches!(change.fate, Fate::Parked(..)));
+        let parked = plan
+            .changes
+            .values()
+            .filter(|change| matches!(change.outcome, TypeOutcome::Parked(..)));
         for ty in parked.map(|change| change.ty).filter(|&ty| world.count(ty) > 0) {
             let is_news = |old: &&_| Repr::code(old).is_some() && is_listable(old);
             let Some(old) = world.repr(ty).map(|old| &**old).filter(is_news) else { continue };

@@ -9,7 +9,7 @@ use rekindle_abi::{Registration, TypeIndex};
 use rekindle_api::Error;
 
 use super::agreement::agree;
-use super::{Fate, Misfits, TypeChange, TypePlan, find_renames};
+use super::{Misfits, TypeChange, TypeOutcome, TypePlan, find_renames};
 use crate::code::logging::say;
 use crate::modules::{Build, Modules};
 use crate::notice::ChangeKind;
@@ -114,14 +114,17 @@ impl Registrar<'_> {
         // Values that are in use stay where they are, since the caller may be borrowing them.
         if live.is_some_and(|live| live.code().is_some() && live.shares_with(&repr)) {
             plan.renames.clear();
-            let fate = Fate::Carried(Vec::new());
-            plan.changes.insert(ty, TypeChange { ty, users: users.clone(), fate });
+            let outcome = TypeOutcome::Carried(Vec::new());
+            plan.changes.insert(ty, TypeChange { ty, users: users.clone(), outcome });
         } else {
             plan.carry(state, ty, users.clone());
         }
         let mut changes = Vec::new();
         for change in plan.changes.values_mut() {
-            change.lanes_mut().iter_mut().try_for_each(|lane| lane.convert(&state.world, false))?;
+            change
+                .migrations_mut()
+                .iter_mut()
+                .try_for_each(|migration| migration.convert(&state.world, false))?;
             changes = change.changes(state);
         }
         let evicted: Vec<_> = before

@@ -1,19 +1,19 @@
 //! Makes a state and what builds declare become one. Nothing here runs a system.
 //!
 //! 1. `identify` says which entity of the state each declared one is, and `renames` the same of types.
-//! 2. A [`TypePlan`] has a lane for each type's values.
-//! 3. [`merge_resources`] and [`merge_scene`] send the declared values down those lanes, and say
+//! 2. A [`TypePlan`] has a column migration for each type's values.
+//! 3. [`merge_resources`] and [`merge_scene`] send the declared values down those column migrations, and say
 //!    which entities and components come and go.
-//! 4. The lanes convert all other values.
+//! 4. The column migrations convert all other values.
 //! 5. Only now does the state change, which cannot fail (`apply`).
 
 mod agreement;
 mod apply;
 mod candidate;
 mod casts;
+mod column_migration;
 mod hints;
 mod identify;
-mod lane;
 mod late;
 mod overrides;
 mod renames;
@@ -31,8 +31,8 @@ use crate::notice::{Change, ChangeKind};
 use crate::state::types::Values;
 pub use apply::{Edits, Reconciled};
 pub use candidate::{Candidate, resembles};
+pub use column_migration::Misfits;
 pub use identify::identify;
-pub use lane::Misfits;
 pub use late::Registrar;
 pub use overrides::{Overrides, Unused, effective};
 pub use renames::{find_renames, formers};
@@ -40,7 +40,7 @@ pub use report::Report;
 pub use resources::{ResourceEdits, Sources, merge_resources};
 pub use scene::{SceneEdits, merge_scene};
 pub use scope::Scope;
-pub use types::{Fate, TypeChange, TypePlan};
+pub use types::{TypeChange, TypeOutcome, TypePlan};
 pub use upgrade::upgrade;
 
 /// What to say if the same code has declared other values than last time. The live ones stay now, but

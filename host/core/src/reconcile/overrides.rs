@@ -62,7 +62,7 @@ pub fn effective(
     for build in builds {
         for initial in build.declaration.get().iter().flat_map(|declaration| &declaration.resources)
         {
-            if initial.insists || !all.contains_key(&initial.ty) {
+            if initial.replaces || !all.contains_key(&initial.ty) {
                 let effective = Effective {
                     module: build.id,
                     value: Rc::clone(&initial.value),

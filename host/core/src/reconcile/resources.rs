@@ -10,7 +10,7 @@ use std::rc::Rc;
 use rekindle_abi::TypeIndex;
 use rekindle_api::Error;
 
-use super::lane::Base;
+use super::column_migration::Base;
 use super::overrides::Effective;
 use super::{TypePlan, hint_if_unsteady};
 use crate::migrate::Precedence;
@@ -173,12 +173,12 @@ impl Merge<'_> {
         }
         let name = self.types.target(self.state, ty).short_name();
         // Without a value, it is the game that has removed it.
-        let Some(lane) = self.types.lane_of(self.state, NONE, ty) else { return Ok(()) };
+        let Some(migration) = self.types.migration_of(self.state, NONE, ty) else { return Ok(()) };
         let precedence = base.map_or(Precedence::Edit, |base| base.precedence);
         let base =
             base.map(|base| Base { schema: &base.value.schema, packed: base.value.packed() });
         for remark in
-            lane.merge(&self.state.world, NONE, base, initial.value.packed(), precedence)?
+            migration.merge(&self.state.world, NONE, base, initial.value.packed(), precedence)?
         {
             let change = Change::new(remark.kind, format!("{name}{}", remark.path), remark.detail);
             self.edits.changes.push((initial.module, change));

@@ -10,7 +10,7 @@ use rekindle_abi::{Entity, TypeIndex};
 use rekindle_api::Error;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::lane::Base;
+use super::column_migration::Base;
 use super::{TypePlan, casts, hint_if_unsteady};
 use crate::migrate::Precedence;
 use crate::notice::{Change, ChangeKind};
@@ -22,7 +22,7 @@ use crate::store::{Link, NONE};
 const MAX_WITHDRAWN: usize = 64;
 
 /// What is to be done to the scene once its types have changed, in this order. The declared values
-/// themselves have gone down their types' lanes.
+/// themselves have gone down their types' column migrations.
 #[derive(Default)]
 pub struct SceneEdits {
     pub unparked_entities: Vec<Entity>,
@@ -260,16 +260,16 @@ impl Merge<'_> {
 
         for (key, value) in declared.iter().filter(|&(key, _)| state.world.remembers(key)) {
             let base = bases.get(&key).copied();
-            let Some(lane) = self.types.lane_of(state, key, ty) else {
+            let Some(migration) = self.types.migration_of(state, key, ty) else {
                 if base.is_none() {
                     self.edits.additions.push((key, ty));
                     self.note(ChangeKind::ComponentAdded, self.address(key, ty), "");
                 }
                 continue;
             };
-            let is_in_scene = state.world.value(key, lane.from).is_some();
+            let is_in_scene = state.world.value(key, migration.from).is_some();
             let edited_from = base.filter(|_| !self.new.has_source_of(&old.declared));
-            let remarks = lane.merge(&state.world, key, edited_from, value, old.precedence)?;
+            let remarks = migration.merge(&state.world, key, edited_from, value, old.precedence)?;
             if is_in_scene && base.is_none() {
                 self.edits.base.found.insert((key, Some(ty)));
             } else if !is_in_scene && state.world.contains(key) {

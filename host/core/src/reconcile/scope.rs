@@ -11,7 +11,7 @@ use super::{
     Candidate, Edits, Overrides, Reconciled, Report, Sources, effective, merge_resources,
     merge_scene,
 };
-use crate::code::activity::{Current, Doing, Stage};
+use crate::code::activity::{CodeSite, Current, Stage};
 use crate::code::logging::say;
 use crate::modules::schedule::{ProblemKind, find_system, name_taken, resolve};
 use crate::modules::{Build, Refusal, Verdict};
@@ -63,7 +63,7 @@ impl Scope<'_> {
             None => Stage::Running,
         };
         match build.filter(|build| !build.is_root()) {
-            Some(build) => self.activity.during(build.doing(Doing::MIGRATE, stage), work),
+            Some(build) => self.activity.during(build.site(CodeSite::MIGRATE, stage), work),
             None => work(),
         }
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rekindle_abi::{Entity, TypeIndex};
 
-use super::lane::{Lane, Misfits};
+use super::column_migration::{ColumnMigration, Misfits};
 use crate::migrate::count_of_values;
 use crate::notice::{Change, ChangeKind};
 use crate::state::State;
@@ -15,13 +15,13 @@ use crate::store::{Column, Repr};
 pub struct TypeChange {
     pub ty: TypeIndex,
     pub users: Vec<User>,
-    pub fate: Fate,
+    pub outcome: TypeOutcome,
 }
 
-pub enum Fate {
+pub enum TypeOutcome {
     /// Its values go to the first user's code, from each of these types. Where an entity has
     /// several of them, the first counts.
-    Carried(Vec<Lane>),
+    Carried(Vec<ColumnMigration>),
     /// No build has it. The columns are absent if the values stay in place.
     Parked(Arc<Repr>, Option<Vec<Column>>),
     Dropped,
@@ -36,7 +36,7 @@ pub struct TypePlan {
 }
 
 impl TypeChange {
-    /// Plans the lanes from a type's former selves, and from the type itself.
+    /// Plans the column migrations from a type's former selves, and from the type itself.
     fn carried(
         state: &State,
         ty: TypeIndex,
@@ -45,17 +45,20 @@ impl TypeChange {
         misfits: Misfits,
     ) -> Self {
         let known = sources.iter().filter(|&&from| state.world.repr(from).is_some());
-        let lanes = known.map(|&from| Lane::plan(state, from, &users[0].repr, misfits)).collect();
-        Self { ty, users, fate: Fate::Carried(lanes) }
+        let migrations = known
+            .map(|&from| ColumnMigration::plan(state, from, &users[0].repr, misfits))
+            .collect();
+        Self { ty, users, outcome: TypeOutcome::Carried(migrations) }
     }
 
-    /// What is to be reported, once its lanes have converted their values.
+    /// What is to be reported, once its column migrations have converted their values.
     pub fn changes(&self, state: &State) -> Vec<Change> {
         let mut changes = Vec::new();
-        for lane in self.lanes() {
-            let old = state.world.repr(lane.from).expect("a lane starts at a known type");
-            let (name, count) = (self.users[0].repr.short_name(), state.world.count(lane.from));
-            if lane.from != self.ty {
+        for migration in self.migrations() {
+            let old = state.world.repr(migration.from).expect("a lane starts at a known type");
+            let (name, count) =
+                (self.users[0].repr.short_name(), state.world.count(migration.from));
+            if migration.from != self.ty {
                 changes.push(Change::new(
                     ChangeKind::TypeRenamed,
                     name,
@@ -64,17 +67,17 @@ impl TypeChange {
             } else if old.code().is_none() && count > 0 {
                 changes.push(Change::new(ChangeKind::TypeRestored, name, count_of_values(count)));
             }
-            changes.extend(lane.changes());
+            changes.extend(migration.changes());
         }
         changes
     }
 
-    pub fn lanes(&self) -> &[Lane] {
-        if let Fate::Carried(lanes) = &self.fate { lanes } else { &[] }
+    pub fn migrations(&self) -> &[ColumnMigration] {
+        if let TypeOutcome::Carried(migrations) = &self.outcome { migrations } else { &[] }
     }
 
-    pub fn lanes_mut(&mut self) -> &mut [Lane] {
-        if let Fate::Carried(lanes) = &mut self.fate { lanes } else { &mut [] }
+    pub fn migrations_mut(&mut self) -> &mut [ColumnMigration] {
+        if let TypeOutcome::Carried(migrations) = &mut self.outcome { migrations } else { &mut [] }
     }
 }
 
@@ -105,23 +108,30 @@ impl TypePlan {
     /// The types whose values will be this one's, in order of precedence.
     pub fn sources(&self, ty: TypeIndex) -> Vec<TypeIndex> {
         match self.changes.get(&ty) {
-            Some(change) => change.lanes().iter().map(|lane| lane.from).collect(),
+            Some(change) => change.migrations().iter().map(|migration| migration.from).collect(),
             None => vec![ty],
         }
     }
 
     /// Whether any of a type's values may come out otherwise than it went in.
     pub fn reshapes(&self, ty: TypeIndex) -> bool {
-        self.changes.get(&ty).is_some_and(|change| change.lanes().iter().any(Lane::reshapes))
+        self.changes
+            .get(&ty)
+            .is_some_and(|change| change.migrations().iter().any(ColumnMigration::reshapes))
     }
 
-    /// The lane that has an entity's value of a type, or with `NONE` the resource, even a parked one.
-    pub fn lane_of(&mut self, state: &State, key: Entity, ty: TypeIndex) -> Option<&mut Lane> {
+    /// The column migration that has an entity's value of a type, or with `NONE` the resource, even a parked one.
+    pub fn migration_of(
+        &mut self,
+        state: &State,
+        key: Entity,
+        ty: TypeIndex,
+    ) -> Option<&mut ColumnMigration> {
         let unchanged =
             || TypeChange::carried(state, ty, &[ty], state.types[ty].users.clone(), self.misfits);
-        let lanes = self.changes.entry(ty).or_insert_with(unchanged).lanes_mut();
+        let migrations = self.changes.entry(ty).or_insert_with(unchanged).migrations_mut();
         let world = &state.world;
-        lanes
+        migrations
             .iter_mut()
             .find(|it| world.value(key, it.from).or(world.parked_value(key, it.from)).is_some())
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rekindle_abi::TypeIndex;
 
 use super::agreement::agree;
-use super::{Fate, Misfits, Report, Scope, TypeChange, TypePlan, find_renames, formers};
+use super::{Misfits, Report, Scope, TypeChange, TypeOutcome, TypePlan, find_renames, formers};
 use crate::code::logging::say;
 use crate::migrate::count_of_values;
 use crate::modules::{Refusal, Verdict};
@@ -15,7 +15,7 @@ use crate::state::types::{User, is_listable};
 use crate::store::Column;
 
 impl Scope<'_> {
-    /// Plans the lanes, and converts nothing but the values of types that are parked.
+    /// Plans the column migrations, and converts nothing but the values of types that are parked.
     pub fn plan_types(&self, report: &mut Report) -> Result<TypePlan, Refusal> {
         let mut next = BTreeMap::new();
         for (ty, _) in self.state.types.iter() {
@@ -29,23 +29,24 @@ impl Scope<'_> {
             if !users.is_empty() {
                 plan.carry(self.state, ty, users);
             } else if !plan.renames.contains_key(&ty) {
-                plan.changes.insert(ty, TypeChange { ty, users, fate: self.parked(ty, report)? });
+                plan.changes
+                    .insert(ty, TypeChange { ty, users, outcome: self.parked(ty, report)? });
             }
         }
         Ok(plan)
     }
 
-    /// Has each lane convert its values, once the declared ones have been merged.
+    /// Has each column migration convert its values, once the declared ones have been merged.
     pub fn convert(&self, plan: &mut TypePlan, report: &mut Report) -> Result<(), Refusal> {
         let world = &self.state.world;
         for change in plan.changes.values_mut().filter(|change| !change.users.is_empty()) {
             let User { module, repr, .. } = change.users[0].clone();
-            for lane in change.lanes_mut() {
-                let retiring = self.retires_image_of(lane.from);
-                let mut outcome = self.migrating(module, || lane.convert(world, retiring));
+            for migration in change.migrations_mut() {
+                let retiring = self.retires_image_of(migration.from);
+                let mut outcome = self.migrating(module, || migration.convert(world, retiring));
                 // Where another module has the type too, empty maps outlive the library that made them.
                 if outcome.is_err() && self.is_inevitable() && !repr.traits.opaque {
-                    outcome = lane.convert(world, false);
+                    outcome = migration.convert(world, false);
                 }
                 outcome.map_err(|error| Refusal::of(module, Verdict::Rejected, error))?;
             }
@@ -134,10 +135,10 @@ impl Scope<'_> {
         }
     }
 
-    fn parked(&self, ty: TypeIndex, report: &mut Report) -> Result<Fate, Refusal> {
+    fn parked(&self, ty: TypeIndex, report: &mut Report) -> Result<TypeOutcome, Refusal> {
         let (world, entry) = (&self.state.world, &self.state.types[ty]);
         let wanted = entry.homes.iter().any(|home| !self.forget.contains(home));
-        let Some(old) = world.repr(ty).filter(|_| wanted) else { return Ok(Fate::Dropped) };
+        let Some(old) = world.repr(ty).filter(|_| wanted) else { return Ok(TypeOutcome::Dropped) };
         let (repr, module) = (old.parked(), entry.users.first().map_or(ROOT, |user| user.module));
         let pack =
             |(_, column): (_, &Column)| Column::decode(&repr, &column.packed()?, column.len());
@@ -155,11 +156,11 @@ impl Scope<'_> {
                         Change::new(ChangeKind::TypeParked, name, count_of_values(count)),
                     );
                 }
-                Ok(Fate::Parked(repr, columns))
+                Ok(TypeOutcome::Parked(repr, columns))
             }
             Err(error) if self.force || self.is_inevitable() => {
                 say!(error, target: "rekindle", "{} of `{name}` cannot be parked, and are lost: {error}", count_of_values(count));
-                Ok(Fate::Dropped)
+                Ok(TypeOutcome::Dropped)
             }
             Err(error) => {
                 let reason = format!(

@@ -31,7 +31,7 @@ pub struct Declaration {
 pub struct Initial {
     pub ty: TypeIndex,
     /// False if it is to count only where no other module gives one.
-    pub insists: bool,
+    pub replaces: bool,
     pub value: Rc<Values>,
 }
 
@@ -62,7 +62,7 @@ pub struct Staging {
     pub former_ids: IdsByName,
     pub spawned: Vec<(Entity, Rc<str>)>,
     /// The resources from `init_resource`, and the values of those that another module's hides.
-    pub modest: BTreeMap<TypeIndex, Option<Column>>,
+    pub init_only: BTreeMap<TypeIndex, Option<Column>>,
     /// The worlds of the builds that ran before it in this transaction.
     pub earlier: Vec<World>,
     /// A resource that it looked for in vain.
@@ -99,7 +99,7 @@ impl Staging {
 
     pub fn declaration(&mut self, source: u64) -> Result<Declaration, Error> {
         let world = &mut self.staged.world;
-        for (&ty, hidden) in self.modest.iter_mut().filter(|(_, hidden)| hidden.is_some()) {
+        for (&ty, hidden) in self.init_only.iter_mut().filter(|(_, hidden)| hidden.is_some()) {
             world.set_resource(ty, hidden.take());
         }
         let entity = |&(id, ref key): &(Entity, Rc<str>)| {
@@ -129,7 +129,7 @@ impl Staging {
             if !resource.keys().is_empty() {
                 resources.push(Initial {
                     ty,
-                    insists: !self.modest.contains_key(&ty),
+                    replaces: !self.init_only.contains_key(&ty),
                     value: Rc::new(resource),
                 });
             }
@@ -240,7 +240,7 @@ impl State {
             (None, _) => staging.missed = Some(name()),
             (Some(_), false) => {}
             (Some(_), true) => {
-                let Some(own) = staging.modest.get_mut(&ty).and_then(Option::take) else {
+                let Some(own) = staging.init_only.get_mut(&ty).and_then(Option::take) else {
                     return Err(not_in_build(&format!(
                         "changing another module's resource `{}`",
                         name()
@@ -269,13 +269,13 @@ impl State {
                 self.types.hold(module, &[ty]);
                 include(&mut self.types[ty].owners, module);
             }
-            Some(staging) if replace => drop(staging.modest.remove(&ty)),
+            Some(staging) if replace => drop(staging.init_only.remove(&ty)),
             Some(_) if present => {}
             Some(staging) if hidden => {
-                staging.modest.insert(ty, Some(take(&repr)));
+                staging.init_only.insert(ty, Some(take(&repr)));
                 return true;
             }
-            Some(staging) => drop(staging.modest.insert(ty, None)),
+            Some(staging) => drop(staging.init_only.insert(ty, None)),
         }
         (replace || !present).then(|| self.world.set_resource(ty, Some(take(&repr)))).is_some()
     }

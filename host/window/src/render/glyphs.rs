@@ -7,7 +7,7 @@ use ab_glyph::{Font as _, FontArc, GlyphId, OutlineCurve, OutlinedGlyph, Point, 
 use rekindle_api::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::assets::{Shelf, Version};
+use super::assets::{AssetCache, Version};
 use super::pipelines::{Layouts, Sampling};
 use crate::Gpu;
 
@@ -66,14 +66,14 @@ struct Known {
 }
 
 pub struct Glyphs {
-    shelf: Shelf<Font>,
+    cache: AssetCache<Font>,
     known: FxHashMap<Version, Known>,
     atlas: Atlas,
     pub group: wgpu::BindGroup,
 }
 
 impl Glyphs {
-    pub fn new(gpu: &Gpu, layouts: &Layouts, shelf: Shelf<Font>) -> Self {
+    pub fn new(gpu: &Gpu, layouts: &Layouts, cache: AssetCache<Font>) -> Self {
         let usage = wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_DST;
         let texture = gpu.texture([SIDE; 2], wgpu::TextureFormat::R8Unorm, usage, [1, 1]);
         let view = texture.create_view(&Default::default());
@@ -81,7 +81,7 @@ impl Glyphs {
             layouts.texture_group(gpu, &view, Sampling { pixelated: false, repeats: false });
         let atlas =
             Atlas { gpu: gpu.clone(), texture, next: UVec2::ZERO, row_height: 0, full: false };
-        Self { shelf, known: FxHashMap::default(), atlas, group }
+        Self { cache, known: FxHashMap::default(), atlas, group }
     }
 
     /// Starts afresh if the atlas has filled up, so that it holds the letters that are in use.
@@ -93,10 +93,10 @@ impl Glyphs {
     }
 
     pub fn face(&mut self, app: &App, font: Handle<Font>) -> Option<Face<'_>> {
-        let version = self.shelf.version(app, font)?;
+        let version = self.cache.version(app, font)?;
         let known = self.known.entry(version).or_insert_with(|| {
             let (ids, glyphs) = Default::default();
-            Known { font: self.shelf.data(version), ids, glyphs }
+            Known { font: self.cache.data(version), ids, glyphs }
         });
         let unit = 1.0 / known.font.units_per_em().unwrap_or(1000.0);
         Some(Face { known, atlas: &mut self.atlas, unit })

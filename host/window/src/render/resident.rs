@@ -8,7 +8,7 @@ use std::sync::Arc;
 use rekindle_api::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::assets::{Asset, Geometry, Library, Opacity, Picture, Shelf, Version};
+use super::assets::{Asset, AssetCache, Geometry, Library, Opacity, Picture, Version};
 use super::pipelines::{Layouts, Sampling};
 use crate::Gpu;
 
@@ -42,12 +42,12 @@ pub struct Cache<T>(FxHashMap<Version, (Rc<T>, u64)>);
 impl<T> Cache<T> {
     fn get<A: Asset>(
         &mut self,
-        (app, shelf, handle): (&App, &Shelf<A>, Handle<A>),
+        (app, cache, handle): (&App, &AssetCache<A>, Handle<A>),
         frame: u64,
         make: impl FnOnce(&A::Data) -> T,
     ) -> Option<Rc<T>> {
-        let version = shelf.version(app, handle)?;
-        let entry = self.0.entry(version).or_insert_with(|| (make(&shelf.data(version)).into(), 0));
+        let version = cache.version(app, handle)?;
+        let entry = self.0.entry(version).or_insert_with(|| (make(&cache.data(version)).into(), 0));
         entry.1 = frame;
         Some(Rc::clone(&entry.0))
     }

@@ -226,11 +226,14 @@ impl Recovery {
     /// Tells the next process why it has the game.
     pub fn note_renewal(&mut self, renewal: Renewal) {
         self.amend(|journal| {
-            for kept in journal.builds.iter_mut().filter(|_| renewal.awaited == Awaited::BuildsOnly)
-            {
-                if fs::read(&kept.source).is_ok_and(|bytes| xxh3_128(&bytes) != kept.hash) {
-                    kept.replaced = true;
-                    journal.faulted.remove(&kept.module);
+            if renewal.awaited == Awaited::BuildsOnly {
+                // A linked library has changed, and that may be the mend of any module's fault.
+                journal.faulted.clear();
+                journal.barred.clear();
+                for kept in &mut journal.builds {
+                    kept.strikes = 0;
+                    kept.replaced |=
+                        fs::read(&kept.source).is_ok_and(|it| xxh3_128(&it) != kept.hash);
                 }
             }
             (journal.recovering, journal.renewal) = (true, Some(renewal));

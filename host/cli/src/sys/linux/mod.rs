@@ -9,4 +9,6 @@ pub use process::{
     tie_to_parent,
 };
 pub use stack::{read_stack, write_stack};
-pub use threads::{is_from_hardware, is_main_thread, signal_thread, stack_pointer};
+pub use threads::{
+    is_from_hardware, is_main_thread, main_threads_blocked_signals, signal_thread, stack_pointer,
+};

@@ -1,6 +1,7 @@
 //! A thread's stack, written by a dying process and read by its parent.
 //!
-//! The file has the process's memory map, an empty line, and one return address a line.
+//! The file has the process's memory map, an empty line, the caller of any wild jump, and then one
+//! return address a line.
 
 use std::ffi::OsStr;
 use std::fs::File;
@@ -11,11 +12,11 @@ use std::path::{Path, PathBuf};
 
 use rustix::fs::{Mode, OFlags};
 
-use crate::sys::mishap::MAX_FRAMES;
+use crate::sys::process_end::MAX_FRAMES;
 
 /// Safe in a signal handler. What it has written stands if it crashes half-way.
 #[allow(unsafe_code)]
-pub fn write_stack(mut out: &File, _: Option<&libc::ucontext_t>) {
+pub fn write_stack(mut out: &File, context: Option<&libc::ucontext_t>) {
     let Ok(map) = rustix::fs::open(c"/proc/self/maps", OFlags::RDONLY, Mode::empty()) else {
         return;
     };
@@ -24,6 +25,7 @@ pub fn write_stack(mut out: &File, _: Option<&libc::ucontext_t>) {
         let _ = out.write_all(&buffer[..length]);
     }
     let _ = writeln!(out);
+    let _ = writeln!(out, "{:x}", context.map_or(0, caller_of_wild_jump));
     let mut count = 0;
     let write_frame = |frame: &backtrace::Frame| {
         count += 1;
@@ -33,7 +35,25 @@ pub fn write_stack(mut out: &File, _: Option<&libc::ucontext_t>) {
     unsafe { backtrace::trace_unsynchronized(write_frame) };
 }
 
-/// The frames from the mishap outwards, as files and the return addresses that those state.
+/// Where a call returns to that has gone to an address with no code, or else 0. No unwinder gets past such a
+/// call.
+#[allow(unsafe_code)]
+fn caller_of_wild_jump(context: &libc::ucontext_t) -> u64 {
+    let registers = &context.uc_mcontext;
+    #[cfg(target_arch = "x86_64")]
+    if registers.gregs[libc::REG_RIP as usize] == registers.gregs[libc::REG_CR2 as usize] {
+        // SAFETY: the call has just pushed its return address. If it was a jump and the stack pointer is
+        // wild too, the process only ends sooner.
+        return unsafe { (super::stack_pointer(context) as *const u64).read_unaligned() };
+    }
+    #[cfg(target_arch = "aarch64")]
+    if registers.pc == registers.fault_address {
+        return registers.regs[30];
+    }
+    0
+}
+
+/// The frames from the fault outwards, as files and the return addresses that those state.
 pub fn read_stack(file: &Path) -> Vec<(PathBuf, u64)> {
     let bytes = std::fs::read(file).unwrap_or_default();
     let mut lines = bytes.split(|&byte| byte == b'\n');
@@ -44,6 +64,7 @@ pub fn read_stack(file: &Path) -> Vec<(PathBuf, u64)> {
         let (first, _) = map.iter().find(|(_, other)| other == path)?;
         Some((path.to_path_buf(), address - first.start))
     };
+    let wild_caller = lines.next().and_then(hexadecimal).and_then(place);
     let frames: Vec<_> = lines.filter_map(hexadecimal).filter_map(place).collect();
 
     // First come the handler's own frames, then the one that called it.
@@ -52,6 +73,8 @@ pub fn read_stack(file: &Path) -> Vec<(PathBuf, u64)> {
     if let Some((_, fault)) = frames.first_mut() {
         // This one is the address of an instruction, not the one after it.
         *fault += 1;
+    } else {
+        frames.extend(wild_caller);
     }
     frames
 }

@@ -38,3 +38,9 @@ pub fn stack_pointer(context: &libc::ucontext_t) -> usize {
     let register = context.uc_mcontext.sp;
     register as usize
 }
+
+/// The signals that the main thread blocks. A handler runs with its own signal among them.
+pub fn main_threads_blocked_signals() -> Option<String> {
+    let status = fs::read_to_string("/proc/self/status").ok()?;
+    status.lines().find_map(|line| line.strip_prefix("SigBlk:")).map(Into::into)
+}

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::{mem, ptr};
 
 use super::threads::registers;
-use crate::sys::mishap::MAX_FRAMES;
+use crate::sys::process_end::MAX_FRAMES;
 
 /// The system's libraries sign return addresses in the bits above these.
 const ADDRESS: usize = (1 << 47) - 1;
@@ -55,7 +55,7 @@ fn write_frame(mut out: &File, address: usize) {
         .and_then(|()| out.write_all(name.to_bytes_with_nul()));
 }
 
-/// The frames from the mishap outwards, as files and the return addresses that those state.
+/// The frames from the fault outwards, as files and the return addresses that those state.
 pub fn read_stack(file: &Path) -> Vec<(PathBuf, u64)> {
     let program = std::env::current_exe().and_then(std::fs::canonicalize).unwrap_or_default();
     let frame = |record: &[u8]| {

@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::{io, mem, ptr};
 
 use super::kernel::{self, write_stack};
-use crate::sys::mishap::{LAST_WORDS, Mishap, is_exit_expected};
+use crate::sys::process_end::{LAST_WORDS, ProcessEnd, is_exit_expected};
 
 const FATAL: [(c_int, &str); 7] = [
     (libc::SIGSEGV, "invalid memory access (SIGSEGV)"),
@@ -34,14 +34,14 @@ static ENDING: AtomicBool = AtomicBool::new(false);
 struct Catcher {
     process: u32,
     stack: File,
-    report: fn(Mishap),
+    report: fn(ProcessEnd),
 }
 
-/// Calls `report` on the thread of the first mishap, and then writes that thread's stack to a
-/// file. Signals from other processes are no mishaps. `report` must neither allocate nor lock.
+/// Calls `report` on the thread of the first fault, and then writes that thread's stack to a
+/// file. Signals from other processes are no faults. `report` must neither allocate nor lock.
 ///
 /// Call it once, on the main thread.
-pub fn catch_mishaps(stack: &Path, report: fn(Mishap)) -> io::Result<()> {
+pub fn catch_process_ends(stack: &Path, report: fn(ProcessEnd)) -> io::Result<()> {
     let catcher = Catcher { process: std::process::id(), stack: File::create(stack)?, report };
     CATCHER.get_or_init(|| catcher);
     let spare = Box::leak(Box::<[u8]>::new_uninit_slice(SPARE_STACK));
@@ -82,7 +82,7 @@ fn catcher() -> Option<&'static Catcher> {
 }
 
 impl Catcher {
-    fn record(&self, mishap: Mishap, context: Option<&libc::ucontext_t>) {
+    fn record(&self, process_end: ProcessEnd, context: Option<&libc::ucontext_t>) {
         if ENDING.swap(true, Ordering::SeqCst) {
             // The thread that came first ends the process.
             std::thread::sleep(LAST_WORDS);
@@ -90,14 +90,14 @@ impl Catcher {
         }
         // SAFETY: it has no preconditions. The alarm ends the process if walking the stack hangs.
         unsafe { libc::alarm(LAST_WORDS.as_secs() as u32) };
-        (self.report)(mishap);
+        (self.report)(process_end);
         write_stack(&self.stack, context);
     }
 }
 
 extern "C" fn on_exit() {
     if let Some(catcher) = catcher().filter(|_| !is_exit_expected()) {
-        catcher.record(Mishap::Exit, None);
+        catcher.record(ProcessEnd::Exit, None);
     }
 }
 
@@ -118,9 +118,9 @@ extern "C" fn on_signal(signal: c_int, info: *mut libc::siginfo_t, context: *mut
                 // From `abandon`.
                 write_stack(&catcher.stack, Some(context));
             } else if overflow {
-                catcher.record(Mishap::Crash("stack overflow"), Some(context));
+                catcher.record(ProcessEnd::Crash("stack overflow"), Some(context));
             } else if let Some((_, text)) = FATAL.iter().find(|fatal| fatal.0 == signal) {
-                catcher.record(Mishap::Crash(text), Some(context));
+                catcher.record(ProcessEnd::Crash(text), Some(context));
             }
             // Dying of the signal could mean seconds of writing a core file.
             super::exit_now(128 + signal)

@@ -6,7 +6,7 @@ mod process;
 mod signals;
 mod terminal;
 
-pub use crash::{abandon, catch_mishaps};
+pub use crash::{abandon, catch_process_ends};
 pub use group::Group;
 pub use kernel::{
     LIBRARY_PATH, is_main_thread, make_room_for_thread_locals, open_files, private_memory,

@@ -25,7 +25,7 @@ use windows_sys::Win32::System::Threading::{
 use super::process::wait_for;
 use super::stack::{Registers, write_stack};
 use super::{exit_now, own};
-use crate::sys::mishap::{LAST_WORDS, Mishap, is_exit_expected};
+use crate::sys::process_end::{LAST_WORDS, ProcessEnd, is_exit_expected};
 
 const FATAL: [(status::NTSTATUS, &str); 8] = [
     (status::STATUS_ACCESS_VIOLATION, "invalid memory access (STATUS_ACCESS_VIOLATION)"),
@@ -79,11 +79,11 @@ enum Cause {
     Hang,
 }
 
-/// Calls `report` for the first mishap, and then writes the failing thread's stack to a file.
+/// Calls `report` for the first fault, and then writes the failing thread's stack to a file.
 /// `report` must neither allocate nor lock.
 ///
 /// Call it once, on the main thread.
-pub fn catch_mishaps(stack: &Path, report: fn(Mishap)) -> io::Result<()> {
+pub fn catch_process_ends(stack: &Path, report: fn(ProcessEnd)) -> io::Result<()> {
     let stack = File::create(stack)?;
     // SAFETY: the handles are new.
     let catcher = unsafe {
@@ -110,7 +110,7 @@ pub fn catch_mishaps(stack: &Path, report: fn(Mishap)) -> io::Result<()> {
     Ok(())
 }
 
-/// Whether the mishap that is being reported befell the main thread.
+/// Whether the fault that is being reported befell the main thread.
 pub fn is_main_thread() -> bool {
     CATCHER.get().is_some_and(|catcher| catcher.main_id == FAILED.load(SeqCst))
 }
@@ -157,14 +157,14 @@ impl Catcher {
         }
     }
 
-    fn carry_out_order(&self, stack: &File, report: fn(Mishap)) {
+    fn carry_out_order(&self, stack: &File, report: fn(ProcessEnd)) {
         wait_for(&self.ordered, INFINITE);
         // SAFETY: the thread that gave the order keeps it, and the stack that it describes, until
         // `written` is set.
         unsafe {
             let Order { cause, registers } = *ORDER.load(SeqCst);
             let mut registers = Registers(*registers);
-            cause.mishap(&registers.0).into_iter().for_each(report);
+            cause.process_end(&registers.0).into_iter().for_each(report);
             write_stack(stack, &mut registers, matches!(cause, Cause::Abort | Cause::Exit));
             SetEvent(self.written.as_raw_handle());
         }
@@ -172,10 +172,10 @@ impl Catcher {
 }
 
 impl Cause {
-    fn mishap(self, registers: &CONTEXT) -> Option<Mishap> {
-        Some(Mishap::Crash(match self {
+    fn process_end(self, registers: &CONTEXT) -> Option<ProcessEnd> {
+        Some(ProcessEnd::Crash(match self {
             Self::Hang => return None,
-            Self::Exit => return Some(Mishap::Exit),
+            Self::Exit => return Some(ProcessEnd::Exit),
             Self::Abort => ABORT,
             Self::Exception(status::STATUS_ILLEGAL_INSTRUCTION)
                 if registers.Rcx == FAST_FAIL_FATAL_APP_EXIT =>

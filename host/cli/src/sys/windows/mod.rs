@@ -12,7 +12,7 @@ use std::io;
 use std::os::windows::ffi::OsStrExt;
 use std::os::windows::io::{HandleOrNull, OwnedHandle};
 
-pub use crash::{abandon, catch_mishaps, is_main_thread};
+pub use crash::{abandon, catch_process_ends, is_main_thread};
 pub use group::Group;
 pub use process::{
     LIBRARY_PATH, become_command, exit_now, is_output_full, is_short_of_files, join_parent,

@@ -16,7 +16,7 @@ use windows_sys::Win32::System::Diagnostics::Debug::{
 };
 use windows_sys::Win32::System::LibraryLoader::{GetModuleFileNameW, GetModuleHandleW};
 
-use crate::sys::mishap::MAX_FRAMES;
+use crate::sys::process_end::MAX_FRAMES;
 
 /// A longer path is cut short, and its frames show as offsets alone.
 const MAX_PATH: usize = 1024;
@@ -78,7 +78,7 @@ fn write_frame(mut out: &File, module: HMODULE, offset: usize) {
         out.write_all(unsafe { slice::from_raw_parts(record.as_ptr().cast(), 2 * (length + 3)) });
 }
 
-/// The frames from the mishap outwards, as files and the offsets of return addresses in them.
+/// The frames from the fault outwards, as files and the offsets of return addresses in them.
 pub fn read_stack(file: &Path) -> Vec<(PathBuf, u64)> {
     let bytes = fs::read(file).unwrap_or_default();
     let mut units = bytes.as_chunks().0.iter().map(|unit| u16::from_le_bytes(*unit));

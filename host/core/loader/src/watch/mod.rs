@@ -14,7 +14,7 @@ use crossbeam_channel::{Receiver, Sender, bounded, select_biased, unbounded};
 use hints::Hints;
 use listing::{Listing, Scope};
 pub use listing::{scan, scan_plugins};
-pub use names::{is_editor_litter, is_library, is_plugin_of, mod_folder};
+pub use names::{is_editor_draft, is_editor_litter, is_library, is_plugin_of, mod_folder};
 
 /// The time between listings when no event comes.
 const POLL: Duration = Duration::from_millis(500);

@@ -11,6 +11,12 @@ pub fn is_library(path: &Path) -> bool {
 
 /// Whether the path is named like a swap, backup, lock or temporary file. Hidden files all count.
 pub fn is_editor_litter(path: &Path) -> bool {
+    is_editor_draft(path)
+        || path.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b"."))
+}
+
+/// As [`is_editor_litter`], but a file is not so merely for being hidden.
+pub fn is_editor_draft(path: &Path) -> bool {
     const SUFFIXES: &[&str] = &[
         "~",
         ".swp",
@@ -32,7 +38,7 @@ pub fn is_editor_litter(path: &Path) -> bool {
     const VIM_PROBE: &str = "4913";
 
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
-    name.starts_with('.')
+    name.starts_with(".#")
         || (name.starts_with('#') && name.ends_with('#'))
         || name == VIM_PROBE
         || SUFFIXES.iter().any(|suffix| name.ends_with(suffix))

@@ -7,13 +7,13 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::{Doing, DoingCell};
+use super::{CodeSite, SiteCell};
 
 /// A call that is under way.
 #[derive(Clone, Copy, Debug)]
 pub struct Job {
     /// Whose code it is, and what that does.
-    pub doing: &'static Doing,
+    pub site: &'static CodeSite,
     /// The low half of the hash of the library that has the code.
     pub build: u64,
     /// About how much data it works on.
@@ -25,7 +25,7 @@ pub struct Job {
 /// One thread's job. Only that thread writes it.
 #[derive(Debug, Default)]
 pub(crate) struct JobCell {
-    doing: DoingCell,
+    site: SiteCell,
     build: AtomicU64,
     bytes: AtomicU64,
     serial: AtomicU64,
@@ -40,23 +40,23 @@ impl JobCell {
     }
 
     pub fn get(&self) -> Option<Job> {
-        let doing = self.doing.get()?;
+        let site = self.site.get()?;
         let [build, bytes, serial] =
             [&self.build, &self.bytes, &self.serial].map(|number| number.load(Relaxed));
-        Some(Job { doing, build, bytes, serial })
+        Some(Job { site, build, bytes, serial })
     }
 
     #[inline]
-    pub fn begin(&self, doing: &'static Doing, build: u64, bytes: u64) {
+    pub fn begin(&self, site: &'static CodeSite, build: u64, bytes: u64) {
         self.build.store(build, Relaxed);
         self.bytes.store(bytes, Relaxed);
         self.serial.store(self.serial.load(Relaxed) + 1, Relaxed);
-        self.doing.set(Some(doing));
+        self.site.set(Some(site));
     }
 
     #[inline]
     pub fn end(&self) {
-        self.doing.set(None);
+        self.site.set(None);
     }
 }
 
@@ -64,12 +64,12 @@ impl JobCell {
 /// nest. While a thread ends, its calls go unnoted.
 #[inline]
 pub fn as_type_code<R>(
-    doing: &'static Doing,
+    site: &'static CodeSite,
     build: u64,
     bytes: u64,
     call: impl FnOnce() -> R,
 ) -> R {
-    let _ = TYPE_CODE.try_with(|cell| cell.begin(doing, build, bytes));
+    let _ = TYPE_CODE.try_with(|cell| cell.begin(site, build, bytes));
     let result = call();
     let _ = TYPE_CODE.try_with(|cell| cell.end());
     result

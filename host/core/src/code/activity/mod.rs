@@ -17,7 +17,7 @@ pub use progress::Progress;
 /// Some of a module's code.
 #[derive(Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-pub struct Doing {
+pub struct CodeSite {
     /// The module. It is empty while a library is being opened.
     pub module: String,
     /// A system's or a service's name, or a step such as `open`, `build`, `migrate`, `start` or `suspend`.
@@ -39,7 +39,7 @@ pub enum Stage {
     Leaving,
 }
 
-impl Doing {
+impl CodeSite {
     /// The `what` of a type's `Drop`.
     pub const DROP: &str = "drop";
     /// The `what` of a loader.
@@ -59,13 +59,13 @@ impl Doing {
         stage: Stage,
         path: Option<&Path>,
     ) -> &'static Self {
-        static ALL: LazyLock<Mutex<HashSet<&'static Doing>>> = LazyLock::new(Mutex::default);
+        static ALL: LazyLock<Mutex<HashSet<&'static CodeSite>>> = LazyLock::new(Mutex::default);
 
-        let doing =
+        let site =
             Self { module: module.into(), what: what.into(), stage, path: path.map(Into::into) };
         let mut all = ALL.lock().unwrap_or_else(PoisonError::into_inner);
-        all.get(&doing).copied().unwrap_or_else(|| {
-            let kept = &*Box::leak(Box::new(doing));
+        all.get(&site).copied().unwrap_or_else(|| {
+            let kept = &*Box::leak(Box::new(site));
             all.insert(kept);
             kept
         })
@@ -104,12 +104,12 @@ impl Activity {
     }
 
     /// What the frame thread, and the workers on its behalf, are running.
-    pub fn current(&self) -> Option<&'static Doing> {
+    pub fn current(&self) -> Option<&'static CodeSite> {
         self.0.frame.get()
     }
 
     /// The library whose constructors the staging thread is running.
-    pub fn opening(&self) -> Option<&'static Doing> {
+    pub fn opening(&self) -> Option<&'static CodeSite> {
         self.0.staging.get()
     }
 
@@ -129,49 +129,49 @@ impl Activity {
         self.loading().and_then(|_| self.0.asset.try_lock().ok())
     }
 
-    /// The hash of the new library that is being tried for `doing`'s file, if one is. It neither
+    /// The hash of the new library that is being tried for `site`'s file, if one is. It neither
     /// waits nor allocates.
-    pub fn newcomer(&self, doing: &Doing) -> Option<u128> {
-        let is_opening = self.opening().is_some_and(|opening| std::ptr::eq(opening, doing));
+    pub fn newcomer(&self, site: &CodeSite) -> Option<u128> {
+        let is_opening = self.opening().is_some_and(|opening| std::ptr::eq(opening, site));
         let thread = if is_opening { &self.0.staging } else { &self.0.frame };
         let newcomers = thread.newcomers.try_lock().ok()?;
-        newcomers.iter().find(|(path, _)| Some(path) == doing.path.as_ref()).map(|found| found.1)
+        newcomers.iter().find(|(path, _)| Some(path) == site.path.as_ref()).map(|found| found.1)
     }
 }
 
 #[derive(Debug, Default)]
-struct DoingCell(AtomicPtr<Doing>);
+struct SiteCell(AtomicPtr<CodeSite>);
 
-impl DoingCell {
+impl SiteCell {
     #[inline]
-    fn get(&self) -> Option<&'static Doing> {
+    fn get(&self) -> Option<&'static CodeSite> {
         // SAFETY: only `set` stores here.
         unsafe { self.0.load(Ordering::Acquire).as_ref() }
     }
 
     #[inline]
-    fn set(&self, doing: Option<&'static Doing>) {
-        let doing = doing.map_or(std::ptr::null(), std::ptr::from_ref);
-        self.0.store(doing.cast_mut(), Ordering::Release);
+    fn set(&self, site: Option<&'static CodeSite>) {
+        let site = site.map_or(std::ptr::null(), std::ptr::from_ref);
+        self.0.store(site.cast_mut(), Ordering::Release);
     }
 }
 
 #[derive(Debug, Default)]
 pub(crate) struct Current {
-    doing: DoingCell,
+    site: SiteCell,
     /// The libraries that the thread is trying, by path and hash.
     newcomers: Mutex<Vec<(PathBuf, u128)>>,
 }
 
 impl Current {
     #[inline]
-    pub fn get(&self) -> Option<&'static Doing> {
-        self.doing.get()
+    pub fn get(&self) -> Option<&'static CodeSite> {
+        self.site.get()
     }
 
     #[inline]
-    pub fn set(&self, doing: Option<&'static Doing>) {
-        self.doing.set(doing);
+    pub fn set(&self, site: Option<&'static CodeSite>) {
+        self.site.set(site);
     }
 
     /// Says which libraries the thread is about to try.
@@ -180,10 +180,10 @@ impl Current {
         *self.newcomers.lock().unwrap_or_else(PoisonError::into_inner) = newcomers;
     }
 
-    /// Runs `work` as `doing`.
-    pub fn during<R>(&self, doing: &'static Doing, work: impl FnOnce() -> R) -> R {
+    /// Runs `work` as `site`.
+    pub fn during<R>(&self, site: &'static CodeSite, work: impl FnOnce() -> R) -> R {
         let outer = self.get();
-        self.set(Some(doing));
+        self.set(Some(site));
         let result = work();
         self.set(outer);
         result

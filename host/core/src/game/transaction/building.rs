@@ -74,7 +74,7 @@ impl Transaction<'_> {
         game.own_state().begin_staging(staging);
         let building = CellGuard::to(&game.modules.building, true);
         let (ran, staging, declaration) =
-            game.activity.0.frame.during(build.doing("build", Arriving), || {
+            game.activity.0.frame.during(build.site("build", Arriving), || {
                 let ran = game
                     .attach(&build)
                     .and_then(|()| build.instance.invoke(Stage::BUILD, game.proof));
@@ -146,6 +146,6 @@ impl Exclusive<'_> {
         state.layers.release(build.id, |layer| staged.layers.contains(&layer));
         drop(state);
         build.gone.set(true);
-        self.activity.0.frame.during(build.doing("teardown", Arriving), || drop((staged, build)));
+        self.activity.0.frame.during(build.site("teardown", Arriving), || drop((staged, build)));
     }
 }

@@ -7,7 +7,7 @@ use rekindle_abi::{Entity, Stage};
 
 use super::plan::Plan;
 use super::{Occasion, Transaction};
-use crate::code::activity::Doing;
+use crate::code::activity::CodeSite;
 use crate::code::activity::Stage::Leaving;
 use crate::code::logging::say;
 use crate::modules::Build;
@@ -37,9 +37,9 @@ impl Transaction<'_> {
         let staged: Vec<_> = self.candidates.drain(..).map(|c| (c.build.id, c.staged)).collect();
         self.request.departures.clear();
 
-        let doing = leaving.last().map(|build| build.doing(Doing::MIGRATE, Leaving));
+        let site = leaving.last().map(|build| build.site(CodeSite::MIGRATE, Leaving));
         let outer = game.activity.0.frame.get();
-        game.activity.0.frame.set(doing.or(outer));
+        game.activity.0.frame.set(site.or(outer));
         let mut state = game.own_state();
         let Reconciled { types, edits } = reconciled;
         let changed = state.change_types(types);

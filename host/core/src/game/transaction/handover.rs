@@ -56,7 +56,7 @@ impl Exclusive<'_> {
         for build in family.iter().rev() {
             let let_go = || build.instance.invoke(Stage::LET_GO, self.proof);
             if let Err(failure) =
-                self.activity.0.frame.during(build.doing("teardown", Leaving), let_go)
+                self.activity.0.frame.during(build.site("teardown", Leaving), let_go)
             {
                 failure.log(build.name(), "dropping a `Transient`");
             }

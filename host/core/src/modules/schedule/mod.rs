@@ -14,7 +14,7 @@ use rekindle_api::Schedule as Phase;
 
 use super::Build;
 use crate::code::Callback;
-use crate::code::activity::Doing;
+use crate::code::activity::CodeSite;
 pub use naming::{MadeFrom, find_system};
 pub use order::{ProblemKind, resolve};
 pub use plan::Step;
@@ -90,7 +90,7 @@ impl System {
 pub struct Run {
     pub callback: Callback,
     pub build: Weak<Build>,
-    pub doing: &'static Doing,
+    pub site: &'static CodeSite,
 }
 
 pub struct Schedule {
@@ -106,7 +106,7 @@ pub struct Schedule {
     /// A bit for each phase that is running.
     pub running: Cell<u32>,
     /// Whether there is work to do between frames.
-    pub chores: Cell<bool>,
+    pub has_work: Cell<bool>,
     pub events: Cell<bool>,
     pub started: Cell<bool>,
     pub timing: Cell<bool>,
@@ -123,7 +123,7 @@ impl Default for Schedule {
             unsettled: Cell::new(true),
             busy: Cell::new(ALL_PHASES),
             running: Cell::new(0),
-            chores: Cell::new(true),
+            has_work: Cell::new(true),
             events: Cell::new(false),
             started: Cell::new(false),
             timing: Cell::new(false),
@@ -140,7 +140,7 @@ impl Schedule {
         self.stop.set(0);
         self.unsettled.set(true);
         self.busy.set(ALL_PHASES);
-        self.chores.set(true);
+        self.has_work.set(true);
     }
 
     /// Also lets go of the systems in the plan.
@@ -149,8 +149,8 @@ impl Schedule {
         drop(self.plan.take());
     }
 
-    pub fn ask_for_chores(&self) {
-        self.chores.set(true);
+    pub fn note_work(&self) {
+        self.has_work.set(true);
     }
 
     /// Called when there may be events, which every phase must then take note of.
@@ -158,7 +158,7 @@ impl Schedule {
     pub fn notice_events(&self) {
         self.events.set(true);
         self.busy.set(ALL_PHASES);
-        self.chores.set(true);
+        self.has_work.set(true);
     }
 
     pub fn is_timing(&self) -> bool {

@@ -7,7 +7,7 @@ use rekindle_api::Schedule as Phase;
 use super::order::Problem;
 use super::{Run, System, resolve};
 use crate::code::Direct;
-use crate::code::activity::Doing;
+use crate::code::activity::CodeSite;
 use crate::modules::{Build, Modules};
 
 /// The systems that may run, in order.
@@ -27,12 +27,12 @@ pub struct Steps {
     /// What keeps each step's closure.
     pub owners: Vec<(Rc<System>, Rc<Run>)>,
     /// The positions of the steps that take more than a call, in rising order.
-    pub fussy: Vec<usize>,
+    pub slow_steps: Vec<usize>,
 }
 
 pub struct Step {
     pub direct: Direct,
-    pub doing: &'static Doing,
+    pub site: &'static CodeSite,
 }
 
 impl Modules {
@@ -53,9 +53,9 @@ impl Modules {
                 {
                     let plain = system.condition.is_none() && Rc::ptr_eq(&run, &system.run);
                     if !plain || schedule.timing.get() {
-                        list.fussy.push(list.steps.len());
+                        list.slow_steps.push(list.steps.len());
                     }
-                    list.steps.push(Step { direct: run.callback.direct(), doing: run.doing });
+                    list.steps.push(Step { direct: run.callback.direct(), site: run.site });
                     list.owners.push((system, run));
                 }
                 plan.busy |= 1 << systems[0].phase as u32;

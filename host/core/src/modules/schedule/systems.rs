@@ -254,7 +254,7 @@ impl Modules {
             SystemInfo::new(String::new(), String::new(), Phase::First, true, Duration::ZERO);
         for system in order.systems {
             system.names(&builds).next().unwrap_or_default().clone_into(&mut info.name);
-            info.module.clone_from(&system.run.doing.module);
+            info.module.clone_from(&system.run.site.module);
             (info.phase, info.time) = (system.phase, system.time.get());
             info.enabled = !self.schedule.switches.is_off(&system);
             info.encode(&mut out);
@@ -264,7 +264,7 @@ impl Modules {
 }
 
 fn run_of(build: &Build, name: &str, callback: Callback) -> Rc<Run> {
-    Rc::new(Run { callback, build: build.weak(), doing: build.doing(name, Stage::Running) })
+    Rc::new(Run { callback, build: build.weak(), site: build.site(name, Stage::Running) })
 }
 
 fn frozen_by(build: &Build) -> Result<(), Error> {

@@ -95,9 +95,9 @@ fn bundled_font(file: &'static [u8]) -> FontArc {
     FontArc::try_from_slice(file).expect("the bundled fonts are whole")
 }
 
-/// What the loaders have made of one kind of asset. Clones are the same shelf.
+/// What the loaders have made of one kind of asset. Clones are the same cache.
 #[derive(Clone)]
-pub struct Shelf<T: Asset>(Arc<Mutex<Contents<T>>>);
+pub struct AssetCache<T: Asset>(Arc<Mutex<Contents<T>>>);
 
 struct Contents<T: Asset> {
     /// By the hash of the file. The host holds each for as long as it has an asset with that key.
@@ -105,14 +105,14 @@ struct Contents<T: Asset> {
     warned: FxHashSet<Handle<T>>,
 }
 
-impl<T: Asset> Default for Shelf<T> {
+impl<T: Asset> Default for AssetCache<T> {
     fn default() -> Self {
         let (loaded, warned) = Default::default();
         Self(Arc::new(Mutex::new(Contents { loaded, warned })))
     }
 }
 
-impl<T: Asset> Shelf<T> {
+impl<T: Asset> AssetCache<T> {
     fn lock(&self) -> MutexGuard<'_, Contents<T>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -166,9 +166,9 @@ impl<T: Asset> Shelf<T> {
 
 #[derive(Clone, Default)]
 pub struct Library {
-    pub meshes: Shelf<Mesh>,
-    pub textures: Shelf<Texture>,
-    pub fonts: Shelf<Font>,
+    pub meshes: AssetCache<Mesh>,
+    pub textures: AssetCache<Texture>,
+    pub fonts: AssetCache<Font>,
 }
 
 impl Library {
