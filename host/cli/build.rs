@@ -26,6 +26,7 @@ const CRATES: &[&str] = &[
     "plugins/physics/types",
     "plugins/scripts",
     "plugins/scripts/types",
+    "host/media",
     "host/window",
 ];
 /// What a crate is built from, besides its manifest.

@@ -1084,6 +1084,18 @@ typedef struct rk_continuity_table {
 } rk_continuity_table;
 #define RK_CONTINUITY_TABLE "rekindle.continuity/1"
 
+// More about a call that has failed. Since 1.1; a plugin can do without. Any thread.
+typedef struct rk_errors_table {
+    // The kind of this thread's last error: 0 other, 1 not found, 2 invalid, 3 not allowed, 4
+    // conflict, 5 rejected, 6 unavailable, 7 fault, 8 input or output, 9 bad file. Any other number
+    // counts as 0.
+    // Thread: any.
+    // Ownership: nothing changes hands.
+    // Lifetime: arguments need last only for the call.
+    uint32_t (*last_kind)(void);
+} rk_errors_table;
+#define RK_ERRORS_TABLE "rekindle.errors/1"
+
 #ifdef __cplusplus
 }
 #endif

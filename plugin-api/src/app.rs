@@ -10,8 +10,8 @@ use crate::link::{Access, Link, answer, call, fetch, fetch_list};
 use crate::reflect::pack_value;
 use crate::reflect::packed::pack;
 use crate::{
-    AssetServer, Commands, Entity, Error, Events, LayerRegistry, Module, ModuleGroup, ModuleInfo,
-    Reflect, Resource, Resources, Scene, Time, TypeRegistry, Value,
+    AssetServer, Commands, Entity, Error, ErrorKind, Events, LayerRegistry, Module, ModuleGroup,
+    ModuleInfo, Reflect, Resource, Resources, Scene, Time, TypeRegistry, Value,
 };
 
 /// The game: its state, its schedule and its modules.
@@ -267,8 +267,9 @@ impl App {
     /// `top/Spin.speed` for a component, with the entity's name or id.
     pub fn get_value(&self, address: &str) -> Result<Value, Error> {
         let link = self.link();
-        fetch(|sink| call!(link.types.get(Str::of(address), sink)))?
-            .ok_or_else(|| Error::new(format!("there is nothing at `{address}`")))
+        fetch(|sink| call!(link.types.get(Str::of(address), sink)))?.ok_or_else(|| {
+            Error::of(ErrorKind::NotFound, format!("there is nothing at `{address}`"))
+        })
     }
 
     /// Puts a value at an address, as in [`get_value`](Self::get_value). It is converted as by

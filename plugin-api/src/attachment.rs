@@ -1,9 +1,10 @@
-//! Data that a loader in the host's own program keeps outside its value, as the renderer's do.
+//! Data that a loader in the host's own program keeps outside its value, as those of meshes do.
 
 use std::any::Any;
 use std::cell::Cell;
 use std::sync::Arc;
 
+/// Any such data.
 pub type Attachment = Arc<dyn Any + Send + Sync>;
 
 thread_local!(static LATEST: Cell<Option<Attachment>> = const { Cell::new(None) });
@@ -14,6 +15,6 @@ pub fn attach_to_asset(data: Attachment) {
 }
 
 /// What the loader that has just run on this thread has attached.
-pub(super) fn take() -> Option<Attachment> {
+pub fn take_attachment() -> Option<Attachment> {
     LATEST.take()
 }

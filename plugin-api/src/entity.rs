@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::Error;
+use crate::{Error, ErrorKind};
 
 /// An entity's id. It holds across reloads and snapshots, and is never reused. It prints as
 /// `12v3`: its index and its generation.
@@ -55,7 +55,9 @@ impl std::str::FromStr for Entity {
             let (index, generation) = (index.parse().ok()?, generation.parse().ok()?);
             Some(Self(rekindle_abi::Entity { index, generation }))
         };
-        let error = || Error::new(format!("`{text}` is not an entity's id, such as `12v1`"));
+        let error = || {
+            Error::of(ErrorKind::Invalid, format!("`{text}` is not an entity's id, such as `12v1`"))
+        };
         text.split_once('v').and_then(parse).ok_or_else(error)
     }
 }

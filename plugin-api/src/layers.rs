@@ -4,7 +4,7 @@ use rekindle_abi::Str;
 
 use crate::error::OrPanic;
 use crate::link::{Access, answer, call, fetch_list};
-use crate::{Error, Layer, LayerMask};
+use crate::{Error, ErrorKind, Layer, LayerMask};
 
 /// The game's named layers. There are 32, and layer 0 is called `default`. A layer keeps its number
 /// across reloads and snapshots, until every module that registered it has been removed.
@@ -52,10 +52,10 @@ impl LayerRegistry {
             Some(layer) => Ok(mask.with(layer)),
             None => {
                 let known: Vec<_> = self.list().into_iter().map(|(_, name)| name).collect();
-                Err(Error::new(format!(
-                    "there is no layer `{name}`; there are {}",
-                    known.join(", ")
-                )))
+                Err(Error::of(
+                    ErrorKind::NotFound,
+                    format!("there is no layer `{name}`; there are {}", known.join(", ")),
+                ))
             }
         })
     }

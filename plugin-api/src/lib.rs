@@ -56,6 +56,7 @@ macro_rules! for_tuples {
 
 mod app;
 mod assets;
+mod attachment;
 mod commands;
 mod components;
 mod debug;
@@ -87,7 +88,7 @@ pub use components::{
     WorldTransform,
 };
 pub use entity::Entity;
-pub use error::Error;
+pub use error::{Error, ErrorKind};
 pub use events::Events;
 pub use input::{Input, InputEvent, InputState, Key};
 pub use layers::LayerRegistry;
@@ -142,6 +143,7 @@ pub mod __derive {
 /// For the `rekindle` crate. Not part of the API.
 #[doc(hidden)]
 pub mod __host {
+    pub use crate::attachment::{Attachment, attach_to_asset, take_attachment};
     pub use crate::link::instance::{Root, describe_module};
     pub use crate::link::linked::linked_module;
     pub use crate::reflect::packed::{MAX_DEPTH, Reader, Writer, pack, unpack};

@@ -63,10 +63,10 @@ pub use state::types::{Parked, ParkedKind};
 pub use runner::{console, event};
 #[doc(hidden)]
 pub use {
-    assets::{AssetStanding, attach_to_asset},
+    assets::AssetStanding,
     code::activity::{Activity, CodeSite, Job, Progress, Stage},
     nearest::nearest,
-    runner::{Frontend, LiveSettings, Pace, USUAL_LOG},
+    runner::{Frontend, Headless, LiveSettings, Pace, USUAL_LOG},
     snapshot::Outline,
 };
 #[cfg(feature = "plugins")]

@@ -1,11 +1,6 @@
-//! Meshes, textures and fonts in memory.
+//! What the loaders have made, and what is built in.
 //!
 //! The game's value of each is plain, and has only a key to what is kept here.
-
-mod geometry;
-mod gltf;
-mod picture;
-mod shapes;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
@@ -15,9 +10,7 @@ use rekindle_api::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::Image;
-pub use geometry::{Geometry, Opacity, Vertex};
-pub use picture::Picture;
+use crate::{Geometry, Picture, shapes};
 
 /// One version of an asset.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -118,7 +111,7 @@ impl<T: Asset> AssetCache<T> {
     }
 
     /// A file's key and what `read` makes of it. Bytes that are here already are not read again.
-    fn load(
+    pub(crate) fn load(
         &self,
         file: &[u8],
         read: impl FnOnce() -> Result<T::Data, Error>,
@@ -131,7 +124,7 @@ impl<T: Asset> AssetCache<T> {
             loaded.retain(|_, data| data.strong_count() > 0);
         }
         loaded.insert(key, Arc::downgrade(&data));
-        rekindle::attach_to_asset(data.clone());
+        rekindle_api::__host::attach_to_asset(data.clone());
         Ok((key, data))
     }
 
@@ -161,35 +154,5 @@ impl<T: Asset> AssetCache<T> {
             Version::Placeholder => None,
         };
         found.unwrap_or_else(|| Arc::new(T::placeholder()))
-    }
-}
-
-#[derive(Clone, Default)]
-pub struct Library {
-    pub meshes: AssetCache<Mesh>,
-    pub textures: AssetCache<Texture>,
-    pub fonts: AssetCache<Font>,
-}
-
-impl Library {
-    pub fn add_loaders(&self, app: &App) {
-        let Self { meshes, textures, fonts } = self.clone();
-        app.assets.add_loader(&["glb", "gltf"], move |file| {
-            meshes.load(file, || gltf::load(file)).map(|(key, geometry)| {
-                let [min, max] = geometry.bounds();
-                Mesh { key, min, max }
-            })
-        });
-        app.assets.add_loader(&["png"], move |file| {
-            textures.load(file, || Image::from_png(file).map(Picture::new)).map(|(key, picture)| {
-                let Image { width, height, .. } = picture.levels[0];
-                Texture { key, width, height }
-            })
-        });
-        app.assets.add_loader(&["ttf", "otf"], move |file| {
-            let broken = |_| Error::new("it is no whole TrueType or OpenType file");
-            let read = || FontArc::try_from_vec(file.to_vec()).map_err(broken);
-            fonts.load(file, read).map(|(key, _)| Font { key })
-        });
     }
 }

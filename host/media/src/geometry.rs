@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rekindle_api::prelude::*;
 
-use super::Picture;
+use super::{Opacity, Picture};
 
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
@@ -21,16 +21,6 @@ impl Vertex {
     pub fn new(position: Vec3, normal: Vec3, uv: Vec2) -> Self {
         Self { position: position.into(), normal: normal.into(), uv: uv.into(), color: [1.0; 4] }
     }
-}
-
-/// How much shows through, from least to most.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Opacity {
-    Solid,
-    /// It has holes, and is solid elsewhere.
-    Cutout,
-    /// It must be drawn after what is behind it.
-    Blended,
 }
 
 /// Triangles of one material.

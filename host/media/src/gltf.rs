@@ -14,7 +14,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::geometry::Part;
 use super::{Geometry, Opacity, Picture, Vertex};
-use crate::Image;
+use crate::Bitmap;
 
 /// What fits a buffer of any device. They also bound the memory that a small file can ask for.
 const MAX_VERTICES: usize = 5_000_000;
@@ -109,7 +109,7 @@ impl Reader<'_> {
             let image = texture.texture().source();
             if seen.insert((image.index(), material.alpha_mode() == AlphaMode::Opaque)) {
                 let file = file_of(&image, &self.buffers).unwrap_or_default();
-                pixels = pixels.saturating_add(Image::pixels_of_png(&file).unwrap_or(0));
+                pixels = pixels.saturating_add(Bitmap::pixels_of_png(&file).unwrap_or(0));
             }
         }
         if pixels > MAX_PIXELS {
@@ -212,7 +212,7 @@ impl Reader<'_> {
     /// A mesh is still of use without a texture that cannot be read.
     fn picture(&mut self, image: &gltf::Image<'_>, opacity: Opacity) -> Option<Arc<Picture>> {
         let (buffers, solid) = (&self.buffers, opacity == Opacity::Solid);
-        let decode = || Image::from_png(&file_of(image, buffers)?);
+        let decode = || Bitmap::from_png(&file_of(image, buffers)?);
         let picture = self.pictures.entry((image.index(), solid)).or_insert_with(|| {
             let mut image = decode()
                 .inspect_err(|error| warn!(target: "renderer", "a mesh lacks a texture: {error}"))

@@ -4,13 +4,22 @@ use std::sync::LazyLock;
 
 use rekindle_api::prelude::*;
 
-use super::Opacity;
-use crate::Image;
+use crate::Bitmap;
+
+/// How much shows through, from least to most.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Opacity {
+    Solid,
+    /// It has holes, and is solid elsewhere.
+    Cutout,
+    /// It must be drawn after what is behind it.
+    Blended,
+}
 
 /// A picture with its smaller versions. Colours are multiplied by their opacity in linear light,
 /// so that what is transparent does not bleed into its neighbours.
 pub struct Picture {
-    pub levels: Vec<Image>,
+    pub levels: Vec<Bitmap>,
     pub opacity: Opacity,
 }
 
@@ -29,7 +38,7 @@ fn srgb(light: f32) -> u8 {
 }
 
 impl Picture {
-    pub fn new(mut image: Image) -> Self {
+    pub fn new(mut image: Bitmap) -> Self {
         let (mut solid, mut partial) = (0usize, 0);
         for [colors @ .., alpha] in image.rgba.as_chunks_mut::<4>().0 {
             if *alpha == 255 {
@@ -49,12 +58,12 @@ impl Picture {
     }
 
     pub fn white() -> Self {
-        Self::new(Image::from_fn(1, 1, |_, _| [255; 4]))
+        Self::new(Bitmap::from_fn(1, 1, |_, _| [255; 4]))
     }
 
     pub fn placeholder() -> Self {
         let colors = [[255, 0, 255, 255], [32, 32, 32, 255]];
-        Self::new(Image::from_fn(64, 64, |x, y| colors[(x / 16 + y / 16) as usize % 2]))
+        Self::new(Bitmap::from_fn(64, 64, |x, y| colors[(x / 16 + y / 16) as usize % 2]))
     }
 
     pub fn disc() -> Self {
@@ -67,7 +76,7 @@ impl Picture {
 
     /// White, with an opacity for each distance from the middle, where 1 is the edge.
     fn round(side: u32, opacity: impl Fn(f32) -> f32) -> Self {
-        Self::new(Image::from_fn(side, side, |x, y| {
+        Self::new(Bitmap::from_fn(side, side, |x, y| {
             let radius = ((vec2(x as f32, y as f32) + 0.5) * 2.0 / side as f32 - 1.0).length();
             [255, 255, 255, (opacity(radius) * 255.0).round() as u8]
         }))
@@ -75,7 +84,7 @@ impl Picture {
 }
 
 /// The next smaller version, unless it is one pixel.
-fn halved(image: &Image) -> Option<Image> {
+fn halved(image: &Bitmap) -> Option<Bitmap> {
     let (width, height, light) = (image.width as usize, image.height as usize, &*LIGHT);
     let average = |x: u32, y: u32| {
         let (left, top) = (2 * x as usize, 2 * y as usize);
@@ -91,5 +100,5 @@ fn halved(image: &Image) -> Option<Image> {
         [srgb(sum[0]), srgb(sum[1]), srgb(sum[2]), sum[3].round() as u8]
     };
     (width * height > 1)
-        .then(|| Image::from_fn((image.width / 2).max(1), (image.height / 2).max(1), average))
+        .then(|| Bitmap::from_fn((image.width / 2).max(1), (image.height / 2).max(1), average))
 }

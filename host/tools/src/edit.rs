@@ -1,6 +1,6 @@
 //! Changes to a game, by the names of its things.
 
-use rekindle::{App, Entity, Error, nearest};
+use rekindle::{App, Entity, Error, ErrorKind, nearest};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
@@ -95,7 +95,8 @@ fn call(app: &mut App, service: &str, request: Option<&Json>) -> Result<Json, Er
 fn spawn(app: &mut App, name: &str, components: Option<&Json>) -> Result<Json, Error> {
     let none = json!({});
     let Json::Object(components) = components.unwrap_or(&none) else {
-        return Err(Error::new(
+        return Err(Error::of(
+            ErrorKind::Invalid,
             r#"give the components as an object by type, such as {"Layer": 1}"#,
         ));
     };
@@ -103,7 +104,7 @@ fn spawn(app: &mut App, name: &str, components: Option<&Json>) -> Result<Json, E
     for (kind, value) in components {
         if let Err(error) = app.set_value(&format!("{entity}/{kind}"), &json::to_value(value)) {
             app.scene.despawn(entity);
-            return Err(Error::new(format!("nothing was spawned: {error}")));
+            return Err(Error::of(error.kind(), format!("nothing was spawned: {error}")));
         }
     }
     Ok(json!(entity.to_string()))
@@ -115,7 +116,7 @@ fn despawn(app: &mut App, name: &str) -> Result<(), Error> {
     let Some(entity) = by_id.or_else(|| scene.find(name)) else {
         let names = scene.entities().filter_map(|it| scene.name(it)).filter(|it| !it.is_empty());
         let hint = nearest(name, names.take(MAX_COMPARED_NAMES));
-        return Err(Error::new(format!("there is no entity `{name}`{hint}")));
+        return Err(Error::of(ErrorKind::NotFound, format!("there is no entity `{name}`{hint}")));
     };
     scene.despawn(entity);
     Ok(())
@@ -131,5 +132,5 @@ fn set_enabled(app: &mut App, name: &str, enabled: bool) -> Result<(), Error> {
     let modules = app.modules().into_iter().map(|module| module.name);
     let systems = app.systems().all().into_iter().map(|system| system.name);
     let hint = nearest(name, modules.chain(systems));
-    Err(Error::new(format!("there is no module or system `{name}`{hint}")))
+    Err(Error::of(ErrorKind::NotFound, format!("there is no module or system `{name}`{hint}")))
 }

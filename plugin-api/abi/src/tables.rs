@@ -43,6 +43,7 @@ tables! {
     Layers = "rekindle.layers/1",
     Services = "rekindle.services/1",
     Continuity = "rekindle.continuity/1",
+    Errors = "rekindle.errors/1",
 }
 
 /// The tables of version 1.0, which every host has.
@@ -321,4 +322,13 @@ pub struct Continuity {
     /// Whether the game has values of a type that this module had and has not registered. If so, the
     /// module should offer all its types, since that one may have moved. Only at the end of `BUILD`.
     pub misses_types: unsafe extern "C" fn(Context) -> Status,
+}
+
+/// More about a call that has failed. Since 1.1; a plugin can do without. Any thread.
+#[repr(C)]
+#[derive(StableAbi)]
+pub struct Errors {
+    /// The kind of this thread's last error: 0 other, 1 not found, 2 invalid, 3 not allowed, 4 conflict,
+    /// 5 rejected, 6 unavailable, 7 fault, 8 input or output, 9 bad file. Any other number counts as 0.
+    pub last_kind: unsafe extern "C" fn() -> u32,
 }

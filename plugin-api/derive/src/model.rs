@@ -189,6 +189,10 @@ fn name(key: &str, meta: &ParseNestedMeta) -> Result<String> {
             "a name is made of letters, digits, `_`, `-` and `::`, without type arguments";
         return Err(Error::new_spanned(literal, message));
     }
+    if key == "name" && name.starts_with("glam::") {
+        let message = "the host takes a type of this name to be glam's own; choose another name";
+        return Err(Error::new_spanned(literal, message));
+    }
     Ok(name)
 }
 

@@ -1,7 +1,7 @@
 //! What any entity may carry.
 
 use crate::error::OrPanic;
-use crate::{Error, Reflect};
+use crate::{Error, ErrorKind, Reflect};
 
 /// An entity's switches. Its name and its place in the hierarchy are the
 /// [`Scene`](crate::Scene)'s.
@@ -105,16 +105,20 @@ impl Tags {
     /// does not fit.
     pub fn insert(&mut self, tag: &str) -> Result<bool, Error> {
         if tag.is_empty() || tag.contains('\0') {
-            return Err(Error::new(format!(
-                "{tag:?} is no tag: use some text without a zero in it"
-            )));
+            return Err(Error::of(
+                ErrorKind::Invalid,
+                format!("{tag:?} is no tag: use some text without a zero in it"),
+            ));
         }
         if self.contains(tag) {
             return Ok(false);
         }
         let start = self.text.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 2);
         let room = self.text.get_mut(start..start + tag.len()).ok_or_else(|| {
-            Error::new(format!("no room for the tag `{tag}` in 128 bytes; use a marker component"))
+            Error::of(
+                ErrorKind::Invalid,
+                format!("no room for the tag `{tag}` in 128 bytes; use a marker component"),
+            )
         })?;
         room.copy_from_slice(tag.as_bytes());
         Ok(true)

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::{Error, Reflect};
+use crate::{Error, ErrorKind, Reflect};
 
 macro_rules! keys {
     ($($key:ident)*) => {
@@ -62,6 +62,6 @@ impl FromStr for Key {
                 || key.name().strip_prefix("Digit") == Some(&plain)
         };
         let found = Self::ALL.iter().find(is_meant).copied();
-        found.ok_or_else(|| Error::new(format!("there is no key `{text}`")))
+        found.ok_or_else(|| Error::of(ErrorKind::NotFound, format!("there is no key `{text}`")))
     }
 }

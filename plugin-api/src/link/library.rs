@@ -8,9 +8,11 @@ use rekindle_abi::{Entry, Lookup, ModuleDesc, Slice, Status, Str, tables};
 
 use super::callback::{guard_ok, message_of};
 use super::instance;
-use crate::{Error, Module};
+use crate::{Error, ErrorKind, Module};
 
 static REPORT: OnceLock<&'static tables::Report> = OnceLock::new();
+/// Absent in a host of ABI 1.0.
+static ERRORS: OnceLock<Option<&'static tables::Errors>> = OnceLock::new();
 static MODULE: OnceLock<&'static str> = OnceLock::new();
 
 /// Makes a module the plugin that this crate's `cdylib` exports.
@@ -108,6 +110,7 @@ pub unsafe fn create(
 
 pub(super) fn connect(lookup: Lookup) {
     REPORT.get_or_init(|| super::table(lookup));
+    ERRORS.get_or_init(|| super::table_if_any(lookup));
 }
 
 fn module_name() -> Str {
@@ -132,8 +135,10 @@ pub(crate) fn outcome<E: std::fmt::Display>(result: Result<(), E>) -> Status {
 #[cold]
 pub(crate) fn last_error() -> Error {
     let report = REPORT.get().expect("a call has failed, so the host is connected");
+    // SAFETY: it takes no arguments.
+    let kind = ERRORS.get().copied().flatten().map_or(0, |errors| unsafe { (errors.last_kind)() });
     // SAFETY: the text is copied before the next call.
-    Error::new(unsafe { (report.last_error)().text() })
+    Error::of(ErrorKind::from_number(kind), unsafe { (report.last_error)().text() })
 }
 
 fn report_panic(info: &std::panic::PanicHookInfo<'_>) {

@@ -11,7 +11,7 @@ use super::type_cache::bits;
 use super::{Link, answer, call, library};
 use crate::reflect::describe::{Describer, Glue};
 use crate::reflect::packed::{Reader, Writer, pack, unpack};
-use crate::{Error, Reflect};
+use crate::{Error, ErrorKind, Reflect};
 
 type Ask = fn(&Link) -> Result<u32, Error>;
 
@@ -48,10 +48,13 @@ impl Link {
 }
 
 pub(super) fn same_identity(identity: &str, one: &str, other: &str) -> Error {
-    Error::new(format!(
-        "`{one}` and `{other}` both have the identity `{identity}`; rename one, or give it \
+    Error::of(
+        ErrorKind::Conflict,
+        format!(
+            "`{one}` and `{other}` both have the identity `{identity}`; rename one, or give it \
          another with `#[reflect(name = \"…\")]`"
-    ))
+        ),
+    )
 }
 
 /// All that the host needs to know of a type.

@@ -8,7 +8,7 @@ use std::borrow::Cow;
 use super::packed::{Depth, Reader, Writer};
 use super::schema::read_tag;
 use super::{Field, Kind, Node, Reflect, Schema, Value, Variant};
-use crate::{Entity, Error, InlineString};
+use crate::{Entity, Error, ErrorKind, InlineString};
 
 type Fields = Vec<(String, Value)>;
 
@@ -196,7 +196,7 @@ impl Schema {
     ) -> Result<(), Error> {
         for (field, value) in fields.iter().zip(&field_values(owner, fields, given)?) {
             self.write_at(field.node, value, out, depth)
-                .map_err(|error| Error::new(format!("{}: {error}", field.name)))?;
+                .map_err(|error| Error::of(error.kind(), format!("{}: {error}", field.name)))?;
         }
         Ok(())
     }
@@ -231,18 +231,27 @@ fn field_values<'a>(
         }
         Given::Whole(Value::Option(None)) if fields.is_empty() => &[],
         Given::Whole(value) => {
-            return Err(Error::new(format!("{}, which has {}", misfit(owner, value), names())));
+            return Err(Error::of(
+                ErrorKind::Invalid,
+                format!("{}, which has {}", misfit(owner, value), names()),
+            ));
         }
     };
     if newtype && !matches!(named, [(name, _)] if name == "0") {
         return Ok(vec![Cow::Owned(Value::Struct(named.into()))]);
     }
     if let Some((name, _)) = named.iter().find(|g| fields.iter().all(|f| f.name != g.0)) {
-        return Err(Error::new(format!("`{owner}` has no field `{name}`; it has {}", names())));
+        return Err(Error::of(
+            ErrorKind::Invalid,
+            format!("`{owner}` has no field `{name}`; it has {}", names()),
+        ));
     }
     let value = |field: &Field| match named.iter().find(|g| g.0 == field.name) {
         Some((_, value)) => Ok(Cow::Borrowed(value)),
-        None => Err(Error::new(format!("`{owner}` needs its field `{}`", field.name))),
+        None => Err(Error::of(
+            ErrorKind::Invalid,
+            format!("`{owner}` needs its field `{}`", field.name),
+        )),
     };
     fields.iter().map(value).collect()
 }
@@ -251,7 +260,7 @@ fn misfit(name: &str, value: &Value) -> Error {
     let text = value.to_string();
     let short: String = text.chars().take(60).collect();
     let cut = if short.len() < text.len() { "…" } else { "" };
-    Error::new(format!("{short}{cut} does not fit `{name}`"))
+    Error::of(ErrorKind::Invalid, format!("{short}{cut} does not fit `{name}`"))
 }
 
 /// The tag and the payload that `value` stands for.
@@ -268,7 +277,10 @@ fn variant_of<'a>(
     };
     let tag = variants.iter().position(|variant| variant.name == *name).ok_or_else(|| {
         let names: Vec<_> = variants.iter().map(|variant| variant.name.as_str()).collect();
-        Error::new(format!("`{owner}` has no variant `{name}`; it has {}", names.join(", ")))
+        Error::of(
+            ErrorKind::Invalid,
+            format!("`{owner}` has no variant `{name}`; it has {}", names.join(", ")),
+        )
     })?;
     Ok((tag, payload))
 }

@@ -8,7 +8,7 @@ use std::time::Duration;
 use super::describe::{Described, Describer, field};
 use super::packed::{Reader, Writer};
 use super::{Component, Kind, Reflect, dismantle};
-use crate::{Entity, Error};
+use crate::{Entity, Error, ErrorKind};
 
 /// Implements `Reflect` and `Component` from a name, a description and the two directions. A
 /// container also says how to dismantle what it holds.
@@ -88,7 +88,7 @@ reflect! {
     |input| match input.array()? {
         [0] => Ok(false),
         [1] => Ok(true),
-        [other] => Err(Error::new(format!("{other} is neither true nor false"))),
+        [other] => Err(Error::of(ErrorKind::Invalid, format!("{other} is neither true nor false"))),
     },
 }
 
@@ -96,7 +96,7 @@ reflect! {
     [] char, "char",
     |_| Described::new(Kind::Char),
     |value, out| u32::from(*value).encode(out),
-    |input| char::from_u32(u32::decode(input)?).ok_or_else(|| Error::new("a char is not Unicode")),
+    |input| char::from_u32(u32::decode(input)?).ok_or_else(|| Error::of(ErrorKind::Invalid, "a char is not Unicode")),
 }
 
 reflect! {
@@ -124,7 +124,7 @@ reflect! {
     |value, out| (value.as_secs(), value.subsec_nanos()).encode(out),
     |input| match <(u64, u32)>::decode(input)? {
         (secs, nanos @ ..1_000_000_000) => Ok(Duration::new(secs, nanos)),
-        _ => Err(Error::new("a duration's `nanos` must be less than a second")),
+        _ => Err(Error::of(ErrorKind::Invalid, "a duration's `nanos` must be less than a second")),
     },
 }
 

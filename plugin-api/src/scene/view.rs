@@ -8,7 +8,7 @@ use rekindle_abi::{Slice, Slot, TableView};
 use super::iter::Matches;
 use super::{Query, QueryIter, ReadOnly, aliases, locate_among};
 use crate::link::Link;
-use crate::{Entity, Error};
+use crate::{Entity, Error, ErrorKind};
 
 /// A [`Query`] that can be run many times, and asked about single entities.
 pub struct View<'a, Q: Query> {
@@ -103,15 +103,21 @@ impl<'a, Q: Query> View<'a, Q> {
 
 #[cold]
 fn aliased(query: &str) -> Error {
-    Error::new(format!("the query `{query}` borrows a component twice, and writes to it"))
+    Error::of(
+        ErrorKind::Conflict,
+        format!("the query `{query}` borrows a component twice, and writes to it"),
+    )
 }
 
 #[cold]
 fn overlapping(one: &str, other: &str) -> Error {
-    Error::new(format!(
-        "the queries `{one}` and `{other}` reach a component of the same entity, and one writes \
+    Error::of(
+        ErrorKind::Conflict,
+        format!(
+            "the queries `{one}` and `{other}` reach a component of the same entity, and one writes \
          to it; keep them apart with `Without`"
-    ))
+        ),
+    )
 }
 
 impl<'a, Q: Query> IntoIterator for View<'a, Q> {

@@ -53,6 +53,14 @@ impl Origin {
         self.host_crate("rekindle-window", "window", from)
     }
 
+    /// The same for `rekindle-media`, unless the project has the crates of 0.1.0, which lack it. `lock` is
+    /// its lock file.
+    pub fn media(&self, from: &Path, lock: &str) -> Option<InlineTable> {
+        let is_first_release =
+            lock.replace('\r', "").contains("name = \"rekindle-abi\"\nversion = \"1.0.");
+        self.host_crate("rekindle-media", "media", from).ok().filter(|_| !is_first_release)
+    }
+
     fn host_crate(&self, name: &str, folder: &str, from: &Path) -> Result<InlineTable> {
         let mut keys = self.beside(name, &format!("host/{folder}"), from)?;
         keys.insert("default-features", false.into());

@@ -39,12 +39,14 @@ const WORLD: &str = r#"
     fn save(app: &mut App) {
         if app.time.frame == 1000 {
             println!("printed");
+            info!("the model reaches {}", app.assets.get(app.assets.load::<Mesh>("sail.gltf")).unwrap().max);
             app.save(std::env::var("STATE").unwrap()).unwrap();
         }
     }"#;
 const BUILD: &str = r#"
     app.insert_resource(Rules { pull: 1.0, note: cfg!(feature = "deluxe").to_string() });
     app.add_system(Schedule::FixedUpdate, fall).after("a-drift.push");
+    app.assets.load::<Mesh>("sail.gltf");
     app.add_system(Schedule::Last, add_late);
     app.add_system(Schedule::Last, save).priority(100);"#;
 const DRIFT: &str = r#"
@@ -52,6 +54,20 @@ const DRIFT: &str = r#"
     app.add_system(Schedule::FixedUpdate, |app| {
         app.scene.query::<&mut Transform>().for_each(|it| it.translation *= 0.99);
     }).named("a-drift.push");"#;
+
+/// One triangle, from the origin to (2, 3, 1).
+const SAIL: &str = r#"{
+    "asset": { "version": "2.0" }, "scenes": [{ "nodes": [0] }], "nodes": [{ "mesh": 0 }],
+    "meshes": [{ "primitives": [{ "attributes": { "POSITION": 0 } }] }],
+    "accessors": [{
+        "bufferView": 0, "componentType": 5126, "count": 3, "type": "VEC3", "min": [0, 0, 0], "max": [2, 3, 1]
+    }],
+    "bufferViews": [{ "buffer": 0, "byteLength": 36 }],
+    "buffers": [{
+        "byteLength": 36,
+        "uri": "data:application/octet-stream;base64,AAAAAAAAAAAAAAAAAAAAQAAAAAAAAAAAAAAAAAAAQEAAAIA/"
+    }]
+}"#;
 
 fn has_text(file: &Path, text: &str) -> bool {
     String::from_utf8_lossy(&fs::read(file).unwrap()).contains(text)
@@ -68,8 +84,14 @@ fn story(ran: &Finished) -> Vec<Json> {
         let fields = event.as_object_mut().unwrap();
         fields.retain(|name, _| !["path", "pid", "control"].contains(&name.as_str()));
         if let Some(Json::String(message)) = fields.get_mut("message") {
-            // A headless export has no renderer.
-            *message = message.rsplit("rekindle.toml").next().unwrap().replace("`renderer`, ", "");
+            *message = message
+                .rsplit("rekindle.toml")
+                .next()
+                .unwrap()
+                .split(';')
+                .next()
+                .unwrap()
+                .to_owned();
         }
         event
     };
@@ -93,6 +115,7 @@ fn an_exported_game_has_the_events_and_the_state_of_a_hot_loaded_one() {
     for asset in ["art/deep/kept.txt", "art/dropped.txt", "art/kept.txt~"] {
         project.write(asset, "asset");
     }
+    project.write("art/sail.gltf", SAIL);
     let chosen = ["--exclude", "shipped-cheats", "--features", "deluxe"];
     let out = project.folder.path("out");
     let export = |args: &[&str]| {
@@ -110,9 +133,12 @@ fn an_exported_game_has_the_events_and_the_state_of_a_hot_loaded_one() {
     let state = |file| {
         let mut state: Json =
             project.folder.rekindle(&["snapshot", file]).success().parse().unwrap();
-        // A headless export lacks this module, which has no state.
-        state["modules"].as_array_mut().unwrap().retain(|module| module["name"] != "renderer");
-        state.to_string()
+        state["modules"]
+            .as_array_mut()
+            .unwrap()
+            .sort_by_key(|it| it["name"].to_string().replace("media", "renderer"));
+        // A headless export has this module in place of the renderer.
+        state.to_string().replace("\"media\"", "\"renderer\"")
     };
     let compare = |modules: &[&str]| {
         let exported = play(&RUN);
@@ -120,6 +146,7 @@ fn an_exported_game_has_the_events_and_the_state_of_a_hot_loaded_one() {
         let mut dev = project.dev_command(&[&RUN[..], &chosen].concat());
         let hot = Finished::run(dev.env("STATE", project.folder.path("hot")));
         assert_eq!(loaded(&exported), modules);
+        assert_mentions(&exported.stdout, &["the model reaches [2, 3, 1]"]);
         assert_eq!(loaded(&hot), modules);
         assert_mentions(state("exported"), &["9.8", "\"true\"", "buoy", "sky"]);
         assert_eq!(state("exported"), state("hot"));

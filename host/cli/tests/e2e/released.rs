@@ -76,18 +76,25 @@ fn a_plugin_compiles_against_todays_api_and_plays_its_recording() {
     }
 }
 
-/// `export` writes a program that is compiled against the project's own, older crates.
+/// `export` writes a program that is compiled against the project's own, older crates. So that
+/// program is a host of the release, which is given a plugin of today.
 #[test]
-fn a_project_is_exported() {
+fn a_project_is_exported_and_its_old_host_runs_a_new_plugin() {
     for release in releases() {
         let folder = unpack(&release);
+        let says = r#"info!("{:?}", app.get_value("Absent").map_err(|error| error.kind()));"#;
+        let new = Plugin::counter("modern").system("ask", says);
+        folder.write(format!("keepsake/mods/{}", new.file_name()), new.bytes());
+        folder.write("keepsake/rekindle.toml", "plugins = ['mods']");
         let mut export = folder.command(&["export", "keepsake", "--headless", "--out", "out"]);
+        export.args(["--profile", "dev"]);
         // Its lock file may name versions that nothing else has fetched.
         Finished::run(share_builds(&mut export).env_remove("CARGO_NET_OFFLINE")).success();
         let mut game = Command::new(folder.path("out/keepsake"));
         let ran = Finished::run(game.args(["--json", "--fps", "0", "--frames", "10"]));
         assert_eq!(ran.events("loaded")[0].text("module"), "keepsake");
-        ran.success();
+        assert_eq!(ran.events("loaded")[1].text("module"), "modern");
+        crate::support::assert_mentions(ran.success(), &["Err(Other)"]);
     }
 }
 

@@ -2,12 +2,12 @@
 
 use std::cell::Cell;
 use std::collections::BTreeSet;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::{Duration, Instant};
 
 use crate::cleanup::as_cleanup;
-use crate::usage::Counts;
+use crate::usage::{Counts, EPOCH, ON_RELEASE, advance_epoch};
 use crate::{LibraryFile, OpenError, lock, sys};
 
 /// How long a retired image may be held before that earns a warning.
@@ -30,10 +30,6 @@ static QUEUE: Mutex<Queue> = Mutex::new(Queue {
 });
 static QUEUE_CHANGED: Condvar = Condvar::new();
 static CALLBACKS: Mutex<Vec<Weak<Callback>>> = Mutex::new(Vec::new());
-/// Advances whenever some thread may have gained destructors to run. No thread has seen the first,
-/// so that each makes itself known at its first call.
-static EPOCH: AtomicU64 = AtomicU64::new(1);
-
 thread_local! {
     static EPOCH_SEEN: Cell<u64> = const { Cell::new(0) };
 }
@@ -182,11 +178,6 @@ fn catch_up() {
     as_cleanup(sys::run_retired_destructors);
 }
 
-/// Makes each thread look through its destructors at its next [`run_retired_destructors`].
-pub(crate) fn advance_epoch() {
-    EPOCH.fetch_add(1, Ordering::Release);
-}
-
 /// Waits until every dropped image is unloaded or known to be permanent; false if time ran out.
 ///
 /// Meanwhile it runs this thread's destructors of those images.
@@ -249,6 +240,7 @@ pub(crate) fn retire(image: Retired) {
 pub(crate) fn start_unloader() -> Result<(), OpenError> {
     let mut queue = lock(&QUEUE);
     if !queue.started {
+        ON_RELEASE.get_or_init(|| wake_unloader);
         std::thread::Builder::new().name("rekindle-unload".into()).spawn(unload_forever).map_err(
             |error| {
                 OpenError(format!(
@@ -271,7 +263,7 @@ extern "C" fn stop_unloader() {
     drop(QUEUE_CHANGED.wait_timeout_while(queue, PATIENCE, |queue| queue.closing));
 }
 
-pub(crate) fn wake_unloader() {
+fn wake_unloader() {
     // Taking the lock keeps the signal from falling between the unloader's look and its wait.
     drop(lock(&QUEUE));
     QUEUE_CHANGED.notify_all();

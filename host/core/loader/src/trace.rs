@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use addr2line::Loader;
 
-use crate::sys;
+use crate::sys::{self, Line};
 
 /// Enough for any stack that is not in runaway recursion.
 const MAX_FRAMES: usize = 256;
@@ -52,12 +52,6 @@ struct Frame {
     address: usize,
     /// The file, and the address as that file states it, or on Windows from its start.
     place: Option<(PathBuf, u64)>,
-}
-
-/// A function in a backtrace.
-pub(crate) struct Line {
-    pub function: String,
-    pub source: Option<String>,
 }
 
 impl Backtrace {

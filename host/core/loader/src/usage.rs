@@ -1,9 +1,21 @@
 //! Counts the threads that still need an image.
 
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, OnceLock};
 
-use crate::{lock, retire};
+use crate::lock;
+
+/// Advances whenever some thread may have gained destructors to run. No thread has seen the first,
+/// so that each makes itself known at its first call.
+pub static EPOCH: AtomicU64 = AtomicU64::new(1);
+
+/// Called when a thread lets go of an image that has been retired.
+pub static ON_RELEASE: OnceLock<fn()> = OnceLock::new();
+
+/// Makes each thread look through its destructors at its next `run_retired_destructors`.
+pub fn advance_epoch() {
+    EPOCH.fetch_add(1, Ordering::Release);
+}
 
 /// Why a thread needs an image.
 #[derive(Debug, Clone, Copy)]
@@ -83,8 +95,10 @@ impl Hold {
 impl Drop for Hold {
     fn drop(&mut self) {
         *lock(&self.usage.counts).of(self.need) -= 1;
-        if self.usage.is_retired() {
-            retire::wake_unloader();
+        if self.usage.is_retired()
+            && let Some(wake) = ON_RELEASE.get()
+        {
+            wake();
         }
     }
 }

@@ -1,7 +1,6 @@
 //! The asset server. The assets themselves are in the world, so they migrate like any other value.
 
 mod arrivals;
-mod attachment;
 mod changes;
 mod folder;
 mod ids;
@@ -15,7 +14,7 @@ use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use rekindle_abi::{NO_PHASE, Time, TypeIndex};
-use rekindle_api::Error;
+use rekindle_api::{Error, ErrorKind};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::code::activity::Activity;
@@ -26,7 +25,6 @@ use crate::state::{State, StateCell};
 use crate::store::{Asset, Loader, Presence, World};
 use arrivals::Arrivals;
 pub use arrivals::AssetStanding;
-pub use attachment::attach_to_asset;
 use ids::Ids;
 use mods::Mods;
 use thread::{Done, Job, Reading, Thread};
@@ -147,10 +145,13 @@ pub fn normal(path: &str) -> Result<String, Error> {
         Component::RootDir | Component::Prefix(_) => false,
     });
     if !within || parts.is_empty() {
-        return Err(Error::new(format!(
-            "the path {path:?} leads out of the asset folder, or to no file in it; give a relative \
+        return Err(Error::of(
+            ErrorKind::Invalid,
+            format!(
+                "the path {path:?} leads out of the asset folder, or to no file in it; give a relative \
              path within that folder"
-        )));
+            ),
+        ));
     }
     let end = if slashed.ends_with('/') { "/" } else { "" };
     Ok(path[..path.len() - inner.len()].to_owned() + &parts.join("/") + end)
@@ -217,7 +218,10 @@ impl AssetAccess<'_> {
 
     pub fn add_loader(&self, caller: &Build, loader: Loader) -> Result<(), Error> {
         if loader.extensions.is_empty() {
-            return Err(Error::new("a loader needs at least one file ending, such as \"png\""));
+            return Err(Error::of(
+                ErrorKind::Invalid,
+                "a loader needs at least one file ending, such as \"png\"",
+            ));
         }
         let ty = self.state.get()?.types.find(loader.repr.name());
         self.state.get_mut()?.types.hold(caller.id, ty.as_slice());

@@ -6,9 +6,9 @@ use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Sender, bounded, select_biased, unbounded};
+use rekindle_api::__host::{Attachment, take_attachment};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::attachment::{self, Attachment};
 use super::changes::digest_of;
 use crate::code::activity::{Activity, CodeSite, JobCell, Stage};
 use crate::code::failure;
@@ -140,7 +140,7 @@ pub fn run(job: &Job, activity: &Activity, cell: &JobCell) -> Reading {
     cell.begin(site, loader.origin.code_hash(), file.len() as u64);
     let loaded = loader.load(&file).map(|value| (digest_of(value.column(), hash), value));
     cell.end();
-    let attachment = attachment::take();
+    let attachment = take_attachment();
     match loaded {
         Ok((digest, value)) => Reading::Loaded { value, attachment, file_hash: hash, digest },
         Err(failure) => Reading::Failed(module, failure.to_string(), Some(hash)),

@@ -6,7 +6,7 @@ use std::fmt;
 use std::sync::Once;
 
 use rekindle_abi::Status;
-use rekindle_api::Error;
+use rekindle_api::{Error, ErrorKind};
 
 use super::logging::say;
 
@@ -62,7 +62,7 @@ impl Failure {
 
     /// Moves a failure of another thread to this one, where its panic is about to go on.
     pub fn carry_over(self) -> Error {
-        let error = Error::new(&self.message);
+        let error = Error::of(ErrorKind::Fault, &self.message);
         record(Panic { failure: self, module: None });
         error
     }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use rekindle_api::Error;
+use rekindle_api::{Error, ErrorKind};
 
 use super::transaction::{Occasion, Request};
 use super::{Exclusive, Game};
@@ -33,7 +33,10 @@ impl Exclusive<'_> {
             return Ok(());
         }
         if self.modules.transacting.get() || caller.doomed.get() {
-            return Err(Error::new("a module cannot be added by one that is leaving"));
+            return Err(Error::of(
+                ErrorKind::NotAllowed,
+                "a module cannot be added by one that is leaving",
+            ));
         }
         let arrival = self.modules.arrival_from(caller, instance);
         self.transact(Request { arrivals: vec![arrival], ..Request::default() }).into_result()

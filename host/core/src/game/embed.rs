@@ -7,7 +7,8 @@ use rekindle_api::{App, Entity, Error, Module};
 
 use super::{Exclusive, Owner};
 use crate::code::{Instance, failure};
-use crate::{Fault, Notice, Parked};
+use crate::notice::{Fault, Notice};
+use crate::state::types::Parked;
 
 /// Makes and steers an [`App`]. It is a trait so that plugins compile none of the host.
 pub trait Embed: Sized + sealed::Sealed {

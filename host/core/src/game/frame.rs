@@ -11,7 +11,7 @@ use std::rc::Rc;
 use std::time::Instant;
 
 use rekindle_abi::{NO_PHASE, Status, Time};
-use rekindle_api::{Error, Schedule as Phase};
+use rekindle_api::{Error, ErrorKind, Schedule as Phase};
 
 use super::Exclusive;
 use crate::cell_guard::CellGuard;
@@ -52,10 +52,13 @@ impl Exclusive<'_> {
         if self.depth.get() == 1 {
             return Ok(());
         }
-        Err(Error::new(format!(
-            "`{call}` was called from a system or a module's method; only the embedder may call it, \
+        Err(Error::of(
+            ErrorKind::NotAllowed,
+            format!(
+                "`{call}` was called from a system or a module's method; only the embedder may call it, \
              between frames"
-        )))
+            ),
+        ))
     }
 
     #[inline]
@@ -102,9 +105,12 @@ impl Exclusive<'_> {
     fn before_frame(&self, delta: f32) -> Result<(), Error> {
         self.not_nested("update")?;
         if !(0.0..=f32::MAX).contains(&delta) {
-            return Err(Error::new(format!(
-                "a frame's delta must be a finite number of seconds, and not negative; it is {delta}"
-            )));
+            return Err(Error::of(
+                ErrorKind::Invalid,
+                format!(
+                    "a frame's delta must be a finite number of seconds, and not negative; it is {delta}"
+                ),
+            ));
         }
         let schedule = &self.modules.schedule;
         self.follow_log_level();
@@ -156,12 +162,16 @@ impl Exclusive<'_> {
     /// `Systems::run`.
     pub fn run_one_phase(&self, phase: Phase) -> Result<(), Error> {
         if self.modules.schedule.running.get() & 1 << phase as u32 != 0 {
-            return Err(Error::new(format!(
-                "{phase:?} is already running, and cannot run inside itself"
-            )));
+            return Err(Error::of(
+                ErrorKind::NotAllowed,
+                format!("{phase:?} is already running, and cannot run inside itself"),
+            ));
         }
         if self.modules.transacting.get() {
-            return Err(Error::new("a phase cannot be run by a module that is leaving"));
+            return Err(Error::of(
+                ErrorKind::NotAllowed,
+                "a phase cannot be run by a module that is leaving",
+            ));
         }
         // The phase that this one runs inside must not go on to where this one's list ends.
         let _stop = ClearOnDrop(&self.modules.schedule.stop);
@@ -279,7 +289,7 @@ impl Exclusive<'_> {
                         self.fault(&system, &system.run, Failure::new(message))?;
                     }
                 }
-                _ => return Err(Error::new(message)),
+                _ => return Err(Error::of(ErrorKind::Conflict, message)),
             }
         }
         self.modules.replan();

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::rc::Rc;
 
-use rekindle_api::Error;
+use rekindle_api::{Error, ErrorKind};
 
 use super::Exclusive;
 use crate::code::activity::Stage;
@@ -14,7 +14,7 @@ use crate::notice::Fault;
 impl Exclusive<'_> {
     pub fn add_system(&self, caller: &Build, new: NewSystem) -> Result<(), Error> {
         let Some(system) = self.modules.add_system(caller, new)? else { return Ok(()) };
-        self.register(&system).map_err(|fault| Error::new(fault.to_string()))
+        self.register(&system).map_err(|fault| Error::of(ErrorKind::Fault, fault.to_string()))
     }
 
     pub fn remove_system(&self, caller: &Build, name: &str) -> Result<bool, Error> {
@@ -31,7 +31,7 @@ impl Exclusive<'_> {
         let mut faults = self.start().into_iter();
         let first = faults.next();
         faults.for_each(|fault| log_fault(&fault));
-        first.map_or(Ok(()), |fault| Err(Error::new(fault.to_string())))
+        first.map_or(Ok(()), |fault| Err(Error::of(ErrorKind::Fault, fault.to_string())))
     }
 
     /// Runs the register hooks, if that has not happened, and returns those that failed.

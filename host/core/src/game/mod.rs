@@ -31,7 +31,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
 
 use rekindle_abi::{Time, WorldView};
-use rekindle_api::Error;
+use rekindle_api::{Error, ErrorKind};
 
 use crate::assets::{AssetAccess, Assets};
 use crate::cell_guard::CellGuard;
@@ -201,9 +201,12 @@ impl Game {
 
     fn set_fixed_timestep(&self, seconds: f32) -> Result<(), Error> {
         if !(seconds > 0.0 && seconds.is_finite()) {
-            return Err(Error::new(format!(
-                "the fixed timestep must be a positive, finite number of seconds, not {seconds}"
-            )));
+            return Err(Error::of(
+                ErrorKind::Invalid,
+                format!(
+                    "the fixed timestep must be a positive, finite number of seconds, not {seconds}"
+                ),
+            ));
         }
         self.time.set(Time { fixed_delta: seconds, ..self.time.get() });
         Ok(())
@@ -227,7 +230,7 @@ impl Game {
     fn report(&self, fault: &Fault) -> Result<(), Error> {
         match catch_unwind(AssertUnwindSafe(|| tell(&self.fault_handler, fault))) {
             Ok(true) => Ok(()),
-            Ok(false) => Err(Error::new(fault.to_string())),
+            Ok(false) => Err(Error::of(ErrorKind::Fault, fault.to_string())),
             Err(payload) => Err(failure::caught(&*payload)),
         }
     }

@@ -1,6 +1,6 @@
 //! Listing and dropping the state that waits for code which is gone.
 
-use rekindle_api::Error;
+use rekindle_api::{Error, ErrorKind};
 
 use super::Exclusive;
 use super::transaction::Request;
@@ -30,7 +30,10 @@ impl Exclusive<'_> {
         let count = all.iter().filter(|parked| chosen(&parked.name)).count();
         if let (0, Some(name)) = (count, name) {
             let others = nearest(name, all.iter().map(|parked| &parked.name));
-            return Err(Error::new(format!("nothing called `{name}` is parked{others}")));
+            return Err(Error::of(
+                ErrorKind::NotFound,
+                format!("nothing called `{name}` is parked{others}"),
+            ));
         }
         let mut forget = self.parked_modules();
         forget.retain(|&id| chosen(&self.own_state().records[id].name));

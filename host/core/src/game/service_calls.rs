@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use rekindle_abi::Status;
 use rekindle_api::__host::Reader;
-use rekindle_api::{Error, Value};
+use rekindle_api::{Error, ErrorKind, Value};
 
 use super::Exclusive;
 use crate::code::Failure;
@@ -28,7 +28,10 @@ fn direct_service(caller: &Build, number: u32) -> Option<Rc<Service>> {
 
 #[cold]
 fn called_within_itself(service: &Service) -> Error {
-    Error::new(format!("the service `{}` was called from within itself", service.name()))
+    Error::of(
+        ErrorKind::NotAllowed,
+        format!("the service `{}` was called from within itself", service.name()),
+    )
 }
 
 impl Exclusive<'_> {
@@ -61,7 +64,7 @@ impl Exclusive<'_> {
             self.modules.pause(&build, fault.message.clone());
         }
         let _ = self.report(&fault);
-        Error::new(fault.to_string())
+        Error::of(ErrorKind::Fault, fault.to_string())
     }
 
     /// Runs the code of a provider's types as its doing, and blames it for a failure.
@@ -104,8 +107,9 @@ impl Exclusive<'_> {
         reply: *mut u8,
     ) -> Result<(), Error> {
         let binding = caller.ledger.borrow().bindings.get(number as usize).cloned();
-        let binding = binding
-            .ok_or_else(|| Error::new(format!("`bind` has not given the number {number}")))?;
+        let binding = binding.ok_or_else(|| {
+            Error::of(ErrorKind::Invalid, format!("`bind` has not given the number {number}"))
+        })?;
         let (route, service) = self.modules.route(caller, &binding)?;
         let (ours, theirs, name) = (&binding.signature, &service.signature, service.name());
 
@@ -119,7 +123,10 @@ impl Exclusive<'_> {
                 self.as_provider(&service, || convert(migration, &packed, &theirs.request))?;
             converted = Some(value.map_err(|misfit| {
                 let provider = &service.site.module;
-                Error::new(format!("`{provider}` cannot take this request for `{name}`: {misfit}"))
+                Error::of(
+                    ErrorKind::Invalid,
+                    format!("`{provider}` cannot take this request for `{name}`: {misfit}"),
+                )
             })?);
         }
         let request = converted.as_ref().map_or(request, |value| value.at(0).cast_const());
@@ -130,10 +137,10 @@ impl Exclusive<'_> {
         // SAFETY: as above, for the request.
         let packed = unsafe { self.packed_reply(&service, request) }?;
         let mut value = convert(migration, &packed, &ours.reply)?.map_err(|misfit| {
-            Error::new(format!(
-                "`{}` cannot take this reply from `{name}`: {misfit}",
-                caller.name()
-            ))
+            Error::of(
+                ErrorKind::Invalid,
+                format!("`{}` cannot take this reply from `{name}`: {misfit}", caller.name()),
+            )
         })?;
         // SAFETY: the caller's promise.
         unsafe { value.move_out(0, reply) };
@@ -158,8 +165,9 @@ impl Exclusive<'_> {
         let make =
             || Column::decode(request, &pack_with_defaults(request, given, Defaults::Own)?, 1);
         let request = self.activity.0.frame.during(service.site, make);
-        let request =
-            request.map_err(|error| Error::new(format!("cannot call `{name}`: {error}")))?;
+        let request = request.map_err(|error| {
+            Error::of(ErrorKind::Invalid, format!("cannot call `{name}`: {error}"))
+        })?;
         // SAFETY: the build was just found running, and the value is of its request type.
         let packed = unsafe { self.packed_reply(&service, request.at(0)) }?;
         reply.schema.read(0, &mut Reader::new(&packed))

@@ -1,8 +1,8 @@
 //! The values that new fields take.
 
 use rekindle_api::__host::Writer;
-use rekindle_api::Error;
 use rekindle_api::schema::Kind;
+use rekindle_api::{Error, ErrorKind};
 
 use super::{Migration, split};
 
@@ -55,7 +55,10 @@ impl Migration {
         let node = self.target.schema.node(at);
         let own =
             self.target.code().map_or(Ok(None), |code| code.default_of(at)).map_err(|failure| {
-                Error::new(format!("the `Default` of `{}` panicked: {failure}", node.short_name()))
+                Error::of(
+                    ErrorKind::Fault,
+                    format!("the `Default` of `{}` panicked: {failure}", node.short_name()),
+                )
             })?;
         if let Some(bytes) = own {
             return Ok(Default { bytes, proper: true });
@@ -74,9 +77,10 @@ impl Migration {
             }
             Kind::Enum(_) | Kind::Serde => {
                 let name = node.short_name();
-                return Err(Error::new(format!(
-                    "a `{name}` is needed, and it has no `Default`; give it one"
-                )));
+                return Err(Error::of(
+                    ErrorKind::Invalid,
+                    format!("a `{name}` is needed, and it has no `Default`; give it one"),
+                ));
             }
             leaf => {
                 out.bytes.resize(zeros(leaf), 0);

@@ -5,8 +5,8 @@
 //! field twice.
 
 use rekindle_api::__host::{Reader, Writer, pack_value};
-use rekindle_api::Error;
 use rekindle_api::schema::{Field, Kind, Node, Schema};
+use rekindle_api::{Error, ErrorKind};
 
 use super::marks::field_mark;
 use super::pieces::{Cause, Hop, Pieces, Role};
@@ -151,11 +151,17 @@ impl Run<'_> {
         let value = old.read(step.old, &mut Reader::new(value)).and_then(|old| pack_value(&old));
         let value = value.map_err(|error| {
             let name = node.short_name();
-            Error::new(format!("the `migrate` hook of `{name}` cannot be given its value: {error}"))
+            Error::of(
+                ErrorKind::Invalid,
+                format!("the `migrate` hook of `{name}` cannot be given its value: {error}"),
+            )
         })?;
         code.migrate(step.new, &value).map_err(|failure| {
             let code = if node.kind == Kind::Serde { "serde code" } else { "`migrate` hook" };
-            Error::new(format!("the {code} of `{}` panicked: {failure}", node.short_name()))
+            Error::of(
+                ErrorKind::Fault,
+                format!("the {code} of `{}` panicked: {failure}", node.short_name()),
+            )
         })
     }
 

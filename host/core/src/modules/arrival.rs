@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use rekindle_api::Error;
+use rekindle_api::{Error, ErrorKind};
 
 use super::{Build, Modules, Rank};
 use crate::code::Instance;
@@ -72,5 +72,16 @@ impl Modules {
         let heads =
             all.iter().filter(|build| all.iter().all(|other| !build.ancestors.contains(&other.id)));
         heads.map(|old| Ok(Arrival::in_place_of(Rc::clone(old), old.instance.sibling()?))).collect()
+    }
+}
+
+impl From<Refusal> for Error {
+    fn from(refusal: Refusal) -> Self {
+        let kind = match refusal.verdict {
+            Verdict::Rejected => ErrorKind::Rejected,
+            Verdict::Clash => ErrorKind::Conflict,
+            Verdict::Waiting => ErrorKind::Unavailable,
+        };
+        Self::of(kind, refusal.reason)
     }
 }

@@ -6,6 +6,7 @@ mod build;
 pub mod dependencies;
 pub mod schedule;
 pub mod services;
+mod sorting;
 mod standing;
 
 use std::cell::{Cell, Ref, RefCell};

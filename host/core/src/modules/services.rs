@@ -7,7 +7,7 @@ use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 use std::sync::Arc;
 
-use rekindle_api::{Error, ServiceInfo};
+use rekindle_api::{Error, ErrorKind, ServiceInfo};
 use rustc_hash::FxHashMap;
 
 use super::{Build, Modules, Refusal, Verdict};
@@ -74,11 +74,14 @@ impl Route {
             };
             match difference {
                 None => Ok(Some(Migration::new(&from.schema, to))),
-                Some(difference) => Err(Error::new(format!(
-                    "`{us}` and `{them}` have versions of the service `{}` that differ by more \
+                Some(difference) => Err(Error::of(
+                    ErrorKind::Conflict,
+                    format!(
+                        "`{us}` and `{them}` have versions of the service `{}` that differ by more \
                      than additions: {difference}; build both from the same source",
-                    service.name()
-                ))),
+                        service.name()
+                    ),
+                )),
             }
         };
         Ok(Self {
@@ -147,11 +150,11 @@ impl Modules {
     ) -> Result<(), Error> {
         let name = signature.request.name();
         if build.service(name).is_some() {
-            return Err(Error::new(taken(name, build)));
+            return Err(Error::of(ErrorKind::Conflict, taken(name, build)));
         }
         // What `build` offers is checked against the builds that will be running.
         if let Some((other, _)) = self.provider_of(name).filter(|_| !self.building.get()) {
-            return Err(Error::new(taken(name, &other)));
+            return Err(Error::of(ErrorKind::Conflict, taken(name, &other)));
         }
         let site = build.site(&signature.request.short_name(), Stage::Running);
         let service =
@@ -195,7 +198,10 @@ impl Modules {
         let Some((provider, service)) = self.provider_of(name) else {
             let all = self.all_services();
             let others = nearest(name, all.iter().map(|service| service.name()));
-            return Err(Error::new(format!("no module offers the service `{name}`{others}")));
+            return Err(Error::of(
+                ErrorKind::NotFound,
+                format!("no module offers the service `{name}`{others}"),
+            ));
         };
         let state = match &*provider.fault.borrow() {
             _ if provider.is_running() => return Ok(service),
@@ -203,10 +209,10 @@ impl Modules {
             None if !provider.enabled.get() => "is disabled".into(),
             None => "has not resumed; depend on it, so that it does first".into(),
         };
-        Err(Error::new(format!(
-            "`{}`, which offers the service `{name}`, {state}",
-            provider.name()
-        )))
+        Err(Error::of(
+            ErrorKind::Unavailable,
+            format!("`{}`, which offers the service `{name}`, {state}", provider.name()),
+        ))
     }
 
     /// The identity of the only service that goes by `name`, or else `name`.
@@ -215,10 +221,10 @@ impl Modules {
         let short = all.iter().filter(|service| service.signature.request.short_name() == name);
         match &short.map(|service| service.name()).collect::<Vec<_>>()[..] {
             [only] => Ok((*only).into()),
-            several @ [_, ..] if !several.contains(&name) => Err(Error::new(format!(
-                "several services are called `{name}`; say `{}`",
-                several.join("` or `")
-            ))),
+            several @ [_, ..] if !several.contains(&name) => Err(Error::of(
+                ErrorKind::Conflict,
+                format!("several services are called `{name}`; say `{}`", several.join("` or `")),
+            )),
             _ => Ok(name.into()),
         }
     }

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use rekindle_api::__host::Root;
-use rekindle_api::{Error, ModuleInfo, ModuleState};
+use rekindle_api::{Error, ErrorKind, ModuleInfo, ModuleState};
 
 use super::{Build, Modules};
 use crate::code::Failure;
@@ -60,7 +60,7 @@ impl Modules {
     pub fn no_module(&self, name: &str) -> Error {
         let builds = self.builds();
         let others = nearest(name, builds.iter().skip(1).map(|build| build.name()));
-        Error::new(format!("there is no module `{name}`{others}"))
+        Error::of(ErrorKind::NotFound, format!("there is no module `{name}`{others}"))
     }
 
     pub fn infos(&self) -> Vec<ModuleInfo> {

@@ -5,7 +5,7 @@ use std::sync::{Arc, PoisonError};
 use std::thread::JoinHandle;
 
 use crossbeam_channel::{Receiver, Sender, unbounded};
-use rekindle_api::{App, Error};
+use rekindle_api::{App, Error, ErrorKind};
 use rekindle_loader::{PrivateDir, RetireGuard};
 
 use super::admission::Applicants;
@@ -65,7 +65,7 @@ impl Plugins {
     }
 
     fn new(dirs: Vec<PathBuf>, watching: bool) -> Result<Self, Error> {
-        let failed = |error: std::io::Error| Error::new(error.to_string());
+        let failed = |error: std::io::Error| Error::of(ErrorKind::Io, error.to_string());
         let private = PrivateDir::new().map_err(failed)?;
         let stager = Stager::new(Arc::clone(&private), dirs, watching);
         let ((commands, queue), (out, news), waker) = (unbounded(), unbounded(), Waker::default());
@@ -147,9 +147,10 @@ impl Plugins {
             self.serve(game);
             let path = |name| {
                 self.files.path_of(game, name).ok_or_else(|| match game.modules().find(name) {
-                    Some(_) => Error::new(format!(
-                        "`{name}` is linked into the host, and has no file to reload"
-                    )),
+                    Some(_) => Error::of(
+                        ErrorKind::Invalid,
+                        format!("`{name}` is linked into the host, and has no file to reload"),
+                    ),
                     None => game.modules().no_module(name),
                 })
             };
@@ -166,7 +167,11 @@ impl Plugins {
             });
             let lines: Vec<_> =
                 problems.iter().map(|p| format!("{}: {}", p.path.display(), p.reason)).collect();
-            if lines.is_empty() { Ok(()) } else { Err(Error::new(lines.join("\n"))) }
+            if lines.is_empty() {
+                Ok(())
+            } else {
+                Err(Error::of(ErrorKind::Rejected, lines.join("\n")))
+            }
         })
     }
 

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use rekindle_api::__host::linked_module;
-use rekindle_api::Error;
+use rekindle_api::{Error, ErrorKind};
 
 use super::admission::{Applicants, admit};
 use crate::code::Instance;
@@ -38,7 +38,7 @@ impl LinkedCrates {
     pub fn check(&self) -> Result<(), Error> {
         match self.outside.first() {
             Some((name, Some(Refusal { reason, .. }))) => {
-                Err(Error::new(format!("`{name}` cannot run: {reason}")))
+                Err(Error::of(ErrorKind::Rejected, format!("`{name}` cannot run: {reason}")))
             }
             _ => Ok(()),
         }

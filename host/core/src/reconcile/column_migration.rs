@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rekindle_abi::{Entity, TypeIndex};
 use rekindle_api::__host::{Reader, Writer};
 use rekindle_api::schema::Schema;
-use rekindle_api::{Error, Value};
+use rekindle_api::{Error, ErrorKind, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::migrate::{
@@ -178,10 +178,13 @@ impl ColumnMigration {
                     true => format!(" of `{}`", world.label(key)),
                     false => String::new(),
                 };
-                return Err(Error::new(format!(
-                    "`{name}{path}`{of} cannot be kept: {reason}. Undo the edit, give `{name}` a \
+                return Err(Error::of(
+                    ErrorKind::Rejected,
+                    format!(
+                        "`{name}{path}`{of} cannot be kept: {reason}. Undo the edit, give `{name}` a \
                      `migrate` hook, or reset such values with `rekindle ctl reload --force`"
-                )));
+                    ),
+                ));
             }
             self.reset.entry(name + &path).or_insert((reason, 0)).1 += 1;
         }
@@ -190,11 +193,14 @@ impl ColumnMigration {
 
     fn unpackable(&self, error: &Error) -> Result<Misfit, Error> {
         if self.misfits == Misfits::Refuse {
-            return Err(Error::new(format!(
-                "the running build cannot hand over a `{}`: {error}. Reset such values with \
+            return Err(Error::of(
+                ErrorKind::Rejected,
+                format!(
+                    "the running build cannot hand over a `{}`: {error}. Reset such values with \
                  `rekindle ctl reload --force`",
-                self.old.short_name()
-            )));
+                    self.old.short_name()
+                ),
+            ));
         }
         Ok(Misfit { path: String::new(), reason: format!("it cannot be packed: {error}") })
     }

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rekindle_abi::{Registration, TypeIndex};
-use rekindle_api::Error;
+use rekindle_api::{Error, ErrorKind};
 
 use super::agreement::agree;
 use super::{Misfits, TypeChange, TypeOutcome, TypePlan, find_renames};
@@ -42,12 +42,15 @@ impl Registrar<'_> {
         let has_own = fits && state.types.find(&name).is_some();
         drop(state);
         if !fits && !alone {
-            return Err(Error::new(format!(
-                "`{}` and other modules have versions of the event `{}` that differ by more than \
+            return Err(Error::of(
+                ErrorKind::Conflict,
+                format!(
+                    "`{}` and other modules have versions of the event `{}` that differ by more than \
                  additions; build them from the same source",
-                build.name(),
-                repr.name()
-            )));
+                    build.name(),
+                    repr.name()
+                ),
+            ));
         }
         if !has_own {
             match self.register_exactly(build, Arc::clone(&repr), why) {
@@ -81,10 +84,10 @@ impl Registrar<'_> {
         let (before, module) = (state.types[ty].users.clone(), build.id);
         let own = before.iter().find(|user| user.module == module);
         if own.is_some_and(|own| own.strong && !own.repr.shares_with(&repr)) {
-            return Err(Error::new(format!(
-                "two types have the identity `{}`; rename one",
-                repr.name()
-            )));
+            return Err(Error::of(
+                ErrorKind::Conflict,
+                format!("two types have the identity `{}`; rename one", repr.name()),
+            ));
         }
         let strong =
             module != ROOT || why == Registration::DECLARE || own.is_some_and(|own| own.strong);
@@ -96,12 +99,12 @@ impl Registrar<'_> {
         let varies = !exact && state.may_vary(ty);
         let users =
             agree(state, live, users, &self.modules.builds(), |other| other == module, varies);
-        let users = users.map_err(|refusal| Error::new(refusal.reason))?;
+        let users = users.map_err(|refusal| Error::of(ErrorKind::Conflict, refusal.reason))?;
         if users[0].module != module {
-            return Err(Error::new(format!(
-                "a plugin has another version of `{}` than the host",
-                repr.name()
-            )));
+            return Err(Error::of(
+                ErrorKind::Conflict,
+                format!("a plugin has another version of `{}` than the host", repr.name()),
+            ));
         }
 
         // A build that is leaving renames nothing: an arriving one may have the former name.

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use rekindle_abi::Entity;
-use rekindle_api::Error;
+use rekindle_api::{Error, ErrorKind};
 use rustc_hash::FxHashMap;
 
 use super::{Overrides, Reconciled, Report, Scope, identify};
@@ -53,7 +53,8 @@ pub fn upgrade(
         activity,
     };
     let reconciled = scope.reconcile(&scenes, &mut Report::default());
-    let Reconciled { types, edits } = reconciled.map_err(|refusal| Error::new(refusal.reason))?;
+    let Reconciled { types, edits } =
+        reconciled.map_err(|refusal| Error::of(ErrorKind::Rejected, refusal.reason))?;
     let changed = state.change_types(types);
     state.apply(edits, changed.merged, BTreeMap::new());
     state.sweep_types();

@@ -1,10 +1,12 @@
 //! How an exported game gets a window, without this crate depending on one.
 
-use rekindle_api::{App, Error};
+use std::marker::PhantomData;
+
+use rekindle_api::{App, Error, Module};
 
 use crate::{InputQueue, WindowSettings};
 
-/// A window, or with `()` none.
+/// A window, or what stands in for one.
 pub trait Frontend: Sized {
     /// Adds its modules, and opens the window if there are settings for one.
     fn start(
@@ -20,9 +22,12 @@ pub trait Frontend: Sized {
     fn show_frame(&mut self);
 }
 
-impl Frontend for () {
-    fn start(_: &mut App, _: &str, _: Option<&WindowSettings>) -> Result<Option<Self>, Error> {
-        Ok(None)
+/// No window, and only the module `M`.
+pub struct Headless<M>(PhantomData<M>);
+
+impl<M: Module + Default> Frontend for Headless<M> {
+    fn start(app: &mut App, _: &str, _: Option<&WindowSettings>) -> Result<Option<Self>, Error> {
+        app.try_add_module(M::default()).map(|_| None)
     }
 
     fn poll(&mut self, _: &mut InputQueue) -> bool {

@@ -1,6 +1,6 @@
 //! What is wrong with a game, and the exit code that tells of it.
 
-use rekindle_api::{Error, ModuleState};
+use rekindle_api::{Error, ErrorKind, ModuleState};
 
 use super::Runner;
 use crate::Embed;
@@ -53,6 +53,6 @@ impl Runner {
         if ailments.is_empty() {
             return Ok(());
         }
-        Err(Error::new(format!("the run ended with {}", ailments.join(", "))))
+        Err(Error::of(ErrorKind::Fault, format!("the run ended with {}", ailments.join(", "))))
     }
 }

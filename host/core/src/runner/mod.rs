@@ -14,14 +14,14 @@ mod settings;
 
 use std::time::Instant;
 
-use rekindle_api::{App, Error, InputEvent};
+use rekindle_api::{App, Error, ErrorKind, InputEvent};
 
 use crate::Embed;
 use crate::code::activity::Progress;
 use crate::game::with_game;
 #[cfg(feature = "plugins")]
 use crate::plugins::Plugins;
-pub use frontend::{Frontend, USUAL_LOG};
+pub use frontend::{Frontend, Headless, USUAL_LOG};
 pub use input::InputQueue;
 pub use live_settings::LiveSettings;
 pub use options::RunnerOptions;
@@ -98,8 +98,8 @@ impl Runner {
     /// Settings that are wrong are a [`Notice`](crate::Notice), and no error.
     pub fn new(mut app: App, options: RunnerOptions) -> Result<Self, Error> {
         app.host().set_asset_watching(options.watch);
-        let mut settings =
-            LiveSettings::new(&options).map_err(|error| Error::new(error.to_string()))?;
+        let mut settings = LiveSettings::new(&options)
+            .map_err(|error| Error::of(ErrorKind::Io, error.to_string()))?;
         settings.load(&mut app);
         Ok(Self {
             #[cfg(feature = "plugins")]

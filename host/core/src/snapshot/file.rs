@@ -2,11 +2,11 @@
 
 use std::fmt::Display;
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use rekindle_api::Error;
+use rekindle_api::{Error, ErrorKind};
 
 use super::format::{MAGIC, MAX_BYTES, VERSION};
 
@@ -14,26 +14,34 @@ const TEMPORARY: (&str, &str) = (".snapshot-", ".tmp");
 /// How long the writer of a temporary file may take to lock it.
 const TIME_TO_LOCK: Duration = Duration::from_secs(10);
 
-pub fn about(path: &Path, error: &dyn Display) -> Error {
-    Error::new(format!("{} cannot be loaded: {error}", path.display()))
+/// An error in a file's content, with the file's name.
+pub fn about(path: &Path, error: &Error) -> Error {
+    Error::of(error.kind(), format!("{} cannot be loaded: {error}", path.display()))
+}
+
+fn not_read(path: &Path, cause: &dyn Display) -> Error {
+    about(path, &Error::of(ErrorKind::Io, cause.to_string()))
 }
 
 fn not_written(path: &Path, error: &dyn Display) -> Error {
     let path = path.display();
-    Error::new(format!(
-        "the snapshot could not be written to {path}: {error}; any file there is as it was"
-    ))
+    Error::of(
+        ErrorKind::Io,
+        format!(
+            "the snapshot could not be written to {path}: {error}; any file there is as it was"
+        ),
+    )
 }
 
 pub fn read(path: &Path) -> Result<Vec<u8>, Error> {
-    let metadata = fs::metadata(path).map_err(|error| about(path, &error))?;
+    let metadata = fs::metadata(path).map_err(|error| not_read(path, &error))?;
     if !metadata.is_file() {
-        return Err(about(path, &"it is not a file"));
+        return Err(not_read(path, &"it is not a file"));
     }
     if metadata.len() > MAX_BYTES {
-        return Err(about(path, &"it is larger than 16 GiB, which no snapshot is"));
+        return Err(not_read(path, &"it is larger than 16 GiB, which no snapshot is"));
     }
-    fs::read(path).map_err(|error| about(path, &error))
+    fs::read(path).map_err(|error| not_read(path, &error))
 }
 
 /// Fails if a snapshot may not be written there: the folder is missing, or the file is something else.
@@ -54,7 +62,7 @@ fn look_at(path: &Path) -> io::Result<()> {
     match fs::metadata(path) {
         Ok(metadata) if metadata.is_file() => {}
         Ok(_) => return Err(io::Error::other("it is not a file")),
-        Err(error) if error.kind() == ErrorKind::NotFound => {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => {
             return fs::metadata(path.parent().unwrap_or(path)).map(drop);
         }
         Err(error) => return Err(error),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rekindle_api::__host::Reader;
 use rekindle_api::schema::Schema;
-use rekindle_api::{Entity, Error, Reflect};
+use rekindle_api::{Entity, Error, ErrorKind, Reflect};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::annex::Annex;
@@ -130,7 +130,7 @@ pub struct Contents<'a> {
 }
 
 pub fn damaged(cause: impl std::fmt::Display) -> Error {
-    Error::new(format!("the snapshot is damaged ({cause}); use an earlier one"))
+    Error::of(ErrorKind::BadFile, format!("the snapshot is damaged ({cause}); use an earlier one"))
 }
 
 impl<'a> Contents<'a> {
@@ -167,13 +167,16 @@ impl<'a> Contents<'a> {
 /// The version, and what lies between that and the length and checksum at the end.
 fn body(bytes: &[u8]) -> Result<(u32, &[u8]), Error> {
     let cut = || {
-        Error::new("the snapshot is cut short, or has something after its end; use an earlier one")
+        Error::of(
+            ErrorKind::BadFile,
+            "the snapshot is cut short, or has something after its end; use an earlier one",
+        )
     };
     let Some(rest) = bytes.strip_prefix(&MAGIC) else {
         return Err(if MAGIC.starts_with(bytes) {
             cut()
         } else {
-            Error::new("this is not a Rekindle snapshot")
+            Error::of(ErrorKind::BadFile, "this is not a Rekindle snapshot")
         });
     };
     let (version, rest) = rest.split_first_chunk().ok_or_else(cut)?;
@@ -182,9 +185,12 @@ fn body(bytes: &[u8]) -> Result<(u32, &[u8]), Error> {
         1..=VERSION => {}
         0 => return Err(damaged("it has no version")),
         newer => {
-            return Err(Error::new(format!(
-                "the snapshot has format version {newer}, and this host reads up to {VERSION}; use a newer host"
-            )));
+            return Err(Error::of(
+                ErrorKind::BadFile,
+                format!(
+                    "the snapshot has format version {newer}, and this host reads up to {VERSION}; use a newer host"
+                ),
+            ));
         }
     }
     let (rest, checksum) = rest.split_last_chunk().ok_or_else(cut)?;

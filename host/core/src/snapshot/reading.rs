@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use rekindle_abi::{Entity, NO_PHASE, Time, TypeIndex};
-use rekindle_api::Error;
+use rekindle_api::{Error, ErrorKind};
 
 use super::Contents;
 use super::annex::{self, ModuleNotes, Source, TypeNotes};
@@ -321,7 +321,10 @@ fn overruled<S, T: Ord>(
 
 fn decode(repr: &Arc<Repr>, packed: &[u8], count: usize) -> Result<Column, Error> {
     Column::decode(repr, packed, count).map_err(|error| {
-        Error::new(format!("a `{}` in the snapshot cannot be read: {error}", repr.short_name()))
+        Error::of(
+            ErrorKind::BadFile,
+            format!("a `{}` in the snapshot cannot be read: {error}", repr.short_name()),
+        )
     })
 }
 

@@ -1,7 +1,7 @@
 //! Takes a snapshot.
 
 use rekindle_api::__host::{Writer, pack};
-use rekindle_api::Error;
+use rekindle_api::{Error, ErrorKind};
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::format::{MAGIC, VERSION};
@@ -24,7 +24,7 @@ pub fn check_readable(state: &State) -> Result<(), Error> {
             let read = Column::decode_copy(repr, &packed, column.len()).map(drop);
             read.map_err(|error| {
                 let value = described(repr);
-                Error::new(format!(
+                Error::of(ErrorKind::Fault, format!(
                     "{value} cannot be saved, since it could not be read back: {error}; make its \
                          `Serialize` and `Deserialize` agree"
                 ))
@@ -92,7 +92,10 @@ pub(super) fn write_column(column: &Column, out: &mut impl FnMut(&[u8])) -> Resu
 
 pub(super) fn packed(column: &Column) -> Result<Vec<u8>, Error> {
     column.packed().map_err(|error| {
-        Error::new(format!("{} cannot be saved: {error}", described(column.repr())))
+        Error::of(
+            ErrorKind::Fault,
+            format!("{} cannot be saved: {error}", described(column.repr())),
+        )
     })
 }
 

@@ -1,6 +1,6 @@
 //! Named layers.
 
-use rekindle_api::{Error, Reflect};
+use rekindle_api::{Error, ErrorKind, Reflect};
 
 use super::ModuleId;
 use super::types::include;
@@ -67,10 +67,12 @@ impl Layers {
         let (number, is_new) = match self.all.iter_mut().find(|layer| layer.name == name) {
             Some(layer) => (layer.number, include(&mut layer.holders, module)),
             None if name == DEFAULT => return Ok((0, false)),
-            None if name.is_empty() => return Err(Error::new("a layer needs a name")),
+            None if name.is_empty() => {
+                return Err(Error::of(ErrorKind::Invalid, "a layer needs a name"));
+            }
             None => {
                 let number = self.make_room().ok_or_else(|| {
-                    Error::new(format!(
+                    Error::of(ErrorKind::Conflict, format!(
                         "there is no room for the layer `{name}`: all {COUNT} are taken; share one"
                     ))
                 })?;

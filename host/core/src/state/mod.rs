@@ -11,7 +11,7 @@ pub mod types;
 
 use std::cell::{Ref, RefCell, RefMut};
 
-use rekindle_api::Error;
+use rekindle_api::{Error, ErrorKind};
 
 use crate::store::World;
 pub use clock::Clock;
@@ -76,13 +76,19 @@ impl StateCell {
 
 #[cold]
 fn in_use() -> Error {
-    Error::new("the game cannot be used while it drops, packs or unpacks a value")
+    Error::of(
+        ErrorKind::NotAllowed,
+        "the game cannot be used while it drops, packs or unpacks a value",
+    )
 }
 
 #[cold]
 pub fn not_in_build(what: &str) -> Error {
-    Error::new(format!(
-        "{what} is not allowed in `build`, which only declares and runs again at each reload; do it \
+    Error::of(
+        ErrorKind::NotAllowed,
+        format!(
+            "{what} is not allowed in `build`, which only declares and runs again at each reload; do it \
          in `start`"
-    ))
+        ),
+    )
 }

@@ -5,8 +5,8 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use rekindle_abi::{Entity, TypeIndex};
-use rekindle_api::Error;
 use rekindle_api::schema::Schema;
+use rekindle_api::{Error, ErrorKind};
 use rustc_hash::FxHashMap;
 
 use super::types::{User, Values, include, is_listable};
@@ -82,10 +82,10 @@ impl Staging {
         user.strong |= strong;
         match user.repr.shares_with(repr) {
             true => Ok(()),
-            false => Err(Error::new(format!(
-                "two types have the identity `{}`; rename one",
-                repr.name()
-            ))),
+            false => Err(Error::of(
+                ErrorKind::Conflict,
+                format!("two types have the identity `{}`; rename one", repr.name()),
+            )),
         }
     }
 

@@ -1,7 +1,7 @@
 //! Spawning and despawning, and moving entities between tables.
 
 use rekindle_abi::{Entity, Slot, TypeIndex};
-use rekindle_api::Error;
+use rekindle_api::{Error, ErrorKind};
 
 use super::table::Edge;
 use super::world::gone;
@@ -34,9 +34,10 @@ impl World {
         let had = table.types.clone();
         if let Some(at) = (0..types.len()).find(|&at| types[..at].contains(&types[at])) {
             let name = self.known(types[at]).short_name();
-            return Err(Error::new(format!(
-                "`{name}` is given twice; an entity has one of each type"
-            )));
+            return Err(Error::of(
+                ErrorKind::Invalid,
+                format!("`{name}` is given twice; an entity has one of each type"),
+            ));
         }
         let mut all = [&had, types].concat();
         all.sort_unstable();
@@ -107,7 +108,10 @@ impl World {
         let edge = self.edge(0, types)?;
         let target = self.tables[0].adding[edge].target;
         if count > u32::MAX as usize {
-            return Err(Error::new("a batch must have an end, below 2^32 entities"));
+            return Err(Error::of(
+                ErrorKind::Invalid,
+                "a batch must have an end, below 2^32 entities",
+            ));
         }
         self.make_room(target, count);
         Ok(target)

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use rekindle_abi::{Entity, Slice, Slot, TableView, TypeIndex, TypeView, WorldView};
-use rekindle_api::Error;
+use rekindle_api::{Error, ErrorKind};
 use rustc_hash::FxHashMap;
 
 use super::Asset;
@@ -204,9 +204,10 @@ impl World {
         }
         if !self.hierarchy.set_parent(child, parent) {
             let (child, parent) = (self.label(child), self.label(parent));
-            return Err(Error::new(format!(
-                "`{child}` cannot be a child of `{parent}`: that would make a cycle"
-            )));
+            return Err(Error::of(
+                ErrorKind::Conflict,
+                format!("`{child}` cannot be a child of `{parent}`: that would make a cycle"),
+            ));
         }
         Ok(())
     }
@@ -299,5 +300,8 @@ impl World {
 
 #[cold]
 pub(super) fn gone(entity: Entity) -> Error {
-    Error::new(format!("there is no entity {}; it may have been despawned", show(entity)))
+    Error::of(
+        ErrorKind::NotFound,
+        format!("there is no entity {}; it may have been despawned", show(entity)),
+    )
 }

@@ -6,6 +6,7 @@ mod churn;
 mod dependencies;
 mod depth;
 mod edits;
+mod errors;
 mod events;
 mod faults;
 mod growth;

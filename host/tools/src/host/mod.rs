@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use crossbeam_channel::{Receiver, bounded, unbounded};
 use rekindle::event::Event;
 use rekindle::loader::PrivateDir;
-use rekindle::{App, Embed, Error, Runner, RunnerOptions, Tick};
+use rekindle::{App, Embed, Error, ErrorKind, Runner, RunnerOptions, Tick};
 use serde_json::Value as Json;
 
 use crate::Waker;
@@ -154,7 +154,10 @@ impl DevHost {
                 return outcome.map_err(flatten);
             }
             if !self.runner.is_started() {
-                return Err(Error::new("no frame runs before `DevHost::start`"));
+                return Err(Error::of(
+                    ErrorKind::NotAllowed,
+                    "no frame runs before `DevHost::start`",
+                ));
             }
             if let Tick::Wait(time) = self.advance(Instant::now()).map_err(flatten)? {
                 self.waker.sleep(time);
@@ -280,7 +283,12 @@ impl std::fmt::Debug for DevHost {
     }
 }
 
-/// One error with the text of a whole chain.
+/// One error with the text of a whole chain, and the kind of its cause.
 fn flatten(error: anyhow::Error) -> Error {
-    Error::new(format!("{error:#}"))
+    let kind = match error.downcast_ref::<Error>() {
+        Some(cause) => cause.kind(),
+        None if error.root_cause().is::<std::io::Error>() => ErrorKind::Io,
+        None => ErrorKind::Other,
+    };
+    Error::of(kind, format!("{error:#}"))
 }

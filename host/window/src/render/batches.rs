@@ -4,9 +4,9 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use rekindle_api::prelude::*;
+use rekindle_media::Opacity;
 use rustc_hash::FxHashMap;
 
-use super::assets::Opacity;
 use super::pipelines::{Faces, Program, Sampling};
 use super::resident::{DeviceMesh, Resident};
 

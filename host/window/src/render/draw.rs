@@ -4,9 +4,9 @@ use std::cell::Cell;
 use std::ops::Range;
 
 use rekindle_api::prelude::*;
+use rekindle_media::Opacity;
 use wgpu::{LoadOp, RenderPass, StoreOp, TextureUsages};
 
-use super::assets::Opacity;
 use super::batches::{Batch, Piece, Sorted, sort};
 use super::gather::Frame;
 use super::pipelines::{DEPTH, Layouts, Pipelines, Program, SAMPLES};

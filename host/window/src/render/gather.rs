@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use rekindle_api::prelude::*;
+use rekindle_media::Media;
 use rustc_hash::FxHashSet;
 
-use super::assets::Library;
 use super::batches::{Batches, Key, Sorted, sort};
 use super::flats;
 use super::glyphs::Glyphs;
@@ -92,7 +92,7 @@ pub struct Gatherer {
 }
 
 impl Gatherer {
-    pub fn new(gpu: &Gpu, layouts: &Layouts, library: Library) -> Self {
+    pub fn new(gpu: &Gpu, layouts: &Layouts, media: Media) -> Self {
         let frame = Frame {
             instances: Stream::new(gpu, wgpu::BufferUsages::STORAGE),
             solid: Stream::new(gpu, wgpu::BufferUsages::VERTEX),
@@ -106,8 +106,8 @@ impl Gatherer {
         Self {
             gpu: gpu.clone(),
             frame,
-            glyphs: Glyphs::new(gpu, layouts, library.fonts.clone()),
-            resident: Resident::new(gpu, layouts, library),
+            glyphs: Glyphs::new(gpu, layouts, media.fonts.clone()),
+            resident: Resident::new(gpu, layouts, media),
             flats: Vec::new(),
             runs: Vec::new(),
             numbers: Vec::new(),

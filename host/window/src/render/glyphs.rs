@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use ab_glyph::{Font as _, FontArc, GlyphId, OutlineCurve, OutlinedGlyph, Point, PxScaleFactor};
 use rekindle_api::prelude::*;
+use rekindle_media::{AssetCache, Version};
 use rustc_hash::FxHashMap;
 
-use super::assets::{AssetCache, Version};
 use super::pipelines::{Layouts, Sampling};
 use crate::Gpu;
 

@@ -3,7 +3,6 @@
 //! `gather` reads the scene once a frame, writing each thing's `instance` straight into memory that
 //! the device copies from. `draw` then needs nothing of the game, and can run at any size.
 
-mod assets;
 mod batches;
 mod draw;
 mod flats;
@@ -22,9 +21,9 @@ use std::rc::Rc;
 
 use rekindle_api::Error;
 use rekindle_api::prelude::*;
+use rekindle_media::Media;
 
 use crate::{Gpu, Image};
-use assets::Library;
 use draw::Painter;
 use gather::Gatherer;
 use pipelines::Layouts;
@@ -52,7 +51,7 @@ pub struct Renderer(Rc<RefCell<State>>);
 #[derive(Default)]
 struct State {
     active: bool,
-    library: Library,
+    media: Media,
     device: Option<OnDevice>,
 }
 
@@ -75,7 +74,8 @@ impl Module for Renderer {
         app.events.register::<DebugLine>();
         app.register_type::<MeshRenderer>().register_type::<Camera>().register_type::<Light>();
         app.register_type::<Sprite>().register_type::<Text>().register_type::<OnScreen>();
-        self.0.borrow().library.add_loaders(app);
+        // The loaders are this module's own, and so are their errors.
+        self.0.borrow().media.build(app);
 
         let renderer = self.clone();
         app.add_system(Schedule::Render, move |app| {
@@ -117,7 +117,7 @@ impl Renderer {
     /// Draws with this device from now on, in place of any other.
     pub fn set_gpu(&self, gpu: Gpu) {
         let (mut state, layouts) = (self.0.borrow_mut(), Layouts::new(&gpu));
-        let gatherer = Gatherer::new(&gpu, &layouts, state.library.clone());
+        let gatherer = Gatherer::new(&gpu, &layouts, state.media.clone());
         state.device = Some(OnDevice { gatherer, painter: Painter::new(&gpu, layouts), gpu });
     }
 

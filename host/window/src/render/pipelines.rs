@@ -2,10 +2,10 @@
 
 use std::cell::RefCell;
 
+use rekindle_media::{Opacity, Vertex};
 use rustc_hash::FxHashMap;
 use wgpu::{BindingType, CompareFunction, FilterMode, ShaderStages};
 
-use super::assets::{Opacity, Vertex};
 use super::views::ViewUniform;
 use crate::Gpu;
 

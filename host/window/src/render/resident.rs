@@ -6,9 +6,9 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use rekindle_api::prelude::*;
+use rekindle_media::{Asset, AssetCache, Geometry, Media, Opacity, Picture, Version};
 use rustc_hash::FxHashMap;
 
-use super::assets::{Asset, AssetCache, Geometry, Library, Opacity, Picture, Version};
 use super::pipelines::{Layouts, Sampling};
 use crate::Gpu;
 
@@ -60,16 +60,16 @@ impl<T> Cache<T> {
 pub struct Resident {
     gpu: Gpu,
     layouts: Layouts,
-    library: Library,
+    media: Media,
     meshes: Cache<DeviceMesh>,
     textures: Cache<DeviceTexture>,
     frame: u64,
 }
 
 impl Resident {
-    pub fn new(gpu: &Gpu, layouts: &Layouts, library: Library) -> Self {
+    pub fn new(gpu: &Gpu, layouts: &Layouts, media: Media) -> Self {
         let (meshes, textures) = (Cache(FxHashMap::default()), Cache(FxHashMap::default()));
-        Self { gpu: gpu.clone(), layouts: layouts.clone(), library, meshes, textures, frame: 0 }
+        Self { gpu: gpu.clone(), layouts: layouts.clone(), media, meshes, textures, frame: 0 }
     }
 
     pub fn begin_frame(&mut self) {
@@ -79,12 +79,12 @@ impl Resident {
     }
 
     pub fn mesh(&mut self, app: &App, handle: Handle<Mesh>) -> Option<Rc<DeviceMesh>> {
-        let asset = (app, &self.library.meshes, handle);
+        let asset = (app, &self.media.meshes, handle);
         self.meshes.get(asset, self.frame, |geometry| upload_mesh(&self.gpu, geometry))
     }
 
     pub fn texture(&mut self, app: &App, handle: Handle<Texture>) -> Option<Rc<DeviceTexture>> {
-        let asset = (app, &self.library.textures, handle);
+        let asset = (app, &self.media.textures, handle);
         self.textures.get(asset, self.frame, |picture| upload_picture(&self.gpu, picture))
     }
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Error, Reflect, Value};
+use crate::{Error, ErrorKind, Reflect, Value};
 
 /// Up to 511 bytes of UTF-8. They are stored in place, so that plugins in C and from any compiler
 /// share them. As a [`Value`] it is a string.
@@ -39,10 +39,13 @@ impl InlineString {
     pub(crate) fn to_fields(text: &str) -> Result<Vec<(String, Value)>, Error> {
         let string = Self::from(text);
         if *string != *text {
-            return Err(Error::new(format!(
-                "this text has room for {} bytes, and none for a zero; shorten it, or split it up",
-                Self::CAPACITY
-            )));
+            return Err(Error::of(
+                ErrorKind::Invalid,
+                format!(
+                    "this text has room for {} bytes, and none for a zero; shorten it, or split it up",
+                    Self::CAPACITY
+                ),
+            ));
         }
         let bytes = string.bytes.iter().map(|&byte| Value::Int(byte.into()));
         Ok(vec![("bytes".into(), Value::List(bytes.collect()))])

@@ -54,4 +54,8 @@ enum VariantClaimedTwice {
     Run,
 }
 
+#[derive(Reflect)]
+#[reflect(name = "glam::Vec3")]
+struct Impostor(u8);
+
 fn main() {}

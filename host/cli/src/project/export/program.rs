@@ -51,9 +51,9 @@ pub fn build(
     // A plugin's library has the same file name in every build, so this one has its own folder.
     let target = crate::project::resolve(&workspace.target_dir().join("export"))?;
     let package = target.join("package");
-    let manifest = manifest(workspace, plugins, options, parts, &package)?;
-    let main = main(plugins, parts)?;
     let locked = lock_file(workspace)?;
+    let manifest = manifest(workspace, plugins, options, parts, &package)?;
+    let main = main(plugins, &manifest)?;
     let prepare = || -> std::io::Result<File> {
         fs::create_dir_all(package.join("src"))?;
         let turn = File::create(target.join("lock"))?;
@@ -97,6 +97,11 @@ fn manifest(
     let origin = Origin::of(api.context("no plugin uses rekindle-api")?);
     if window {
         manifest["dependencies"]["rekindle-window"] = value(origin.window(dir)?);
+    } else {
+        let lock = fs::read_to_string(workspace.root().join("Cargo.lock")).unwrap_or_default();
+        if let Some(media) = origin.media(dir, &lock) {
+            manifest["dependencies"]["rekindle-media"] = value(media);
+        }
     }
     let mut host = origin.host(dir)?;
     let features = ["standalone"].into_iter().chain(loader.then_some("plugins"));
@@ -142,14 +147,19 @@ fn feature_of<'a>(plugin: &Package, wanted: &'a str) -> Option<&'a str> {
     (package == *plugin.name && plugin.features.contains_key(feature)).then_some(feature)
 }
 
-fn main(plugins: &[&Package], parts: Parts) -> Result<String> {
+fn main(plugins: &[&Package], manifest: &DocumentMut) -> Result<String> {
     let crates = plugins.iter().map(|plugin| {
         let own = &linkable(plugin)?.name;
         Ok(workspace::reexported(plugin).unwrap_or(own).replace('-', "_"))
     });
     let crates = crates.collect::<Result<Vec<_>>>()?;
     let uses: String = (0..plugins.len()).map(|at| format!("use plugin{at} as _;\n")).collect();
-    let window = if parts.window { "rekindle_window::Window" } else { "()" };
+    let has = |name| manifest["dependencies"].get(name).is_some();
+    let window = match (has("rekindle-window"), has("rekindle-media")) {
+        (true, _) => "rekindle_window::Window",
+        (false, true) => "rekindle::Headless<rekindle_media::Media>",
+        (false, false) => "()",
+    };
     Ok(format!(
         "{uses}\nfn main() -> std::process::ExitCode {{\n    rekindle::standalone::main::<{window}>(&{crates:?})\n}}\n"
     ))

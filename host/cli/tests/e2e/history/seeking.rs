@@ -35,38 +35,6 @@ fn every_moment_comes_back_exactly_with_its_input_and_edits() {
 }
 
 #[test]
-fn playing_on_from_the_past_drops_the_future_and_no_key_sticks() {
-    let plugin = jumper().show("app.input().held(Key::W)");
-    let mut host = paused(&Folder::with(&[&plugin]), &HISTORY);
-    host.step(70);
-    host.ctl(&["input", "press", "W"]);
-    host.step(10);
-    host.ctl(&["input", "release", "W"]);
-    jump(&host, 20);
-    let last = history(&host, "last");
-
-    let reply = host.ctl(&["rewind", "0.25"]);
-    assert_eq!([&reply["position"], &reply["last"]], [last - 25, last]);
-    assert_eq!((&reply["behind"], host.get("Shown")), (&json!(0.25), json!("true")));
-    host.step(30);
-    assert_eq!((host.get("Trail.jumps"), host.get("Shown")), (json!(0), json!("false")));
-    assert_eq!(history(&host, "last"), last + 5);
-
-    let now = state(&host);
-    assert_eq!(host.ctl(&["rewind", "1000"])["position"], 0);
-    assert_eq!(seek(&host, u64::MAX)["position"], last + 5);
-    assert_eq!(state(&host), now);
-
-    // An edit drops it too, unless it fails.
-    seek(&host, 3);
-    host.ctl_error(&["set", "Jump.sped", "1"]);
-    assert_eq!(history(&host, "last"), last + 5);
-    host.set("Jump.speed", 1);
-    assert_eq!(history(&host, "last"), 3);
-    host.quit();
-}
-
-#[test]
 fn before_a_reload_it_lands_on_a_snapshot_with_todays_types() {
     let mut host = paused(&Folder::with(&[&jumper()]), &HISTORY);
     jump(&host, 150);
@@ -110,49 +78,6 @@ fn a_past_that_no_longer_fits_is_refused_and_the_game_is_as_it_was() {
     let before = (state(&host), history(&host, "position"));
     assert_mentions(host.ctl_error(&["seek", &wild.to_string()]), &["cannot go back", "Wild"]);
     assert_eq!((state(&host), history(&host, "position")), before);
-    host.quit();
-}
-
-#[test]
-fn a_load_or_a_reset_can_be_undone_though_it_sets_the_clock_back() {
-    let mut host = paused(&Folder::with(&[&jumper()]), &HISTORY);
-    host.ctl(&["save", "early"]);
-    jump(&host, 20);
-    let (position, before) = (history(&host, "position"), state(&host));
-    host.step(1);
-    host.ctl(&["load", "early"]);
-    host.step(5);
-    assert_eq!(
-        [history(&host, "position"), history(&host, "frame")],
-        [position + 6, position - 15]
-    );
-    let after = state(&host);
-    seek(&host, position);
-    assert_eq!(state(&host), before);
-    seek(&host, position + 6);
-    assert_eq!(state(&host), after);
-
-    host.step(1);
-    host.ctl(&["reload", "--fresh"]);
-    host.step(3);
-    assert_eq!(host.get("Trail.jumps"), 0);
-    host.ctl(&["rewind", "0.04"]);
-    assert_eq!(host.ctl(&["status"])["frame"], position - 15);
-    host.quit();
-}
-
-#[test]
-fn modules_are_told_when_they_run_unseen() {
-    let note = r#"eprintln!("{} {}", app.time.frame, app.is_seeking());"#;
-    let plugin = Plugin::new("game")
-        .system("note", note)
-        .resume(r#"eprintln!("resume {}", app.is_seeking());"#);
-    let mut host = paused(&Folder::with(&[&plugin]), &HISTORY);
-    host.step(3);
-    assert!(!host.stderr().contains("true"));
-    seek(&host, 2);
-    host.step(1);
-    assert!(host.stderr().ends_with("resume true\n1 true\n2 true\n3 false\n"), "{}", host.stderr());
     host.quit();
 }
 

@@ -38,3 +38,9 @@ pub(crate) use images::{Contents, Mapping, inspect, locator, run_retired_destruc
 
 /// Whether it is the rule here for an old build to leave memory.
 pub(crate) const UNLOADS: bool = !cfg!(target_os = "macos");
+
+/// A function in a backtrace.
+pub struct Line {
+    pub function: String,
+    pub source: Option<String>,
+}

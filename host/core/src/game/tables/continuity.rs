@@ -1,7 +1,7 @@
 //! What lets the host follow systems, values and modules from one build to the next.
 
 use rekindle_abi::{Dismantle, Registration, Str, SystemDesc, TypeDesc, TypeIndex};
-use rekindle_api::Error;
+use rekindle_api::{Error, ErrorKind};
 
 use super::schedule::take_system;
 use super::{give, table, text};
@@ -33,7 +33,7 @@ table! {
     fn module_was(name: Str) {
         let mut state = game.state_mut()?;
         let staging = state.staging.as_mut();
-        let staging = staging.ok_or_else(|| Error::new("a former name can be given only in `build`"))?;
+        let staging = staging.ok_or_else(|| Error::of(ErrorKind::NotAllowed, "a former name can be given only in `build`"))?;
         staging.add_former_name(text!(name));
         Ok(())
     }

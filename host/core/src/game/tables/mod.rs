@@ -19,7 +19,7 @@ use std::rc::Rc;
 use rekindle_abi::tables::{self, Table};
 use rekindle_abi::{Connection, Context, Lookup, Sink, Status, Str};
 use rekindle_api::__host::pack;
-use rekindle_api::{Error, Reflect};
+use rekindle_api::{Error, ErrorKind, Reflect};
 
 use super::Game;
 use crate::code::logging::say;
@@ -58,6 +58,7 @@ unsafe extern "C" fn find(name: Str) -> *const c_void {
         entry(&state::LAYERS),
         entry(&services::SERVICES),
         entry(&continuity::CONTINUITY),
+        entry(&ERRORS),
     ];
     // SAFETY: the name is valid for this call.
     let name = unsafe { name.get() };
@@ -185,6 +186,13 @@ unsafe fn put(out: Sink, value: &impl Reflect) -> bool {
 }
 
 static REPORT: tables::Report = tables::Report { last_error, fail, panicked, log, log_level };
+
+static ERRORS: tables::Errors = tables::Errors { last_kind };
+
+unsafe extern "C" fn last_kind() -> u32 {
+    let kind = LAST_ERROR.try_with(|last| last.borrow().as_ref().map(Error::kind));
+    kind.ok().flatten().unwrap_or(ErrorKind::Other) as u32
+}
 
 unsafe extern "C" fn last_error() -> Str {
     let text = LAST_ERROR.try_with(|last| last.borrow().as_ref().map(|e| Str::of(e.message())));

@@ -1,7 +1,7 @@
 //! Systems.
 
 use rekindle_abi::{NO_PHASE, Sink, Str, SystemDesc};
-use rekindle_api::{Error, Schedule};
+use rekindle_api::{Error, ErrorKind, Schedule};
 
 use super::{give, table, text};
 use crate::code::Callback;
@@ -99,9 +99,11 @@ pub(super) unsafe fn take_system(desc: &SystemDesc, build: &Build) -> Result<New
 
 fn phase_at(number: u32) -> Result<Schedule, Error> {
     let phase = Schedule::ALL.get(number as usize).copied();
-    phase.ok_or_else(|| Error::new(format!("there is no phase {number}; they run from 0 to 9")))
+    phase.ok_or_else(|| {
+        Error::of(ErrorKind::Invalid, format!("there is no phase {number}; they run from 0 to 9"))
+    })
 }
 
 fn nothing_to_run() -> Error {
-    Error::new("a system needs a function to run")
+    Error::of(ErrorKind::Invalid, "a system needs a function to run")
 }

@@ -73,7 +73,7 @@ pub struct Outcome {
 impl Outcome {
     pub fn into_result(self) -> Result<(), Error> {
         let refusal = self.refusals.into_iter().flatten().next();
-        refusal.map(|refusal| Error::new(refusal.reason)).or(self.error).map_or(Ok(()), Err)
+        refusal.map(Error::from).or(self.error).map_or(Ok(()), Err)
     }
 
     pub fn log(self) {
@@ -234,7 +234,7 @@ impl Transaction<'_> {
             self.refuse(last.arrival, refusal.clone());
         }
         if self.outcome.refusals.is_empty() {
-            self.outcome.error = Some(Error::new(&refusal.reason));
+            self.outcome.error = Some(refusal.clone().into());
         }
         None
     }

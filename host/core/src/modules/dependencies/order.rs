@@ -1,12 +1,11 @@
 //! Module order among plugins: dependencies first, then name.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
 use crate::code::Origin;
+use crate::modules::sorting::lowest_first;
 use crate::modules::{Arrival, Build, Modules};
 
 /// Puts builds in module order. A plugin moves together with the modules that it has added.
@@ -72,37 +71,20 @@ struct Edge {
 
 /// An edge that would close a cycle is left out, and optional ones give way first.
 fn sort(count: usize, mut edges: Vec<Edge>) -> Vec<usize> {
-    let mut followers = vec![Vec::new(); count];
-    edges.iter().for_each(|edge| followers[edge.first].push(edge.then));
-    let sorted = lowest_first(&followers);
+    let pair = |edge: &Edge| (edge.first as u32, edge.then as u32);
+    let (sorted, _) = lowest_first(count, &Vec::from_iter(edges.iter().map(pair)));
     if sorted.len() == count {
         return sorted;
     }
-    followers.iter_mut().for_each(Vec::clear);
+    let (mut followers, mut kept) = (vec![Vec::new(); count], Vec::new());
     edges.sort_unstable();
-    for Edge { first, then, .. } in edges {
-        if !leads(&followers, then, first) {
-            followers[first].push(then);
+    for edge in edges {
+        if !leads(&followers, edge.then, edge.first) {
+            followers[edge.first].push(edge.then);
+            kept.push(pair(&edge));
         }
     }
-    lowest_first(&followers)
-}
-
-/// Always takes the lowest that has nothing left to wait for, until there is none.
-fn lowest_first(followers: &[Vec<usize>]) -> Vec<usize> {
-    let mut waits = vec![0; followers.len()];
-    followers.iter().flatten().for_each(|&then| waits[then] += 1);
-    let mut ready: BinaryHeap<_> =
-        (0..waits.len()).filter(|&at| waits[at] == 0).map(Reverse).collect();
-    let mut sorted = Vec::new();
-    while let Some(Reverse(at)) = ready.pop() {
-        sorted.push(at);
-        for &then in &followers[at] {
-            waits[then] -= 1;
-            ready.extend((waits[then] == 0).then_some(Reverse(then)));
-        }
-    }
-    sorted
+    lowest_first(count, &kept).0
 }
 
 fn leads(followers: &[Vec<usize>], from: usize, to: usize) -> bool {

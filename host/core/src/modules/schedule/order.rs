@@ -1,7 +1,6 @@
 //! Puts systems in order: by constraints, then priority, module order and the order of adding.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
 use std::rc::Rc;
 
 use rekindle_api::Schedule as Phase;
@@ -10,6 +9,7 @@ use rustc_hash::FxHashMap;
 use super::{Standing, System};
 use crate::code::logging::say;
 use crate::modules::Build;
+use crate::modules::sorting::lowest_first;
 use crate::nearest;
 
 #[derive(Default)]
@@ -142,36 +142,7 @@ fn sort(
     edges: Vec<(u32, u32)>,
     problems: &mut Vec<Problem>,
 ) -> Vec<usize> {
-    const END: u32 = u32::MAX;
-
-    // Each system's followers, as a chain through the edges.
-    let (mut first, mut next) = (vec![END; systems.len()], vec![END; edges.len()]);
-    let mut waits = vec![0u32; systems.len()];
-    for (edge, &(from, to)) in edges.iter().enumerate() {
-        next[edge] = std::mem::replace(&mut first[from as usize], edge as u32);
-        waits[to as usize] += 1;
-    }
-    // Only a system that the cursor has passed needs the heap.
-    let (mut cursor, mut ready, mut sorted) =
-        (0, BinaryHeap::new(), Vec::with_capacity(systems.len()));
-    loop {
-        let at = ready.pop().map(|Reverse(at)| at).or_else(|| {
-            let at = (cursor..systems.len()).find(|&at| waits[at] == 0);
-            cursor = at.map_or(systems.len(), |at| at + 1);
-            at
-        });
-        let Some(at) = at else { break };
-        sorted.push(at);
-        let mut edge = first[at];
-        while edge != END {
-            let follower = edges[edge as usize].1 as usize;
-            waits[follower] -= 1;
-            if waits[follower] == 0 && follower < cursor {
-                ready.push(Reverse(follower));
-            }
-            edge = next[edge as usize];
-        }
-    }
+    let (mut sorted, waits) = lowest_first(systems.len(), &edges);
     let stuck: Vec<_> = (0..systems.len()).filter(|&at| waits[at] > 0).collect();
     for phase in stuck.chunk_by(|&a, &b| systems[a].phase == systems[b].phase) {
         let blocked = edges.iter().filter(|&&(from, _)| waits[from as usize] > 0);

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use rekindle_api::__host::Writer;
-use rekindle_api::{Error, Reflect, Schedule as Phase, SystemInfo};
+use rekindle_api::{Error, ErrorKind, Reflect, Schedule as Phase, SystemInfo};
 
 use super::order::Order;
 use super::{NewSystem, Run, System, find_system, resolve};
@@ -50,12 +50,13 @@ impl Modules {
             namesakes.filter_map(|it| it.names(&builds).next()).take(8).collect();
         if namesakes.len() > 1 {
             let all = namesakes.join("`, `");
-            return Error::new(format!(
-                "several systems are made from a `{name}`; name one of `{all}`"
-            ));
+            return Error::of(
+                ErrorKind::Conflict,
+                format!("several systems are made from a `{name}`; name one of `{all}`"),
+            );
         }
         let others = nearest(name, all.iter().map(|system| system.label()));
-        Error::new(format!("there is no system `{name}`{others}"))
+        Error::of(ErrorKind::NotFound, format!("there is no system `{name}`{others}"))
     }
 
     pub fn phase_of(&self, caller: &Build, name: &str) -> Option<Phase> {
@@ -68,7 +69,8 @@ impl Modules {
         let is_named = new.name.is_some();
         let name: Rc<str> = match new.name {
             Some(name) if name.trim().is_empty() => {
-                return Err(Error::new(
+                return Err(Error::of(
+                    ErrorKind::Invalid,
                     "a system's name is empty; give it one, or leave `named` out",
                 ));
             }
@@ -272,15 +274,21 @@ fn frozen_by(build: &Build) -> Result<(), Error> {
         return Ok(());
     }
     let name = build.name();
-    Err(Error::new(format!("the schedule was frozen by `{name}`; change it before it is frozen")))
+    Err(Error::of(
+        ErrorKind::NotAllowed,
+        format!("the schedule was frozen by `{name}`; change it before it is frozen"),
+    ))
 }
 
 pub fn name_taken(name: &str, owner: &Build) -> Error {
     let owner = owner.name();
-    Error::new(format!("there is already a system `{name}`, in `{owner}`; give each its own name"))
+    Error::of(
+        ErrorKind::Conflict,
+        format!("there is already a system `{name}`, in `{owner}`; give each its own name"),
+    )
 }
 
 fn first_problem(order: &Order, phase: Option<Phase>) -> Result<(), Error> {
     let problem = order.problems.iter().find(|problem| phase.is_none_or(|p| p == problem.phase));
-    problem.map_or(Ok(()), |problem| Err(Error::new(&problem.message)))
+    problem.map_or(Ok(()), |problem| Err(Error::of(ErrorKind::Conflict, &problem.message)))
 }

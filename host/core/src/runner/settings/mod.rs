@@ -4,10 +4,10 @@ mod parse;
 mod window;
 
 use std::collections::BTreeSet;
-use std::io::ErrorKind;
+use std::io;
 use std::path::{Path, PathBuf};
 
-use rekindle_api::{App, Error, ModuleInfo, ModuleState};
+use rekindle_api::{App, Error, ErrorKind, ModuleInfo, ModuleState};
 
 use crate::{Embed, nearest};
 use parse::{At, Entries};
@@ -66,16 +66,24 @@ impl Settings {
         let metadata = path.metadata();
         // Opening a pipe would wait for its writer.
         if metadata.as_ref().is_ok_and(|it| !it.is_file()) {
-            return Err(Error::new("it is a folder, a pipe or a device; put a file in its place"));
+            return Err(Error::of(
+                ErrorKind::Io,
+                "it is a folder, a pipe or a device; put a file in its place",
+            ));
         }
         if metadata.is_ok_and(|it| it.len() > MAX_MEBIBYTES << 20) {
             let way_out = "move large data to an asset";
-            return Err(Error::new(format!("it has over {MAX_MEBIBYTES} MiB; {way_out}")));
+            return Err(Error::of(
+                ErrorKind::BadFile,
+                format!("it has over {MAX_MEBIBYTES} MiB; {way_out}"),
+            ));
         }
         let entries = match std::fs::read(path) {
             Ok(bytes) => parse::parse(&bytes).map_err(|flaw| on_line(flaw.line, flaw.value))?,
-            Err(error) if error.kind() == ErrorKind::NotFound => Entries::default(),
-            Err(error) => return Err(Error::new(format!("it cannot be read: {error}"))),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Entries::default(),
+            Err(error) => {
+                return Err(Error::of(ErrorKind::Io, format!("it cannot be read: {error}")));
+            }
         };
         let mut layers: BTreeSet<_> = app.layers.list().into_iter().map(|it| it.1).collect();
         for At { line, value: name } in &entries.layers {
@@ -165,5 +173,5 @@ impl Settings {
 }
 
 fn on_line(line: usize, message: impl std::fmt::Display) -> Error {
-    Error::new(format!("line {line}: {message}"))
+    Error::of(ErrorKind::BadFile, format!("line {line}: {message}"))
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rekindle_abi::{Entity, TypeIndex};
 use rekindle_api::__host::{Reader, Writer};
 use rekindle_api::schema::Schema;
-use rekindle_api::{Error, Value};
+use rekindle_api::{Error, ErrorKind, Value};
 
 use super::include;
 use super::path::{field_in_memory, part_at, patched};
@@ -55,10 +55,10 @@ pub fn split_type<'a>(
             _ => {
                 let all: Vec<_> =
                     found.iter().map(|(_, repr)| format!("`{}`", repr.name())).collect();
-                return Err(Error::new(format!(
-                    "`{name}` is ambiguous; write {}",
-                    all.join(" or ")
-                )));
+                return Err(Error::of(
+                    ErrorKind::Conflict,
+                    format!("`{name}` is ambiguous; write {}", all.join(" or ")),
+                ));
             }
         }
     }
@@ -66,7 +66,10 @@ pub fn split_type<'a>(
     let names = types
         .iter()
         .map(|(_, repr)| if name.contains("::") { repr.name().into() } else { repr.short_name() });
-    Err(Error::new(format!("there is no {what} `{name}`{}", nearest(name, names))))
+    Err(Error::of(
+        ErrorKind::NotFound,
+        format!("there is no {what} `{name}`{}", nearest(name, names)),
+    ))
 }
 
 /// Where the fields come from that a value leaves out.
@@ -137,7 +140,7 @@ impl State {
                     name,
                     self.world.names.distinct().take_while(|_| hints == Hints::Given),
                 );
-                Err(Error::new(format!("there is no entity `{name}`{others}")))
+                Err(Error::of(ErrorKind::NotFound, format!("there is no entity `{name}`{others}")))
             }
         }
     }
@@ -146,24 +149,24 @@ impl State {
     fn taken_for_a_type(&self, address: &str) -> Option<Error> {
         let (name, rest) = address.split_once('.').unwrap_or((address, "Type"));
         let message = format!("`{name}` is an entity; a component's address is `{name}/{rest}`");
-        self.entity_called(name).map(|_| Error::new(message))
+        self.entity_called(name).map(|_| Error::of(ErrorKind::Invalid, message))
     }
 
     fn absent(&self, Address { entity, ty, .. }: &Address) -> Error {
         let short = |ty| self.live().repr(ty).or(self.world.repr(ty)).map(|repr| repr.short_name());
         let name = short(*ty).unwrap_or_default();
         let Some(slot) = self.world.slot(*entity) else {
-            return Error::new(format!(
-                "there is no resource `{name}`; a component's address is `entity/{name}`"
-            ));
+            return Error::of(
+                ErrorKind::NotFound,
+                format!("there is no resource `{name}`; a component's address is `entity/{name}`"),
+            );
         };
         let others =
             self.world.tables()[slot.table as usize].types().iter().filter_map(|&ty| short(ty));
-        Error::new(format!(
-            "`{}` has no `{name}`{}",
-            self.world.label(*entity),
-            nearest(&name, others)
-        ))
+        Error::of(
+            ErrorKind::NotFound,
+            format!("`{}` has no `{name}`{}", self.world.label(*entity), nearest(&name, others)),
+        )
     }
 
     /// The column and the row of the whole value at an address.
@@ -202,9 +205,10 @@ impl State {
     pub fn remove_value(&mut self, address: &str) -> Result<bool, Error> {
         let Address { entity, ty, path } = self.resolve(address, Hints::Given)?;
         if !path.is_empty() {
-            return Err(Error::new(format!(
-                "`{address}` is part of a value; remove a whole component or resource"
-            )));
+            return Err(Error::of(
+                ErrorKind::Invalid,
+                format!("`{address}` is part of a value; remove a whole component or resource"),
+            ));
         }
         if entity == NONE && self.world.value(NONE, ty).is_none() && self.is_anothers(ty) {
             return Err(not_in_build("changing another module's state"));
@@ -234,8 +238,8 @@ impl State {
             (None, _) => return Err(self.absent(&at)),
         };
         let value = packed.and_then(|packed| Column::decode(repr, &packed, 1));
-        let value =
-            value.map_err(|error| Error::new(format!("cannot set `{address}`: {error}")))?;
+        let value = value
+            .map_err(|error| Error::of(error.kind(), format!("cannot set `{address}`: {error}")))?;
         if present.is_none() && at.entity == NONE && self.staging.is_none() {
             include(&mut self.types[at.ty].owners, module);
         }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use rekindle_abi::{Entity, TypeIndex};
-use rekindle_api::Error;
+use rekindle_api::{Error, ErrorKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ParkedPart;
@@ -155,7 +155,10 @@ impl State {
             self.parked_entities(|id, own| own == name || show(id).to_string() == name);
         if entities.is_empty() {
             let others = nearest(name, self.world.parked_entities().values().map(entity_name));
-            return Err(Error::new(format!("no entity called `{name}` is parked{others}")));
+            return Err(Error::of(
+                ErrorKind::NotFound,
+                format!("no entity called `{name}` is parked{others}"),
+            ));
         }
         // Namesakes that an earlier edit has parked wait for the next call.
         for (_, record) in self.records.iter() {

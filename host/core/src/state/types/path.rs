@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rekindle_api::__host::{Reader, Writer, path_after};
 use rekindle_api::schema::{Field, Kind, Schema};
-use rekindle_api::{Error, Reflect, Value};
+use rekindle_api::{Error, ErrorKind, Reflect, Value};
 
 use crate::nearest;
 
@@ -44,11 +44,14 @@ impl<'a> Narrowed<'a> {
         for key in self.below.split('.') {
             let Some(part) = value.get(key).filter(|_| !key.is_empty()) else {
                 let others = nearest(key, value.keys());
-                return Error::new(format!("`{reached}` has no part `{key}`{others}"));
+                return Error::of(
+                    ErrorKind::NotFound,
+                    format!("`{reached}` has no part `{key}`{others}"),
+                );
             };
             (value, reached) = (part, format!("{reached}.{key}"));
         }
-        Error::new(format!("there is nothing at `{reached}`"))
+        Error::of(ErrorKind::NotFound, format!("there is nothing at `{reached}`"))
     }
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rekindle_abi::TypeIndex;
 use rekindle_api::__host::Reader;
-use rekindle_api::{Entity, Error, Value};
+use rekindle_api::{Entity, Error, ErrorKind, Value};
 
 use super::{Defaults, is_version, pack_with_defaults, split_type};
 use crate::state::State;
@@ -17,7 +17,10 @@ fn whole_type(
 ) -> Result<TypeIndex, Error> {
     match split_type(name, types, what)? {
         (ty, "") => Ok(ty),
-        _ => Err(Error::new(format!("`{name}` is part of a value; name the whole {what}"))),
+        _ => Err(Error::of(
+            ErrorKind::Invalid,
+            format!("`{name}` is part of a value; name the whole {what}"),
+        )),
     }
 }
 
@@ -47,7 +50,7 @@ impl State {
         let (ty, repr) = self.event_called(name)?;
         pack_with_defaults(&repr, given, Defaults::Own)
             .and_then(|packed| self.world.add_event(ty, None, &packed))
-            .map_err(|error| Error::new(format!("cannot send `{name}`: {error}")))?;
+            .map_err(|error| Error::of(error.kind(), format!("cannot send `{name}`: {error}")))?;
         self.relay(ty);
         Ok(())
     }

@@ -13,8 +13,7 @@ use std::sync::{Arc, LazyLock};
 use libc::pthread_key_t;
 
 use super::hooks;
-use crate::retire;
-use crate::usage::{Hold, Need, Usage};
+use crate::usage::{Hold, Need, Usage, advance_epoch};
 
 pub type Destructor = unsafe extern "C" fn(*mut c_void);
 
@@ -77,7 +76,7 @@ fn update(usage: &Arc<Usage>, change: impl FnOnce(&mut Share)) {
         let Some(hold) = usage.hold(Need::Destructors) else { return };
         add_share(hold, false);
         if usage.is_retired() {
-            retire::advance_epoch();
+            advance_epoch();
         }
     }
     with_share(usage, change);

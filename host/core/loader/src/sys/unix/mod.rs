@@ -21,7 +21,7 @@ use super::Contents;
 use super::linux::elf::inspect_neighbour;
 #[cfg(target_os = "macos")]
 use super::macos::macho::inspect_neighbour;
-use crate::trace::Line;
+use crate::sys::Line;
 
 /// The libraries that a library needs, and where it says to look for them.
 #[derive(Debug, Clone)]

@@ -14,7 +14,7 @@ use pdb_addr2line::{ContextPdbData, TypeFormatterFlags};
 
 use super::pe::Contents;
 use super::pe_bounds::Tables;
-use crate::trace::Line;
+use crate::sys::Line;
 
 /// What comes before the path in a CodeView record: `RSDS`, a GUID and an age.
 const RECORD_HEAD: usize = 24;

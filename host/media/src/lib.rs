@@ -1,0 +1,74 @@
+//! Meshes, pictures and fonts in memory, and the loaders that read them. Nothing here needs a GPU.
+//!
+//! A game that is drawn gets these loaders from its renderer. One that is not, such as a server or a
+//! test, adds [`Media`], and can then read a mesh's bounds or a texture's size.
+
+#[allow(missing_docs)]
+mod bitmap;
+#[allow(missing_docs)]
+mod cache;
+#[allow(missing_docs)]
+mod geometry;
+mod gltf;
+#[allow(missing_docs)]
+mod picture;
+mod shapes;
+
+use ab_glyph::FontArc;
+use rekindle_api::Error;
+use rekindle_api::prelude::*;
+
+// For `rekindle-window`, which asks for this very version. Not part of the API.
+#[doc(hidden)]
+pub use {
+    bitmap::Bitmap,
+    cache::{Asset, AssetCache, Version},
+    geometry::{Geometry, Vertex},
+    picture::{Opacity, Picture},
+};
+
+/// The module `media`, which loads [`Mesh`], [`Texture`] and [`Font`] assets. Clones share what is loaded.
+#[derive(Clone, Default)]
+pub struct Media {
+    #[doc(hidden)]
+    pub meshes: AssetCache<Mesh>,
+    #[doc(hidden)]
+    pub textures: AssetCache<Texture>,
+    #[doc(hidden)]
+    pub fonts: AssetCache<Font>,
+}
+
+impl Module for Media {
+    fn name(&self) -> &'static str {
+        "media"
+    }
+
+    fn build(&self, app: &mut App) {
+        let Self { meshes, textures, fonts } = self.clone();
+        app.assets.add_loader(&["glb", "gltf"], move |file| {
+            meshes.load(file, || gltf::load(file)).map(|(key, geometry)| {
+                let [min, max] = geometry.bounds();
+                Mesh { key, min, max }
+            })
+        });
+        app.assets.add_loader(&["png"], move |file| {
+            textures.load(file, || Bitmap::from_png(file).map(Picture::new)).map(
+                |(key, picture)| {
+                    let Bitmap { width, height, .. } = picture.levels[0];
+                    Texture { key, width, height }
+                },
+            )
+        });
+        app.assets.add_loader(&["ttf", "otf"], move |file| {
+            let broken = |_| Error::new("it is no whole TrueType or OpenType file");
+            let read = || FontArc::try_from_vec(file.to_vec()).map_err(broken);
+            fonts.load(file, read).map(|(key, _)| Font { key })
+        });
+    }
+}
+
+impl std::fmt::Debug for Media {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Media").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,229 @@
+//! Going back and forth in the history, with linked modules.
+
+use std::cell::RefCell;
+
+use rekindle::prelude::*;
+use rekindle::{Error, ErrorKind, RunnerOptions, Snapshot, Value};
+use rekindle_tools::{DevHost, HistoryOptions};
+use serde_json::{Value as Json, json};
+use tempfile::TempDir;
+
+/// It depends on the input, on chance, and on the order of all that it has seen.
+#[derive(Reflect, Default)]
+struct Trail {
+    sum: u64,
+    jumps: u32,
+    is_walking: bool,
+}
+
+#[derive(Reflect)]
+struct Spark(u32);
+
+/// A module that is given by its `build`.
+struct Game(fn(&mut App));
+
+thread_local!(static NOTES: RefCell<Vec<String>> = const { RefCell::new(Vec::new()) });
+
+impl Module for Game {
+    fn name(&self) -> &'static str {
+        "game"
+    }
+
+    fn build(&self, app: &mut App) {
+        self.0(app);
+    }
+
+    fn resume(&self, app: &mut App) {
+        NOTES.with_borrow_mut(|notes| notes.push(format!("resume {}", app.is_seeking())));
+    }
+}
+
+fn sparks(app: &mut App) {
+    app.init_resource::<Trail>().add_system(Schedule::Update, |app| {
+        let (jumped, is_walking) = (app.input().pressed(Key::Space), app.input().held(Key::W));
+        let (random, trail) = app.resources.get_many::<(&mut Random, &mut Trail)>().unwrap();
+        (trail.jumps, trail.is_walking) = (trail.jumps + u32::from(jumped), is_walking);
+        for (entity, spark) in app.scene.query::<(Entity, &Spark)>() {
+            trail.sum = trail.sum.wrapping_mul(31) ^ (entity.to_bits() + u64::from(spark.0));
+            if random.chance(0.1) {
+                app.commands.despawn(entity);
+            }
+        }
+        app.scene.spawn("spark", Spark(random.range(0..1000)));
+    });
+}
+
+struct Session {
+    host: DevHost,
+    folder: TempDir,
+}
+
+impl Session {
+    fn new(build: fn(&mut App), choose: impl FnOnce(&mut HistoryOptions)) -> Self {
+        let (mut app, folder) = (App::new(), tempfile::tempdir().unwrap());
+        app.add_modules(DefaultModules).add_module(Game(build));
+        let mut options = RunnerOptions::default();
+        (options.home, options.watch) = (Some(folder.path().into()), false);
+        (options.fps, options.constant_delta) = (0, Some(0.01));
+        let mut history = HistoryOptions::default();
+        history.megabytes = 16;
+        choose(&mut history);
+        let mut host = DevHost::new(app, options, history, |_| {}).unwrap();
+        host.start().unwrap();
+        Self { host, folder }
+    }
+
+    /// Carries out a request of the control protocol.
+    fn try_ask(&mut self, command: &str, mut request: Json) -> Result<Json, Error> {
+        request["command"] = command.into();
+        self.host.execute(serde_json::from_value(request).unwrap())
+    }
+
+    #[track_caller]
+    fn ask(&mut self, command: &str, request: Json) -> Json {
+        self.try_ask(command, request).unwrap()
+    }
+
+    fn step(&mut self, frames: u64) {
+        self.ask("step", json!({ "frames": frames }));
+    }
+
+    fn key(&mut self, action: &str, key: &str) {
+        self.ask("input", json!({ "action": action, "keys": [key] }));
+    }
+
+    fn seek(&mut self, position: u64) -> Json {
+        self.ask("seek", json!({ "position": position }))
+    }
+
+    fn rewind(&mut self, seconds: f64) -> Json {
+        self.ask("rewind", json!({ "seconds": seconds }))
+    }
+
+    fn history(&mut self, field: &str) -> u64 {
+        self.ask("history", json!({}))[field].as_u64().unwrap()
+    }
+
+    fn trail(&self) -> &Trail {
+        self.host.runner.app.get_resource().unwrap()
+    }
+
+    fn state(&self) -> Value {
+        Snapshot::from_bytes(self.host.runner.app.snapshot().unwrap()).unwrap().to_value().unwrap()
+    }
+}
+
+#[test]
+fn playing_on_from_the_past_drops_the_future_and_no_key_sticks() {
+    let mut game = Session::new(sparks, |_| {});
+    game.step(70);
+    game.key("press", "W");
+    game.step(10);
+    game.key("release", "W");
+    game.key("tap", "Space");
+    game.step(20);
+
+    let reply = game.rewind(0.25);
+    assert_eq!([&reply["position"], &reply["last"]], [75, 100]);
+    assert!(reply["behind"] == 0.25 && game.trail().is_walking);
+    game.step(30);
+    assert_eq!((game.trail().jumps, game.trail().is_walking), (0, false));
+    assert_eq!(game.history("last"), 105);
+
+    let now = game.state();
+    assert_eq!(game.rewind(1000.0)["position"], 0);
+    assert_eq!(game.seek(u64::MAX)["position"], 105);
+    assert_eq!(game.state(), now);
+
+    // An edit drops the future too, unless it fails.
+    game.seek(3);
+    let refusal = game.try_ask("set", json!({ "address": "Trail.jump", "value": 1 }));
+    assert_eq!((refusal.unwrap_err().kind(), game.history("last")), (ErrorKind::NotFound, 105));
+    game.ask("set", json!({ "address": "Trail.jumps", "value": 1 }));
+    assert_eq!(game.history("last"), 3);
+}
+
+#[test]
+fn a_load_or_a_reset_can_be_undone_though_it_sets_the_clock_back() {
+    let mut game = Session::new(sparks, |_| {});
+    let early = json!({ "file": game.folder.path().join("early") });
+    game.ask("save", early.clone());
+    game.key("tap", "Space");
+    game.step(20);
+    let before = game.state();
+    game.step(1);
+    game.ask("load", early);
+    game.step(5);
+    assert_eq!([game.history("position"), game.history("frame")], [26, 5]);
+    let after = game.state();
+    game.seek(20);
+    assert_eq!(game.state(), before);
+    game.seek(26);
+    assert_eq!(game.state(), after);
+
+    game.step(1);
+    game.ask("reload", json!({ "fresh": true }));
+    game.step(3);
+    assert_eq!(game.history("frame"), 3);
+    assert_eq!(game.rewind(0.04)["frame"], 5);
+}
+
+#[test]
+fn modules_are_told_when_they_run_unseen() {
+    let noting = |app: &mut App| {
+        app.add_system(Schedule::Update, |app| {
+            let note = format!("{} {}", app.time.frame, app.is_seeking());
+            NOTES.with_borrow_mut(|notes| notes.push(note));
+        });
+    };
+    let mut game = Session::new(noting, |_| {});
+    game.step(3);
+    assert_eq!(NOTES.take(), ["resume false", "1 false", "2 false", "3 false"]);
+    game.seek(2);
+    game.step(1);
+    assert_eq!(NOTES.take(), ["resume true", "1 true", "2 true", "3 false"]);
+}
+
+#[test]
+fn a_loop_ends_each_pass_as_the_stretch_did_and_keeps_a_tweak() {
+    let mut game = Session::new(sparks, |_| {});
+    game.step(5);
+    game.key("tap", "Space");
+    game.step(40);
+    let end = game.state();
+    game.ask("loop", json!({ "from": 5 }));
+    for _ in 0..2 {
+        game.step(40);
+        assert_eq!(game.state(), end);
+    }
+    game.ask("set", json!({ "address": "Trail.jumps", "value": 10 }));
+    game.step(80);
+    assert_eq!(game.trail().jumps, 11);
+}
+
+#[test]
+fn a_recording_is_verified_by_another_host() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("played");
+    let mut game = Session::new(sparks, |history| history.record = Some(file.clone()));
+    game.key("tap", "Space");
+    game.step(30);
+    game.ask("spawn", json!({ "components": { "Spark": 7 } }));
+    game.step(30);
+    game.host.finish().unwrap();
+
+    let replay = |build| {
+        let mut replay =
+            Session::new(build, |it| (it.replay, it.verify) = (Some(file.clone()), true));
+        while replay.host.exit_code()?.is_none() {
+            replay.host.turn(std::time::Instant::now())?;
+        }
+        Ok::<_, Error>(replay.trail().sum)
+    };
+    assert_eq!(replay(sparks), Ok(game.trail().sum));
+    let meddling = |app: &mut App| {
+        sparks(app);
+        app.add_system(Schedule::Last, |app| app.get_resource_mut::<Trail>().unwrap().sum ^= 1);
+    };
+    assert!(replay(meddling).unwrap_err().message().contains("differs from the recording"));
+}
