@@ -227,3 +227,34 @@ fn a_recording_is_verified_by_another_host() {
     };
     assert!(replay(meddling).unwrap_err().message().contains("differs from the recording"));
 }
+
+#[test]
+fn the_edits_of_the_past_follow_their_types() {
+    #[derive(Reflect, Default)]
+    #[reflect(name = "t::Pack")]
+    struct Before {
+        coins: u32,
+        rope: u8,
+        oil: u8,
+    }
+    #[derive(Reflect, Default, Debug, PartialEq)]
+    #[reflect(name = "t::Pack")]
+    struct After {
+        coins: Vec<u32>,
+        #[reflect(was = "oil")]
+        fuel: u8,
+    }
+    let mut game = Session::new(|app| _ = app.init_resource::<Before>(), |_| {});
+    game.step(2);
+    game.ask("set", json!({ "address": "Pack.coins", "value": 5 }));
+    game.ask("set", json!({ "address": "Pack", "value": { "rope": 1, "oil": 9 } }));
+    game.ask("spawn", json!({ "name": "mule", "components": { "Pack": { "oil": 4 } } }));
+    game.step(2);
+    let after = Game(|app| _ = app.init_resource::<After>());
+    game.host.runner.app.host().reload_module(after, false).unwrap();
+    game.step(1);
+    game.seek(3);
+    let app = &game.host.runner.app;
+    assert_eq!(app.get_resource(), Some(&After { coins: vec![5], fuel: 9 }));
+    assert_eq!(app.get_value("mule/Pack.fuel"), Ok(Value::Int(4)));
+}

@@ -48,15 +48,15 @@ impl Exclusive<'_> {
     }
 
     /// For each value that was set by address soon after a snapshot, what that amounts to for the running
-    /// builds, if a hook makes it something else.
+    /// builds, if a migration makes it something else.
     pub fn upgraded_assignments(
         &self,
         bytes: &[u8],
         all: &[Assignment],
     ) -> Result<Vec<Option<Vec<Assignment>>>, Error> {
         let live = self.own_state();
-        if all.is_empty() || !live.has_hooks() {
-            return Ok(vec![None; all.len()]);
+        if all.is_empty() {
+            return Ok(Vec::new());
         }
         let mut past =
             read(&Contents::of(bytes)?, &live, &self.modules.builds(), Precedence::Edit)?;

@@ -122,8 +122,8 @@ impl Host<'_> {
         with_game(self.0, |game| game.upgraded(snapshot, out))
     }
 
-    /// For each value that was set by address soon after a snapshot, what that amounts to now, if a hook
-    /// makes it something else. The snapshot is the one from before its upgrade.
+    /// For each value that was set by address soon after a snapshot, what that amounts to now, if a
+    /// migration makes it something else. The snapshot is the one from before its upgrade.
     pub fn upgrade_assignments(
         &mut self,
         snapshot: &[u8],

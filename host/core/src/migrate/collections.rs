@@ -45,6 +45,34 @@ impl<'a> Run<'a> {
         Ok(true)
     }
 
+    /// Carries a struct into an option or a list, or out of one, if each of its three versions is just
+    /// that struct. It is then merged field by field, as it was outside.
+    pub(super) fn merge_wrapped(&mut self, step: &Step, part: Part<'_>, own: &mut Pieces) -> Fit {
+        let (&How::Items(before, now, item), (old, new)) = (&step.how, self.schemas()) else {
+            return Ok(false);
+        };
+        let item = &self.plan.steps[item];
+        let (Some(base), Some(declared)) = (part.base, part.template) else { return Ok(false) };
+        if (before != Count::One && now != Count::One) || !self.merges_by_fields(item) {
+            return Ok(false);
+        }
+        let (&[_], &[base], &[declared]) = (
+            &unlist(old, before, &[item.old], part.value)?[..],
+            &unlist(old, before, &[item.old], base)?[..],
+            &unlist(new, now, &[item.new], declared)?[..],
+        ) else {
+            return Ok(false);
+        };
+        let Some(mut items) = self.begin_items(step, Part { template: None, ..part }, own)? else {
+            return Ok(false);
+        };
+        let (start, mut pieces) = (self.out.bytes.len(), items.pieces.pop().unwrap_or_default());
+        let only = Part { base: Some(base), template: Some(declared), ..item_at(&items, 0, part) };
+        self.value(item, only, &mut pieces)?;
+        self.end_item(&items, 0, start, pieces, own);
+        Ok(true)
+    }
+
     /// Writes what comes before the items, unless there is no room for them.
     fn begin_items<'v>(
         &mut self,
@@ -65,7 +93,12 @@ impl<'a> Run<'a> {
         let values = unlist(old, before, &[step.old], part.value)?;
         let len = match (before, now, values.len()) {
             (Count::Fixed(_), Count::Fixed(len), _) => len as usize,
-            (_, Count::Fixed(wanted), len) if wanted == len as u64 => len,
+            // A list that was an array for a while may have the rest of its items parked.
+            (_, Count::Fixed(wanted), len)
+                if len <= wanted as usize && own.has_items(len..wanted as usize) =>
+            {
+                wanted as usize
+            }
             (_, Count::One, len @ 1) | (_, Count::Option, len @ ..=1) | (_, Count::List, len) => {
                 len
             }

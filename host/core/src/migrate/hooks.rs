@@ -4,9 +4,11 @@
 //! is asked again only for fields that the usual rules cannot fill, so that it never converts one
 //! field twice.
 
+use std::iter::zip;
+
 use rekindle_api::__host::{Reader, Writer, pack_value};
 use rekindle_api::schema::{Field, Kind, Node, Schema};
-use rekindle_api::{Error, ErrorKind};
+use rekindle_api::{Error, ErrorKind, Value};
 
 use super::marks::field_mark;
 use super::pieces::{Cause, Hop, Pieces, Role};
@@ -30,6 +32,21 @@ pub(super) fn has_misfit(misfits: &[Misfit], field: &str) -> bool {
 
 pub(super) fn fields_of(schema: &Schema, node: u32) -> &[Field] {
     if let Kind::Struct(fields) = &schema.node(node).kind { fields } else { &[] }
+}
+
+/// Whether two values differ by no more than floats do that are written to five digits.
+fn nearly_equal(one: &Value, other: &Value) -> bool {
+    let is_near = |a: f64, b: f64| (a - b).abs() <= a.abs().max(b.abs()) * 1e-4;
+    match (one, other) {
+        (&Value::F32(a), &Value::F32(b)) => is_near(a.into(), b.into()),
+        (&Value::F64(a), &Value::F64(b)) => is_near(a, b),
+        (Value::Struct(a), Value::Struct(b)) => zip(a, b).all(|(a, b)| nearly_equal(&a.1, &b.1)),
+        (Value::List(a), Value::List(b)) => {
+            a.len() == b.len() && zip(a, b).all(|(a, b)| nearly_equal(a, b))
+        }
+        (Value::Option(Some(a)), Value::Option(Some(b))) => nearly_equal(a, b),
+        _ => one == other,
+    }
 }
 
 impl Run<'_> {
@@ -69,7 +86,8 @@ impl Run<'_> {
     }
 
     /// A struct's former initial value, as the hook makes it. A field whose initial value reads as it
-    /// did has not been edited, whatever the hook makes of that.
+    /// did has not been edited, whatever the hook makes of that. Nor has one whose author has converted
+    /// it by hand, and rounded otherwise than the hook.
     fn hooked_base(
         &self,
         step: &Step,
@@ -87,9 +105,16 @@ impl Run<'_> {
         let (before, now) = (fields_of(old, step.old), fields_of(new, step.new));
         let (lives, bases) = (split(old, before, live)?, split(old, before, base)?);
         let (usuals, templates) = (split(new, now, &usual)?, split(new, now, declared)?);
+        let made = split(new, now, &hooked)?;
         self.mix_fields(step, [declared, &hooked], |at, name| {
             let is_played = map.sources[at].is_some_and(|(from, _)| lives[from] != bases[from]);
-            is_played && !has_misfit(&misfits, name) && usuals[at] == templates[at]
+            let reads_as_it_did = !has_misfit(&misfits, name) && usuals[at] == templates[at];
+            let read = |packed| new.read(now[at].node, &mut Reader::new(packed)).ok();
+            let is_rounded = || {
+                read(made[at]).zip(read(templates[at])).is_some_and(|(a, b)| nearly_equal(&a, &b))
+            };
+            let may_be_played = is_played || map.sources[at].is_none();
+            (is_played && reads_as_it_did) || (may_be_played && is_rounded())
         })
     }
 

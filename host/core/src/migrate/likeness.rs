@@ -54,8 +54,12 @@ pub(super) fn pair_up(
     for (&(name, ..), found) in new.iter().zip(&mut matched) {
         *found = found.or_else(|| take(*positions.get(name)?));
     }
-    for (&(name, ..), found) in new.iter().zip(&mut matched).filter(|(_, found)| found.is_none()) {
-        *found = (0..old.len()).filter(|&at| renamings.join(old[at].0, name)).find_map(&mut take);
+    // A name that was given up on the way may be in use again, so the latest ones choose first.
+    let mut open: Vec<_> = (0..new.len()).filter(|&at| matched[at].is_none()).collect();
+    open.sort_by_cached_key(|&at| renamings.was_given_up(new[at].0));
+    for to in open {
+        let is_linked = |&at: &usize| renamings.join(old[at].0, new[to].0);
+        matched[to] = (0..old.len()).filter(is_linked).find_map(&mut take);
     }
     matched
 }

@@ -72,6 +72,9 @@ impl Run<'_> {
         if self.recall_former(step, part, Some(comparison), pieces)? {
             return Ok(());
         }
+        if comparison == Comparison::Edited && self.merge_wrapped(step, part, pieces)? {
+            return Ok(());
+        }
         let untouched = self.is_untouched(step, part);
         let follows_the_code = match comparison {
             Comparison::Same => false,

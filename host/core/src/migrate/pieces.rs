@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use rekindle_api::Reflect;
 use rekindle_api::schema::{Field, Schema};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::{Mark, mark_of};
@@ -63,8 +63,8 @@ pub(super) enum Role {
     /// Another value has taken its place.
     Former {
         cause: Cause,
-        /// The mark of the initial value that it went with, if `build` declared one.
-        initial: Option<Mark>,
+        /// The initial value that it went with, in its own type, if `build` declared one.
+        initial: Option<Vec<u8>>,
         /// The marks of that other value, which tell whether play has changed it since.
         successor: Vec<Mark>,
         /// If a hook made it, the marks of the fields that are still as the hook left them.
@@ -99,6 +99,11 @@ impl Whereabouts {
 
     pub fn is_former_value(&self) -> bool {
         matches!(self.role, Role::Former { .. })
+    }
+
+    /// The packed initial value that a former value went with.
+    pub fn initial(&self) -> Option<&[u8]> {
+        if let Role::Former { initial, .. } = &self.role { initial.as_deref() } else { None }
     }
 
     /// The names on the way to it, as in `items.count`.
@@ -245,6 +250,15 @@ impl Pieces {
         }
         let hop = piece.hop_into();
         (piece, self.take_within(|other| *other == hop))
+    }
+
+    /// Whether each of these items of an array is parked.
+    pub fn has_items(&self, wanted: Range<usize>) -> bool {
+        let parked = self.0.iter().filter_map(|piece| match piece.role_here() {
+            Some(Role::Item(name)) => name.parse().ok(),
+            _ => None,
+        });
+        parked.filter(|at| wanted.contains(at)).collect::<FxHashSet<usize>>().len() == wanted.len()
     }
 
     /// Takes out the items that an array has lost, by position, each with the pieces within it.

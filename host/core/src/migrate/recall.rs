@@ -11,7 +11,7 @@ use super::marks::marks;
 use super::merge::Comparison;
 use super::pieces::{Cause, Pieces, Role};
 use super::run::{Fit, Part, Run, Subject};
-use super::{Carried, How, Mark, Piece, Step, brief};
+use super::{Carried, How, Piece, Step, brief};
 use crate::notice::ChangeKind;
 
 impl Run<'_> {
@@ -42,11 +42,10 @@ impl Run<'_> {
         if declared_anyway && inner.is_empty() {
             return;
         }
-        let (old, new) = self.schemas();
         let role = Role::Former {
             cause,
-            initial: part.base.map(|base| essence(old, step.old, base) as Mark),
-            successor: marks(new, step.new, successor),
+            initial: part.base.map(Vec::from),
+            successor: marks(self.schemas().1, step.new, successor),
             from_hook: Vec::new(),
         };
         pieces.park(Piece::new(role, &self.plan.old, step.old, part.value), inner);
@@ -54,10 +53,9 @@ impl Run<'_> {
 
     /// Notes that play has gone before the edit which took this initial value away.
     pub(super) fn note_outranked_edit(&self, step: &Step, base: &[u8], pieces: &mut Pieces) {
-        let initial = Some(essence(&self.plan.old, step.old, base) as Mark);
         let role = Role::Former {
             cause: Cause::Outranked,
-            initial,
+            initial: Some(base.into()),
             successor: Vec::new(),
             from_hook: Vec::new(),
         };
@@ -71,17 +69,28 @@ impl Run<'_> {
         declared: &[u8],
         pieces: &mut Pieces,
     ) -> bool {
-        let last_edit =
-            pieces.0.iter().enumerate().rev().find_map(|(at, piece)| match piece.role_here()? {
-                Role::Former { cause: Cause::Outranked, initial, .. } => Some((at, *initial)),
-                _ => None,
-            });
-        let is_back =
-            |initial| initial == Some(essence(self.schemas().1, step.new, declared) as Mark);
+        let is_note = |piece: &Piece| {
+            matches!(piece.role_here(), Some(Role::Former { cause: Cause::Outranked, .. }))
+        };
+        let last_edit = pieces.0.iter().rposition(is_note);
         last_edit
-            .filter(|&(_, initial)| is_back(initial))
-            .map(|(at, _)| pieces.unpark(at))
+            .filter(|&at| self.went_with(&pieces.0[at], step, declared))
+            .map(|at| pieces.unpark(at))
             .is_some()
+    }
+
+    /// Whether `declared` is the initial value that a former value went with, whatever has become of
+    /// their type since.
+    fn went_with(&self, piece: &Piece, step: &Step, declared: &[u8]) -> bool {
+        let Some(initial) = piece.whereabouts.initial() else { return false };
+        let says_the_same = essence(&piece.schema, piece.node, initial)
+            == essence(self.schemas().1, step.new, declared);
+        let converts_to_it = || {
+            let way = self.plan.way_from(&piece.schema, piece.node, step.new);
+            let converted = self.convert_initial(&way, &way.steps[0], initial, declared);
+            converted.is_ok_and(|(bytes, carried)| carried.misfits.is_empty() && bytes == declared)
+        };
+        says_the_same || converts_to_it()
     }
 
     /// Fills a new field or item from a piece, and says whether all of that fits. What does not
@@ -125,19 +134,16 @@ impl Run<'_> {
         let names_anew = names_anew(old.node(step.old), new.node(step.new));
         for at in (0..pieces.0.len()).rev() {
             let piece = &pieces.0[at];
-            let Some(Role::Former { cause, initial, successor, from_hook }) = piece.role_here()
-            else {
+            let Some(Role::Former { cause, successor, from_hook, .. }) = piece.role_here() else {
                 continue;
             };
             let has_its_type =
                 self.plan.way_from(&piece.schema, piece.node, step.new).is_identity();
-            let mark = |declared| essence(new, step.new, declared) as Mark;
-            let has_its_initial = initial.is_some() && *initial == part.template.map(mark);
+            let has_its_initial = comparison.is_some_and(|it| it != Comparison::Same)
+                && part.template.is_some_and(|declared| self.went_with(piece, step, declared));
             let overruled = comparison == Some(Comparison::Edited) && !has_its_initial;
             let is_due = match cause {
-                Cause::Edited => {
-                    has_its_initial && comparison.is_some_and(|it| it != Comparison::Same)
-                }
+                Cause::Edited => has_its_initial,
                 Cause::Outranked => false,
                 Cause::Unfit => !overruled && (!step.verbatim || names_anew),
                 Cause::Hooked | Cause::Displaced => !overruled && has_its_type && !step.same,

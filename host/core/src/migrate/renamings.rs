@@ -46,6 +46,12 @@ impl Renamings {
         self.lead(one, other) || self.lead(other, one)
     }
 
+    /// Whether the last that is known of a name is that something had it, and got another.
+    pub fn was_given_up(&self, name: &str) -> bool {
+        let last = self.0.iter().rfind(|(former, later)| former == name || later == name);
+        last.is_some_and(|(former, _)| former == name)
+    }
+
     fn lead(&self, from: &str, to: &str) -> bool {
         let mut reached = vec![from];
         for (former, later) in &self.0 {

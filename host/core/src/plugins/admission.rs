@@ -4,16 +4,22 @@
 //! builds, spawns and starts in the order that it had in development.
 
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::time::Instant;
 
 use crate::code::logging::say;
 use crate::game::{Exclusive, Request};
-use crate::modules::{Arrival, Refusal};
+use crate::modules::{Arrival, Build, Refusal};
 
 /// A source of modules that are not in the game yet. Each is known by a path.
 pub trait Applicants {
     /// A new instance of each that is worth trying.
     fn arrivals(&mut self, game: &Exclusive<'_>) -> Vec<(PathBuf, Arrival)>;
+
+    /// The running builds that have lost their source. They go as the arrivals come.
+    fn departures(&self, _: &Exclusive<'_>) -> Vec<Rc<Build>> {
+        Vec::new()
+    }
 
     /// Notes that one was refused, or else that it has come in.
     fn note_verdict(&mut self, path: &Path, refusal: Option<Refusal>);
@@ -40,8 +46,12 @@ pub fn admit(
         tried.sort_by(|(_, a), (_, b)| {
             (&a.rank, a.replaces.is_none()).cmp(&(&b.rank, b.replaces.is_none()))
         });
-        let (origins, arrivals): (Vec<_>, _) = tried.into_iter().unzip();
-        let request = Request { arrivals, force, since: Some(since), ..Request::default() };
+        let (origins, arrivals): (Vec<_>, Vec<_>) = tried.into_iter().unzip();
+        let mut departures: Vec<_> = sources.iter().flat_map(|it| it.departures(game)).collect();
+        let replaced = || arrivals.iter().flat_map(|arrival| &arrival.replaces);
+        departures.retain(|old| replaced().all(|other| other.id != old.id));
+        let request =
+            Request { arrivals, departures, force, since: Some(since), ..Request::default() };
         let outcome = game.transact(request);
         if let Some(error) = outcome.error {
             say!(error, target: "rekindle", "{error}");

@@ -265,6 +265,10 @@ impl Applicants for Pending<'_> {
         self.files.arrivals(game, self.gone)
     }
 
+    fn departures(&self, game: &Exclusive<'_>) -> Vec<Rc<Build>> {
+        self.gone.iter().filter_map(|path| self.files.files.get(path)?.running(game)).collect()
+    }
+
     fn note_verdict(&mut self, path: &Path, refusal: Option<Refusal>) {
         let file = self.files.files.get_mut(path).expect("it was pending");
         match refusal {

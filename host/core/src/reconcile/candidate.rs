@@ -31,3 +31,15 @@ pub fn resembles(state: &State, candidate: &Candidate, other: ModuleId) -> bool 
     let spawned = candidate.build.declaration.get().into_iter().flat_map(|it| &*it.scene.entities);
     has_type || spawned.into_iter().any(|entity| names.contains(&entity.key))
 }
+
+/// Whether a module has had no type and no named entity but those of another, as when it is that one
+/// renamed. One that has more has taken the other in.
+pub fn only_repeats(state: &State, module: ModuleId, other: ModuleId) -> bool {
+    let names_of = |id: ModuleId| -> FxHashSet<String> {
+        let types = state.types.iter().filter(|(_, entry)| entry.homes.contains(&id));
+        let types = types.filter_map(|(ty, _)| state.world.repr(ty)).filter(|it| is_listable(it));
+        let entities = state.records[id].base.declared.entities.iter();
+        types.map(|it| it.short_name()).chain(entities.map(|it| it.key.to_string())).collect()
+    };
+    names_of(module).is_subset(&names_of(other))
+}

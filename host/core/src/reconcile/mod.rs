@@ -30,7 +30,7 @@ use crate::migrate::unordered_digest;
 use crate::notice::{Change, ChangeKind};
 use crate::state::types::Values;
 pub use apply::{Edits, Reconciled};
-pub use candidate::{Candidate, resembles};
+pub use candidate::{Candidate, only_repeats, resembles};
 pub use column_migration::Misfits;
 pub use identify::identify;
 pub use late::Registrar;

@@ -44,6 +44,10 @@ fn former_names(repr: &Repr) -> Vec<String> {
             });
         }
     }
+    // It may have had no arguments then.
+    if base_name(repr.name()) != repr.name() {
+        names.extend_from_slice(repr.schema.root().former_names());
+    }
     names.retain(|name| name != repr.name());
     names
 }

@@ -67,11 +67,14 @@ impl Sketch {
         let parents: Vec<_> =
             declared.entities.iter().map(|it| positions.get(&it.parent).copied()).collect();
         let lines = lines_of_descent(&all, &parents);
+        let among_namesakes = marks_among_namesakes(&all);
         for (at, parent) in parents.into_iter().enumerate().filter_map(|(at, it)| Some((at, it?))) {
             all[at].context = vec![all[parent].label(), lines[parent]];
+            all[at].context.extend(among_namesakes[parent]);
         }
         for (at, target) in references {
             all[at].context.push(!lines[target]);
+            all[at].context.extend(among_namesakes[target].map(|mark| !mark));
         }
         all.iter_mut().for_each(|sketch| sketch.context.sort_unstable());
         all
@@ -137,4 +140,12 @@ fn lines_of_descent(all: &[Sketch], parents: &[Option<usize>]) -> Vec<Mark> {
         }
     }
     lines.into_iter().flatten().collect()
+}
+
+/// For each entity whose name others have too, a mark of its content.
+fn marks_among_namesakes(all: &[Sketch]) -> Vec<Option<Mark>> {
+    let mut counts: FxHashMap<&str, usize> = FxHashMap::default();
+    all.iter().for_each(|sketch| *counts.entry(&sketch.key).or_default() += 1);
+    let has_namesakes = |sketch: &Sketch| !sketch.key.is_empty() && counts[&*sketch.key] > 1;
+    all.iter().map(|sketch| has_namesakes(sketch).then(|| sketch.content() as Mark)).collect()
 }

@@ -38,6 +38,9 @@ pub fn upgrade(
     }
     let known: Vec<_> =
         scenes.iter().zip(ids).map(|(scene, ids)| with_ids(scene.1, &ids)).collect();
+    let with_other_ids =
+        scenes.iter().zip(&known).filter(|(own, it)| own.1.entities != it.entities);
+    let with_other_ids: Vec<_> = with_other_ids.map(|(own, _)| Some(own.0)).collect();
     let scenes: Vec<_> = scenes.iter().map(|scene| scene.0).zip(&known).collect();
 
     let scope = Scope {
@@ -57,6 +60,9 @@ pub fn upgrade(
         reconciled.map_err(|refusal| Error::of(ErrorKind::Rejected, refusal.reason))?;
     let changed = state.change_types(types);
     state.apply(edits, changed.merged, BTreeMap::new());
+    // The ids in those modules' resources are the live game's too, as in `with_ids`.
+    let bases = state.types.iter_mut().filter_map(|entry| entry.base.as_mut());
+    bases.filter(|base| with_other_ids.contains(&base.module)).for_each(|base| base.source = 0);
     state.sweep_types();
     Ok(())
 }

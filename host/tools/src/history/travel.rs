@@ -56,12 +56,8 @@ impl History {
     pub(super) fn redo(&self, app: &mut App, text: &str) {
         let mut redo = || -> Result<_> {
             let edit = Edit::from_text(text)?;
-            Ok(match (edit.apply(app), edit, &self.timeline) {
-                (Err(_), Edit::Set { address, value }, Some(timeline)) => {
-                    Edit::Set { address: timeline.present_address(&address), value }.apply(app)?
-                }
-                (outcome, ..) => outcome?,
-            })
+            let renamed = || self.timeline.as_ref()?.present_edit(&edit);
+            Ok(edit.apply(app).or_else(|error| renamed().ok_or(error)?.apply(app))?)
         };
         if let Err(error) = redo() {
             log::debug!("an edit of the past has failed: {error:#}");

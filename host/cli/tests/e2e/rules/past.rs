@@ -104,3 +104,18 @@ fn the_present_can_be_reached_after_a_reload_in_the_past() {
     assert_eq!(host.get("Purse.gold"), 31);
     host.quit();
 }
+
+#[test]
+fn a_resource_refers_to_a_new_entity_in_the_past_too() {
+    let crowded = purse().system("spawn", r#"app.scene.spawn("spark", 0u8);"#);
+    let aimed = crowded
+        .items("#[derive(Reflect)] struct Target(Entity);")
+        .build(r#"let boss = app.scene.spawn("boss", 1u16); app.insert_resource(Target(boss));"#)
+        .show("app.scene.name(app.resources.get::<Target>().unwrap().0)");
+    let mut host = Folder::with(&[&crowded]).run(&["--history", "8"]);
+    host.step(20);
+    host.reload(&aimed);
+    host.ctl(&["seek", "5"]);
+    assert_eq!(host.shown(&aimed), r#"Some("boss")"#);
+    host.quit();
+}

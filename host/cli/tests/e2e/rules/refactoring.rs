@@ -185,3 +185,21 @@ fn settings_may_be_saved_before_or_after_the_code_that_they_fit() {
     assert_eq!(host.get("Wallet.gold"), 46);
     host.quit();
 }
+
+#[test]
+fn a_plugin_that_is_merged_into_another_hands_over_its_entities() {
+    let spawn = r#"app.scene.spawn("bar", 1u8);"#;
+    let (hud, merged) = (Plugin::new("hud").build(spawn), purse().build(spawn));
+    let mut host = Folder::with(&[&purse(), &hud]).run(&["--no-watch"]);
+    host.set("bar/u8", 7);
+    host.uninstall(&hud);
+    host.install(&merged);
+    host.ctl(&["reload"]);
+    assert_eq!((host.entity_names().len(), host.get("bar/u8")), (1, json!(7)));
+
+    host.install(&hud);
+    host.install(&purse());
+    host.ctl(&["reload"]);
+    assert_eq!((host.entity_names().len(), host.get("bar/u8")), (1, json!(7)));
+    host.quit();
+}

@@ -12,7 +12,7 @@ use rekindle_abi::Entity;
 use super::Transaction;
 use crate::modules::{Arrival, Build, Refusal, Verdict};
 use crate::notice::{Change, ChangeKind};
-use crate::reconcile::{Candidate, Report, identify, resembles};
+use crate::reconcile::{Candidate, Report, identify, only_repeats, resembles};
 use crate::state::{Declared, IdsByName, ModuleId, Record};
 use crate::store::NONE;
 
@@ -91,7 +91,10 @@ impl Transaction<'_> {
                     old_crate.is_some_and(|it| Some(it) == build.origin().crate_name())
                         || resembles(&state, candidate, id)
                 };
-                is_said || (!own.joined && (is_undone || has_its_file && is_like_it()))
+                match own.joined {
+                    true => is_said && only_repeats(&state, build.id, id),
+                    false => is_said || is_undone || (has_its_file && is_like_it()),
+                }
             };
             let mut others =
                 state.records.iter().filter(|&(id, other)| other.joined && is_free(id));
@@ -115,7 +118,13 @@ impl Transaction<'_> {
             .iter()
             .filter_map(|it| Some((it.build.id, &it.build.declaration.get()?.scene)));
         let scenes: Vec<_> = scenes.collect();
-        let found = identify(&self.game.own_state(), &scenes);
+        // A module that goes gives up its spawns, which another may have taken over.
+        let nothing = Declared::default();
+        let departures = self.request.departures.iter().map(|old| old.id);
+        let giving_up = departures.filter(|&id| scenes.iter().all(|scene| scene.0 != id));
+        let all: Vec<_> =
+            scenes.iter().copied().chain(giving_up.map(|id| (id, &nothing))).collect();
+        let found = identify(&self.game.own_state(), &all);
         let is_right =
             |(candidate, ((_, scene), ids)): (&Candidate, (&(_, &Declared), &Vec<Entity>))| {
                 let mut reserved = candidate.staged.reserved.iter();

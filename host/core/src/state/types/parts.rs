@@ -42,8 +42,11 @@ impl ParkedPart {
 
     /// Checks a part that came from outside.
     pub fn validate(&self) -> Result<(), Error> {
-        let count = self.values.keys().len();
-        match self.each_place().take(count).count() == count {
+        let (Values { schema, node, .. }, count) = (&*self.values, self.values.keys().len());
+        let is_readable = |initial: &[u8]| schema.skip(*node, &mut Reader::new(initial)).is_ok();
+        let sound =
+            self.each_place().take(count).filter(|it| it.1.initial().is_none_or(is_readable));
+        match sound.count() == count {
             true => Ok(()),
             false => Err(Error::new("some parked values have no place")),
         }

@@ -274,3 +274,47 @@ fn a_type_that_moves_leaves_a_parked_namesake_alone() {
     assert_eq!(app.get_resource(), Some(&Moved { a: 9 }));
     assert_eq!(parked_names(&mut app), ["camp::ai::Pair"]);
 }
+
+#[test]
+fn equal_entities_are_told_apart_by_the_namesakes_that_they_refer_to() {
+    #[derive(Reflect)]
+    struct Guard {
+        of: Entity,
+        alarms: u32,
+    }
+    let camp = |golds: &'static [u32]| {
+        module("game", move |app| {
+            for &gold in golds {
+                let of = app.scene.spawn("chest", Chest { gold });
+                app.scene.spawn("guard", Guard { of, alarms: 0 });
+            }
+        })
+    };
+    let mut app = game_of(camp(&[1, 2, 3]));
+    (1..).zip(app.scene.query::<&mut Guard>()).for_each(|(gold, guard)| guard.alarms = gold);
+    reload(&mut app, camp(&[2, 3]));
+    for guard in app.scene.query_ref::<&Guard>() {
+        assert_eq!(guard.alarms, app.scene.get::<Chest>(guard.of).unwrap().gold);
+    }
+    assert_eq!(app.scene.len(), 4);
+}
+
+#[test]
+fn a_module_that_has_taken_another_in_keeps_its_own_state_when_it_says_so() {
+    struct Merged(&'static [&'static str]);
+    impl Module for Merged {
+        fn name(&self) -> &'static str {
+            "vault"
+        }
+        fn was(&self) -> &'static [&'static str] {
+            self.0
+        }
+        fn build(&self, app: &mut App) {
+            app.scene.spawn("guard", Orc(10));
+        }
+    }
+    let mut app = restarted(&game_of(named_chest("box")), Merged(&[]));
+    set(&mut app, "guard/Orc.0", 3);
+    reload(&mut app, Merged(&["game"]));
+    assert_eq!(all::<Orc>(&app), [Orc(3)]);
+}

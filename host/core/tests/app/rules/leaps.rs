@@ -266,3 +266,104 @@ fn an_entity_is_unparked_with_its_descendants() {
     assert_eq!(app.host().unpark("cart"), Ok(3));
     assert_eq!(app.scene.parent(app.scene.find("bolt").unwrap()), app.scene.find("wheel"));
 }
+
+#[test]
+fn a_tuned_list_is_put_back_after_its_items_have_changed_shape() {
+    versions! { "t::Slot":
+        struct Counted { count: u8 }
+        struct Weighed { #[reflect(was = "count")] amount: u8, weight: u8 }
+    }
+    versions! { "t::Chest": struct Old { slots: Vec<Counted> } struct New { slots: Vec<Weighed> } }
+    let old = |count| with_resource(move || Old { slots: vec![Counted { count }] });
+    let new = |amount| with_resource(move || New { slots: vec![Weighed { amount, weight: 3 }] });
+    let mut app = game_of(old(1));
+    set(&mut app, "Chest.slots.0.count", 9);
+    after(&mut app, [old(2), new(2), new(1)]);
+    assert_eq!(shown(&app, "Chest.slots.0.amount"), "9");
+}
+
+#[test]
+fn a_struct_that_is_wrapped_and_tuned_at_once_is_merged_field_by_field() {
+    versions! { "t::Lantern": struct Lantern { oil: u32, reach: u32 } }
+    versions! { "t::Hero":
+        struct Bare { lantern: Lantern }
+        struct Optional { lantern: Option<Lantern> }
+        struct Listed { lantern: Vec<Lantern> }
+    }
+    const TUNED: Lantern = Lantern { oil: 100, reach: 6 };
+    let bare = || with_resource(|| Bare { lantern: Lantern { reach: 5, ..TUNED } });
+    for (wrapped, path) in [
+        (with_resource(|| Optional { lantern: Some(TUNED) }), "Hero.lantern"),
+        (with_resource(|| Listed { lantern: vec![TUNED] }), "Hero.lantern.0"),
+    ] {
+        let mut app = game_of(bare());
+        set(&mut app, "Hero.lantern.oil", 40);
+        set(&mut app, "Hero.lantern.reach", 8);
+        after(&mut app, [wrapped]);
+        assert_mentions(shown(&app, path), &["oil: 40, reach: 6"]);
+        set(&mut app, &format!("{path}.oil"), 30);
+        after(&mut app, [bare()]);
+        assert_eq!(shown(&app, "Hero.lantern"), "{ oil: 30, reach: 8 }");
+    }
+}
+
+#[test]
+fn a_field_goes_back_to_its_first_name_though_one_from_between_is_in_use() {
+    versions! { "t::Pump":
+        struct First { rate: u8 }
+        struct Second { #[reflect(was = "rate")] flow: u8 }
+        struct Third { #[reflect(was = "flow")] litres: u8 }
+        struct Both { flow: u8, litres: u8 }
+    }
+    let mut app = game_with([First { rate: 7 }]);
+    after(&mut app, [with_type::<Second>(), with_type::<Third>(), with_type::<First>()]);
+    after(&mut app, [with_type::<Both>()]);
+    assert_eq!(all::<Both>(&app), [Both { flow: 0, litres: 7 }]);
+}
+
+#[test]
+fn an_initial_value_that_is_converted_by_hand_as_the_hook_does_is_no_edit() {
+    fn in_radians(old: &Value) -> Option<Radians> {
+        Some(Radians { radians: old.get("degrees")?.to::<f32>().ok()?.to_radians() })
+    }
+    versions! { "t::Vane":
+        struct Degrees { degrees: f32 }
+        #[reflect(migrate = in_radians)] struct Radians { radians: f32 }
+    }
+    for (radians, expected) in [(0.61087, 10f32.to_radians()), (0.7, 0.7)] {
+        let mut app = game_of(with_resource(|| Degrees { degrees: 35.0 }));
+        set(&mut app, "Vane.degrees", 10);
+        after(&mut app, [with_resource(move || Radians { radians })]);
+        assert_eq!(app.get_resource(), Some(&Radians { radians: expected }));
+    }
+}
+
+#[test]
+fn a_type_that_becomes_generic_is_followed_on_its_authors_word() {
+    #[derive(Reflect, Clone, Debug, PartialEq)]
+    struct Stock {
+        amount: u32,
+    }
+    #[derive(Reflect, Clone, Debug, PartialEq)]
+    #[reflect(was = "Stock")]
+    struct Pool<T> {
+        amount: T,
+    }
+    let mut app = game_with([Stock { amount: 7 }]);
+    after(&mut app, [with_type::<Pool<u32>>()]);
+    assert_eq!(all::<Pool<u32>>(&app), [Pool { amount: 7 }]);
+    after(&mut app, [with_type::<Stock>()]);
+    assert_eq!(all::<Stock>(&app), [Stock { amount: 7 }]);
+}
+
+#[test]
+fn an_array_that_was_cut_and_then_made_a_list_comes_back_whole() {
+    versions! { "t::Belt":
+        struct Long { slots: [u8; 4] }
+        struct Short { slots: [u8; 2] }
+        struct Listed { slots: Vec<u8> }
+    }
+    let mut app = game_with([Long { slots: [1, 2, 3, 4] }]);
+    after(&mut app, [with_type::<Short>(), with_type::<Listed>(), with_type::<Long>()]);
+    assert_eq!(all::<Long>(&app), [Long { slots: [1, 2, 3, 4] }]);
+}

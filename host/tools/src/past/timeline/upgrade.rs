@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use rekindle::prelude::Embed;
 use rekindle::{App, Change, ChangeKind};
+use serde_json::Value as Json;
 
 use super::Timeline;
 use crate::Edit;
@@ -34,8 +35,34 @@ impl Timeline {
         renamings.drain(..renamings.len().saturating_sub(MAX_RENAMINGS));
     }
 
-    /// What an address of the past may be by now.
-    pub fn present_address(&self, address: &str) -> String {
+    /// An edit of the past under the names that its things may have by now, if it has any of those.
+    pub fn present_edit(&self, edit: &Edit) -> Option<Edit> {
+        let present = match edit {
+            Edit::Set { address, value } => Edit::Set {
+                address: self.present_address(address),
+                value: self.present_value(value),
+            },
+            Edit::Spawn { name, components } => Edit::Spawn {
+                name: name.clone(),
+                components: components.as_ref().map(|all| self.present_value(all)),
+            },
+            Edit::Despawn { entity } => Edit::Despawn { entity: self.present_address(entity) },
+            _ => return None,
+        };
+        (present != *edit).then_some(present)
+    }
+
+    fn present_value(&self, value: &Json) -> Json {
+        let field =
+            |(name, value): (&String, _)| (self.present_address(name), self.present_value(value));
+        match value {
+            Json::Object(fields) => fields.iter().map(field).collect(),
+            Json::Array(items) => items.iter().map(|item| self.present_value(item)).collect(),
+            other => other.clone(),
+        }
+    }
+
+    fn present_address(&self, address: &str) -> String {
         const SEPARATORS: [char; 3] = ['/', '.', ':'];
         let renamed = |word: &str| {
             let name = word.trim_end_matches(SEPARATORS);
@@ -97,7 +124,7 @@ impl Timeline {
     }
 }
 
-/// What each edit that was made soon after a snapshot has become, by the hooks that have come since.
+/// What each edit that was made soon after a snapshot has become, by the migrations that have come since.
 fn upgrade_edits(app: &mut App, snapshot: &[u8], edits: &[String]) -> Vec<Vec<String>> {
     let assignment = |(at, text): (usize, &String)| match Edit::from_text(text) {
         Ok(Edit::Set { address, value }) => Some((at, (address, json::to_value(&value)))),
