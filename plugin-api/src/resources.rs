@@ -196,7 +196,7 @@ impl Transients {
     /// # Safety
     /// None may be borrowed.
     pub unsafe fn clear(&self, keep_builds: bool) -> Status {
-        // SAFETY: the caller's promise.
+        // SAFETY: none of them is borrowed, so this is the only reference.
         let all = unsafe { &mut *self.0.get() };
         let gone: Vec<_> = all.extract_if(.., |kept| !(keep_builds && kept.from_build)).collect();
         let mut status = Status::OK;

@@ -68,7 +68,7 @@ impl<T> Slice<T> {
         if self.len == 0 {
             return &[];
         }
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller knows the items to be valid and unchanged for `'a`.
         unsafe { std::slice::from_raw_parts(self.ptr, self.len) }
     }
 }
@@ -85,7 +85,7 @@ impl Str {
     /// # Safety
     /// As for [`get`](Self::get).
     pub unsafe fn text<'a>(self) -> std::borrow::Cow<'a, str> {
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller knows the bytes to be valid and unchanged for `'a`.
         String::from_utf8_lossy(unsafe { self.get() })
     }
 }
@@ -115,7 +115,7 @@ impl Sink {
     /// # Safety
     /// The call that the sink was passed to must not have returned.
     pub unsafe fn put(self, bytes: &[u8]) {
-        // SAFETY: the caller's promise.
+        // SAFETY: the sink's call has not returned, so its data is still there.
         unsafe { (self.write)(self.data, Bytes::new(bytes)) }
     }
 }

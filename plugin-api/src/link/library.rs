@@ -103,7 +103,7 @@ pub unsafe fn create(
         follow_log_level();
         let module = make();
         MODULE.get_or_init(|| module.name());
-        // SAFETY: the caller's promise.
+        // SAFETY: the host passes room for one description.
         unsafe { out.write(instance::describe_exported(module)) };
     })
 }

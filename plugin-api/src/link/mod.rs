@@ -138,7 +138,8 @@ impl Link {
     #[inline]
     pub(crate) unsafe fn enter(&self, body: impl FnOnce(&mut App) -> Status) -> Status {
         let app = self.app.get();
-        // SAFETY: the caller's promise, and `app` derives from the innermost suspended borrow.
+        // SAFETY: no borrow of the `App` is in use, and `app` derives from the innermost suspended
+        // one.
         let status = callback::guard(|| unsafe {
             (*app).time = self.time();
             body(&mut *app)

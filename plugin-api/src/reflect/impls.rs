@@ -174,7 +174,7 @@ reflect! {
 /// # Safety
 /// The collection must not be used again.
 unsafe fn dismantle_all<C: IntoIterator<Item: Reflect>>(collection: &mut C) {
-    // SAFETY: the caller's promise.
+    // SAFETY: the collection is not used again, so this is its only copy.
     let collection = unsafe { std::ptr::read(collection) };
     if std::mem::needs_drop::<C::Item>() {
         collection.into_iter().for_each(dismantle);

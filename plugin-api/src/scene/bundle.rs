@@ -72,7 +72,7 @@ unsafe impl<T: Component> Bundle for T {
 
     #[inline]
     unsafe fn write(self, columns: &[*mut u8; 1], row: usize) {
-        // SAFETY: the caller's promise.
+        // SAFETY: a tuple of one has the same column, with room at `row`.
         unsafe { (self,).write(columns, row) }
     }
 }
@@ -100,7 +100,7 @@ macro_rules! bundle {
 
             #[inline]
             unsafe fn write(self, columns: &Self::Each<*mut u8>, row: usize) {
-                // SAFETY: the caller's promise.
+                // SAFETY: each column is of its part's type, and has room at `row`.
                 unsafe { $(columns[$index].cast::<$part>().add(row).write(self.$index);)* }
             }
         }

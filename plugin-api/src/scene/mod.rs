@@ -288,7 +288,7 @@ impl Scene {
 /// # Safety
 /// The list must stay as it is for `'a`.
 unsafe fn entities_of<'a>(list: Slice<rekindle_abi::Entity>) -> &'a [Entity] {
-    // SAFETY: the caller's promise, and `Entity` is transparent.
+    // SAFETY: the list stays as it is for `'a`, and `Entity` is transparent.
     unsafe { Slice { ptr: list.ptr.cast::<Entity>(), len: list.len }.get() }
 }
 

@@ -138,13 +138,15 @@ macro_rules! borrow {
 
             #[inline]
             unsafe fn item<'a>(column: *mut T, row: usize) -> Self::Item<'a> {
-                // SAFETY: the caller's promise.
+                // SAFETY: the row is in the column, and nothing else has a borrow of it that
+                // conflicts.
                 unsafe { &$($mut)? *column.add(row) }
             }
 
             #[inline]
             unsafe fn chunk<'a>(column: *mut T, rows: Range<usize>) -> Self::Chunk<'a> {
-                // SAFETY: the caller's promise.
+                // SAFETY: the rows are in the column, and nothing else has a borrow of them that
+                // conflicts.
                 unsafe { &$($mut)? *std::ptr::slice_from_raw_parts_mut(column.add(rows.start), rows.len()) }
             }
         }
@@ -179,13 +181,13 @@ unsafe impl Query for Entity {
 
     #[inline]
     unsafe fn item<'a>(entities: *const Entity, row: usize) -> Self::Item<'a> {
-        // SAFETY: the caller's promise.
+        // SAFETY: the row is in the table, which has an id for each.
         unsafe { *entities.add(row) }
     }
 
     #[inline]
     unsafe fn chunk<'a>(entities: *const Entity, rows: Range<usize>) -> Self::Chunk<'a> {
-        // SAFETY: the caller's promise.
+        // SAFETY: the rows are in the table, which has an id for each.
         unsafe { std::slice::from_raw_parts(entities.add(rows.start), rows.len()) }
     }
 }
@@ -221,13 +223,13 @@ unsafe impl<Q: Query> Query for Option<Q> {
 
     #[inline]
     unsafe fn item<'a>(fetch: Self::Fetch, row: usize) -> Self::Item<'a> {
-        // SAFETY: the caller's promise.
+        // SAFETY: the row is in the table that `fetch` is from, and is given out once.
         fetch.map(|fetch| unsafe { Q::item(fetch, row) })
     }
 
     #[inline]
     unsafe fn chunk<'a>(fetch: Self::Fetch, rows: Range<usize>) -> Self::Chunk<'a> {
-        // SAFETY: the caller's promise.
+        // SAFETY: the rows are in the table that `fetch` is from, and are given out once.
         fetch.map(|fetch| unsafe { Q::chunk(fetch, rows) })
     }
 }
@@ -320,13 +322,13 @@ macro_rules! tuple {
 
             #[inline]
             unsafe fn item<'a>(fetch: Self::Fetch, row: usize) -> Self::Item<'a> {
-                // SAFETY: the caller's promise.
+                // SAFETY: the row is in the table, and no two parts of a checked query conflict.
                 unsafe { ($($part::item(fetch.$index, row),)+) }
             }
 
             #[inline]
             unsafe fn chunk<'a>(fetch: Self::Fetch, rows: Range<usize>) -> Self::Chunk<'a> {
-                // SAFETY: the caller's promise.
+                // SAFETY: the rows are in the table, and no two parts of a checked query conflict.
                 unsafe { ($($part::chunk(fetch.$index, rows.clone()),)+) }
             }
         }

@@ -29,7 +29,7 @@ impl<'a, Q: Query> View<'a, Q> {
             return Err(aliased(type_name::<Q>()));
         }
         let state = Q::resolve(link)?;
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller keeps the scene borrowed, so its tables stay where they are.
         let tables = unsafe { link.world().tables.get() };
         Ok(Self { link, slots: link.world().slots, tables, state, borrows: PhantomData })
     }
@@ -179,7 +179,8 @@ macro_rules! set {
             type Views<'a> = ($(View<'a, $query>,)+);
 
             unsafe fn views(link: &Link) -> Result<Self::Views<'_>, Error> {
-                // SAFETY: the caller's promise, and the check that follows.
+                // SAFETY: the caller has borrowed the scene mutably, and the check below refuses
+                // views that alias.
                 let views = unsafe { ($(View::<$query>::new(link)?,)+) };
                 all_apart!(views $($index)+);
                 Ok(views)

@@ -98,7 +98,9 @@ impl<'a> Mirror<'a> {
             Into::into,
         );
         record.body = Some(handle.into());
-        self.to_weigh.extend(is_new.then_some(handle));
+        if is_new {
+            self.to_weigh.push(handle);
+        }
         let (body, before) = (&mut self.world.bodies[handle], &record.parts);
 
         let reset = is_new || before.body != parts.body || body.body_type() != body_type;

@@ -3,7 +3,7 @@
 use rekindle_api::prelude::*;
 use rhai::{Array, Dynamic, ImmutableString, Map};
 
-use crate::language::Outcome;
+use crate::language::ScriptResult;
 
 /// How deeply a script's lists and maps may nest on their way to the game.
 const MAX_DEPTH: u32 = 32;
@@ -99,22 +99,22 @@ pub enum Maps {
     AsMaps,
 }
 
-pub fn to_game(value: &Dynamic, maps: Maps) -> Outcome<Value> {
+pub fn to_game(value: &Dynamic, maps: Maps) -> ScriptResult<Value> {
     within(value, maps, MAX_DEPTH)
 }
 
-fn within(value: &Dynamic, maps: Maps, depth: u32) -> Outcome<Value> {
+fn within(value: &Dynamic, maps: Maps, depth: u32) -> ScriptResult<Value> {
     let part = |part: &Dynamic| match depth {
         0 => Err(format!("a value nests more than {MAX_DEPTH} lists or maps deep").into()),
         _ => within(part, maps, depth - 1),
     };
     check_size(value)?;
     if let Some(items) = value.read_lock::<Array>() {
-        return items.iter().map(part).collect::<Outcome<_>>().map(Value::List);
+        return items.iter().map(part).collect::<ScriptResult<_>>().map(Value::List);
     }
     if let Some(map) = value.read_lock::<Map>() {
         let fields = map.iter().map(|(name, value)| Ok((name.to_string(), part(value)?)));
-        let fields = fields.collect::<Outcome<Vec<_>>>()?;
+        let fields = fields.collect::<ScriptResult<Vec<_>>>()?;
         let entry = |(name, value)| (Value::String(name), value);
         return Ok(match maps {
             Maps::AsStructs => Value::Struct(fields),
@@ -128,7 +128,7 @@ fn within(value: &Dynamic, maps: Maps, depth: u32) -> Outcome<Value> {
 }
 
 /// Keeps what a script stores from growing without end, a little in each run.
-fn check_size(value: &Dynamic) -> Outcome<()> {
+fn check_size(value: &Dynamic) -> ScriptResult<()> {
     let items = value.read_lock::<Array>().map(|list| list.len());
     if items.or_else(|| value.read_lock::<Map>().map(|map| map.len())) > Some(MAX_ITEMS) {
         return Err(format!("the game takes a list or a map of at most {MAX_ITEMS} items").into());

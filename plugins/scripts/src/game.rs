@@ -6,7 +6,7 @@ use rhai::{Array, Dynamic, Engine, EvalContext, Expression, ImmutableString, Map
 use scoped_tls_hkt::scoped_thread_local;
 
 use crate::convert::{self, Maps, Opaque, to_script};
-use crate::language::Outcome;
+use crate::language::ScriptResult;
 use crate::math::number;
 
 scoped_thread_local!(static mut APP: App);
@@ -16,11 +16,11 @@ pub fn lend<T>(app: &mut App, run: impl FnOnce() -> T) -> T {
     APP.set(app, run)
 }
 
-fn with<T>(work: impl FnOnce(&mut App) -> Result<T, Error>) -> Outcome<T> {
+fn with<T>(work: impl FnOnce(&mut App) -> Result<T, Error>) -> ScriptResult<T> {
     APP.with(work).map_err(|error| error.message().into())
 }
 
-fn to_game(value: &Dynamic) -> Outcome<Value> {
+fn to_game(value: &Dynamic) -> ScriptResult<Value> {
     convert::to_game(value, Maps::AsStructs)
 }
 
@@ -35,20 +35,20 @@ pub fn add_functions(engine: &mut Engine) {
     surroundings(engine);
 }
 
-fn get(address: &str) -> Outcome<Dynamic> {
+fn get(address: &str) -> ScriptResult<Dynamic> {
     with(|app| app.get_value(address)).map(to_script)
 }
 
-fn set(address: &str, value: Dynamic) -> Outcome<()> {
+fn set(address: &str, value: Dynamic) -> ScriptResult<()> {
     let value = to_game(&value)?;
     with(|app| app.set_value(address, &value))
 }
 
-fn has(address: &str) -> Outcome<bool> {
+fn has(address: &str) -> ScriptResult<bool> {
     with(|app| app.has_value(address))
 }
 
-fn remove(address: &str) -> Outcome<bool> {
+fn remove(address: &str) -> ScriptResult<bool> {
     with(|app| app.remove_value(address))
 }
 
@@ -65,8 +65,12 @@ fn values(engine: &mut Engine) {
         .register_fn("remove", |_: Resources, name: &str| remove(name))
         .register_indexer_get(move |it: &mut Entity, name: &str| get(&at(*it, name)))
         .register_indexer_set(move |it: &mut Entity, name: &str, value| set(&at(*it, name), value))
-        .register_indexer_get(|(): &mut (), name: &str| Outcome::<()>::Err(of_nothing(name).into()))
-        .register_fn("has", move |it, name: &str| Outcome::Ok(exists(it) && has(&at(it, name))?))
+        .register_indexer_get(|(): &mut (), name: &str| {
+            ScriptResult::<()>::Err(of_nothing(name).into())
+        })
+        .register_fn("has", move |it, name: &str| {
+            ScriptResult::Ok(exists(it) && has(&at(it, name))?)
+        })
         .register_fn("remove", move |it, name: &str| remove(&at(it, name)))
         .register_type_with_name::<Opaque>("Opaque")
         .register_fn("==", |a: Opaque, b: Opaque| a == b)
@@ -93,7 +97,7 @@ fn list(entities: &[Entity]) -> Array {
     entities.iter().copied().map(Dynamic::from).collect()
 }
 
-fn query(components: &[&str]) -> Outcome<Array> {
+fn query(components: &[&str]) -> ScriptResult<Array> {
     with(|app| app.entities_with(components)).map(|found| list(&found))
 }
 
@@ -138,14 +142,14 @@ pub fn add_syntax(engine: &mut Engine) {
         .expect("a reserved word may begin custom syntax");
 }
 
-fn spawn(name: &str, components: &Map) -> Outcome<Entity> {
+fn spawn(name: &str, components: &Map) -> ScriptResult<Entity> {
     let entity = with(|app| app.scene.try_spawn(name, ()))?;
     let mut all = components.iter();
     let added = all.try_for_each(|(ty, value)| set(&format!("{entity}/{ty}"), value.clone()));
     added.map(|()| entity).inspect_err(|_| _ = APP.with(|app| app.scene.despawn(entity)))
 }
 
-fn send(name: &str, event: Dynamic) -> Outcome<()> {
+fn send(name: &str, event: Dynamic) -> ScriptResult<()> {
     let event = to_game(&event)?;
     with(|app| app.events.send_value(name, &event))
 }
@@ -175,13 +179,13 @@ fn surroundings(engine: &mut Engine) {
         .register_fn("pressed", |key: &str| with(|app| Ok(app.input().pressed(key.parse()?))))
         .register_fn("released", |key: &str| with(|app| Ok(app.input().released(key.parse()?))))
         .register_fn("random", random)
-        .register_fn("random", |low: Dynamic, high: Dynamic| -> Outcome<_> {
+        .register_fn("random", |low: Dynamic, high: Dynamic| -> ScriptResult<_> {
             let (low, high) = (number(&low)?, number(&high)?);
             Ok(low + (high - low) * random()?)
         });
 }
 
-fn random() -> Outcome<f64> {
+fn random() -> ScriptResult<f64> {
     let drawn = APP.with(|app| app.get_resource_mut::<Random>().map(Random::f64));
     drawn.ok_or_else(|| "there is no resource `Random`; add `DefaultModules` to the game".into())
 }

@@ -6,7 +6,7 @@ use rhai::{Engine, EvalAltResult};
 
 use crate::{game, limits, math};
 
-pub type Outcome<T> = Result<T, Box<EvalAltResult>>;
+pub type ScriptResult<T> = Result<T, Box<EvalAltResult>>;
 
 /// An engine that can compile a script, and has no functions.
 pub fn parser() -> Engine {
@@ -29,6 +29,6 @@ pub fn engine() -> Engine {
     engine
 }
 
-fn no_sleep() -> Outcome<()> {
+fn no_sleep() -> ScriptResult<()> {
     Err("`sleep` would stop the whole game; count `time.delta` up in `state` instead".into())
 }

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use rhai::{Array, Blob, Dynamic, Engine, ImmutableString, Map};
 
-use crate::language::Outcome;
+use crate::language::ScriptResult;
 
 /// Stops a script whose few operations are slow ones, well before the host would call it a hang.
 const MAX_TIME: Duration = Duration::from_secs(2);
@@ -84,7 +84,7 @@ fn count(number: i64) -> usize {
     number.try_into().unwrap_or(0)
 }
 
-fn allow(count: usize, size: usize) -> Outcome<()> {
+fn allow(count: usize, size: usize) -> ScriptResult<()> {
     if count.saturating_mul(size) > MAX_MADE {
         return Err(format!(
             "one call may make {} MB, and this would make more",
@@ -107,17 +107,17 @@ fn size_of_value(value: &Dynamic) -> usize {
     size_of::<Dynamic>() + parts
 }
 
-fn blob(len: i64, byte: i64) -> Outcome<Blob> {
+fn blob(len: i64, byte: i64) -> ScriptResult<Blob> {
     allow(count(len), 1).map(|()| vec![byte as u8; count(len)])
 }
 
-fn pad_text(text: &mut ImmutableString, len: i64, padding: &str) -> Outcome<()> {
+fn pad_text(text: &mut ImmutableString, len: i64, padding: &str) -> ScriptResult<()> {
     let missing = count(len).saturating_sub(text.chars().count());
     allow(missing, char::MAX.len_utf8())
         .map(|()| text.make_mut().extend(padding.chars().cycle().take(missing)))
 }
 
-fn replace(text: &mut ImmutableString, old: &str, new: &str) -> Outcome<()> {
+fn replace(text: &mut ImmutableString, old: &str, new: &str) -> ScriptResult<()> {
     if !text.is_empty() {
         allow(text.matches(old).count(), new.len())?;
         *text = text.replace(old, new).into();

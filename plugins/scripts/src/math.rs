@@ -3,10 +3,10 @@
 use rekindle_api::prelude::*;
 use rhai::{Dynamic, Engine};
 
-use crate::language::Outcome;
+use crate::language::ScriptResult;
 
 /// A script may write `1` for `1.0`.
-pub fn number(value: &Dynamic) -> Outcome<f64> {
+pub fn number(value: &Dynamic) -> ScriptResult<f64> {
     let number = value.as_float().or_else(|_| value.as_int().map(|whole| whole as f64));
     number.map_err(|_| format!("{value:?} is not a number").into())
 }
@@ -56,10 +56,10 @@ pub fn add_functions(engine: &mut Engine) {
     vector_functions!(engine, DVec2);
     vector_functions!(engine, DVec3);
     engine
-        .register_fn("vec2", |x: Dynamic, y: Dynamic| -> Outcome<_> {
+        .register_fn("vec2", |x: Dynamic, y: Dynamic| -> ScriptResult<_> {
             Ok(DVec2::new(number(&x)?, number(&y)?))
         })
-        .register_fn("vec3", |x: Dynamic, y: Dynamic, z: Dynamic| -> Outcome<_> {
+        .register_fn("vec3", |x: Dynamic, y: Dynamic, z: Dynamic| -> ScriptResult<_> {
             Ok(DVec3::new(number(&x)?, number(&y)?, number(&z)?))
         })
         .register_fn("cross", DVec3::cross)

@@ -10,7 +10,7 @@ use rekindle_api::prelude::*;
 use rhai::{AST, Engine, EvalAltResult, Map, Position, Scope};
 
 use crate::convert::{self, Maps};
-use crate::language::{self, Outcome};
+use crate::language::{self, ScriptResult};
 use crate::script::Script;
 use crate::{ScriptFailed, ScriptSettings, game, limits};
 
@@ -37,8 +37,8 @@ impl Machine {
     fn isolate(
         &mut self,
         limit: u64,
-        work: impl FnOnce(&mut Engine) -> Outcome<()>,
-    ) -> Outcome<()> {
+        work: impl FnOnce(&mut Engine) -> ScriptResult<()>,
+    ) -> ScriptResult<()> {
         let size = limits::stack_size(limit);
         let stack = match self.stack.take().filter(|(_, its)| *its == size) {
             Some((stack, _)) => stack,
@@ -90,7 +90,7 @@ impl Runner {
         }
     }
 
-    fn compile(&mut self, app: &App, engine: &Engine) -> Outcome<()> {
+    fn compile(&mut self, app: &App, engine: &Engine) -> ScriptResult<()> {
         if let Some(Script { source, .. }) = app.assets.get(self.script)
             && *source != self.source
         {
@@ -101,7 +101,7 @@ impl Runner {
         Ok(())
     }
 
-    fn evaluate(&self, app: &mut App, engine: &mut Engine, limit: u64) -> Outcome<()> {
+    fn evaluate(&self, app: &mut App, engine: &mut Engine, limit: u64) -> ScriptResult<()> {
         let kept = kept(app);
         if kept.stopped.get(&self.path).is_some_and(|by| by.0 == self.source && by.1 == limit) {
             return Ok(());

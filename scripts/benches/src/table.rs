@@ -16,7 +16,9 @@ pub fn medians(contenders: &mut [Contender]) -> Vec<f64> {
         for turn in 0..contenders.len() {
             let at = (turn + round) % contenders.len();
             let time = contenders[at].1();
-            times[at].extend((round > 0).then_some(time));
+            if round > 0 {
+                times[at].push(time);
+            }
         }
     }
     times.into_iter().map(median).collect()

@@ -15,7 +15,7 @@ use super::wire::{LAST_WORDS, Message};
 /// The variable that holds a child's trial.
 const TRIAL: &str = "REKINDLE_CHECK_TRIAL";
 
-pub struct Outcome {
+pub struct TrialResult {
     pub plugin: Option<Plugin>,
     pub steps: Vec<Step>,
 }
@@ -27,7 +27,7 @@ pub fn assignment() -> Result<Option<Trial>> {
 }
 
 /// Kills the child if one step takes longer than `limit`, unless that is zero.
-pub fn run(trial: &Trial, limit: Duration) -> Result<Outcome> {
+pub fn run(trial: &Trial, limit: Duration) -> Result<TrialResult> {
     let assignment = serde_json::to_string(trial).context("rename it, or its folder")?;
     let mut command = Command::new(std::env::current_exe()?);
     command.args(std::env::args_os().skip(1)).stdin(Stdio::null()).stdout(Stdio::piped());
@@ -79,7 +79,7 @@ pub fn run(trial: &Trial, limit: Duration) -> Result<Outcome> {
             process_end.unwrap_or_else(|| format!("its process ended early, with {status}"));
         latest(&mut steps).add(Verdict::Failed.because(process_end));
     }
-    Ok(Outcome { plugin, steps })
+    Ok(TrialResult { plugin, steps })
 }
 
 fn latest(steps: &mut Vec<Step>) -> &mut Step {

@@ -80,7 +80,7 @@ pub fn check(args: &CheckArgs) -> Result<ExitCode> {
     let old =
         args.against.as_ref().map(|old| trial(old, trial::Purpose::Save, start)).transpose()?;
 
-    let child::Outcome { plugin, mut steps } = child::run(&own, args.timeout)?;
+    let child::TrialResult { plugin, mut steps } = child::run(&own, args.timeout)?;
     let mut against = None;
     if let (Some(old), Some(new)) = (old, &plugin) {
         let saved = child::run(&old, args.timeout)?;

@@ -14,7 +14,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use super::cargo::{self, BuildOptions, Running};
 use super::echoes::{Changed, Echoes, Evidence};
 use super::inputs::{Inputs, Places, is_configuration};
-use super::run::Run;
+use super::run::CargoRun;
 use super::variables::{self, Products};
 use super::workspace::Workspace;
 use crate::environment::Environment;
@@ -148,7 +148,7 @@ impl Worker {
         let workspace = self.workspace.take().map_or_else(|| Workspace::read(&self.dir), Ok);
         let (run, workspace) = match workspace {
             Ok(workspace) => (self.run_in(&workspace, began)?, Some(workspace)),
-            Err(error) => (Run::refused(error), None),
+            Err(error) => (CargoRun::refused(error), None),
         };
         let mut evidence = Evidence { scripts_ended: run.scripts_ended(), had_no_effect: false };
         let report = match &workspace {
@@ -158,7 +158,7 @@ impl Worker {
                 let hash = (!self.good.trees.is_empty()).then(|| hash_of(&run.libraries));
                 evidence.had_no_effect = std::mem::replace(&mut self.built, hash) == hash;
 
-                let Run { libraries, artifacts, scripts, text, .. } = run;
+                let CargoRun { libraries, artifacts, scripts, text, .. } = run;
                 let plugins = workspace.plugins(&self.options).unwrap_or_default();
                 let products =
                     Products { plugins: &libraries, artifacts: &artifacts, scripts: &scripts };
@@ -177,20 +177,20 @@ impl Worker {
         Ok(report)
     }
 
-    fn run_in(&self, workspace: &Workspace, began: Instant) -> Result<Run, Stopped> {
+    fn run_in(&self, workspace: &Workspace, began: Instant) -> Result<CargoRun, Stopped> {
         let plugins = match workspace.plugins(&self.options) {
             Ok(plugins) if plugins.is_empty() => {
                 let text = format!("warning: {}\n", workspace.no_plugins());
-                return Ok(Run { succeeded: true, text, ..Run::default() });
+                return Ok(CargoRun { succeeded: true, text, ..CargoRun::default() });
             }
             Ok(plugins) => plugins,
-            Err(error) => return Ok(Run::refused(error)),
+            Err(error) => return Ok(CargoRun::refused(error)),
         };
         let mut command = self.command(&plugins);
         command.args(workspace.config().target_override().map(|it| format!("--target={it}")));
         match Running::start(command) {
             Ok(running) => self.run(running, &plugins, began),
-            Err(error) => Ok(Run::refused(error)),
+            Err(error) => Ok(CargoRun::refused(error)),
         }
     }
 
@@ -205,8 +205,13 @@ impl Worker {
         command
     }
 
-    fn run(&self, running: Running, plugins: &[&Package], began: Instant) -> Result<Run, Stopped> {
-        let mut run = Run::default();
+    fn run(
+        &self,
+        running: Running,
+        plugins: &[&Package],
+        began: Instant,
+    ) -> Result<CargoRun, Stopped> {
+        let mut run = CargoRun::default();
         let mut unshown = None;
         let mut due = began + LONG;
         loop {

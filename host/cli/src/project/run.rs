@@ -16,7 +16,7 @@ const PROMPTS: [&str; 4] =
     ["could not read Username", "could not read Password", "Host key verification", "(publickey"];
 
 #[derive(Default)]
-pub struct Run {
+pub struct CargoRun {
     pub succeeded: bool,
     pub text: String,
     /// The library of each plugin, as this very build named it.
@@ -27,7 +27,7 @@ pub struct Run {
     pub compiled: Vec<PathBuf>,
 }
 
-impl Run {
+impl CargoRun {
     /// One that did not come about.
     pub fn refused(error: anyhow::Error) -> Self {
         let text =

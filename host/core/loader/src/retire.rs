@@ -1,4 +1,8 @@
 //! The queue of dropped images, and the thread that unloads them.
+//!
+//! An old build may still be needed: say a system of it made a thread-local on the frame thread, whose
+//! destructor is in its code. The image then waits in the queue until that thread calls
+//! `run_retired_destructors`, and only then is it unmapped. One that waits for long earns a warning.
 
 use std::cell::Cell;
 use std::collections::BTreeSet;

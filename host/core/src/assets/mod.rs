@@ -118,7 +118,9 @@ impl Assets {
                 normal(&(prefix + file.strip_prefix(dir).ok()?.to_str()?)).ok()
             }) {
                 paths.extend(path.match_indices('/').map(|(at, _)| path[..=at].to_owned()));
-                paths.extend(matches!(change, Change::Changed(_)).then_some(path));
+                if let Change::Changed(_) = change {
+                    paths.push(path);
+                }
             }
         }
         Some((paths, std::mem::replace(has_listed, true)))

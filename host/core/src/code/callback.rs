@@ -33,7 +33,7 @@ impl Direct {
     /// The callback must be alive and not running, and its module's instance must be there.
     #[inline]
     pub unsafe fn call(self) -> Status {
-        // SAFETY: the caller's promise.
+        // SAFETY: the callback is alive and idle, and its module's instance is there.
         unsafe { (self.call)(self.data) }
     }
 }
@@ -75,7 +75,7 @@ impl Drop for Callback {
 /// # Safety
 /// `data` must be what `release` frees, and must not be used again.
 pub unsafe fn release_logged(release: Call, data: *mut c_void, by: &Origin, what: &str) {
-    // SAFETY: the caller's promise.
+    // SAFETY: `data` is what `release` frees, and is not used again.
     if let Err(failure) = check(unsafe { release(data) }) {
         failure.log(&by.module, what);
     }

@@ -41,7 +41,7 @@ impl Instance {
         if !check(make(desc.as_mut_ptr()))? {
             return Err(Failure::new("the library made no module"));
         }
-        // SAFETY: the caller's promise.
+        // SAFETY: `make` has succeeded, so it has written a valid description.
         Ok(unsafe { Self::new(desc.assume_init(), library) })
     }
 
@@ -106,7 +106,7 @@ impl Instance {
 /// # Safety
 /// All that `raw` points to must be valid.
 unsafe fn copy_metadata(raw: &rekindle_abi::Metadata) -> Metadata {
-    // SAFETY: the caller's promise.
+    // SAFETY: all that `raw` points to is valid while it is copied.
     unsafe {
         let own = Metadata::new().version(raw.version.text()).license(raw.license.text());
         let own = own.description(raw.description.text());

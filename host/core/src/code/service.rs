@@ -27,7 +27,7 @@ impl ServiceCode {
     /// be running, its module's instance must be there, and the call must be an exclusive one.
     #[inline]
     pub unsafe fn call(&self, request: *const u8, reply: *mut u8) -> Status {
-        // SAFETY: the caller's promise.
+        // SAFETY: the pointers are of the service's types, and it is alive and idle.
         unsafe { (self.call)(self.data, request, reply) }
     }
 }

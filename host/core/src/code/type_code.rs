@@ -123,7 +123,7 @@ impl TypeCode {
         let Some(run) = self.desc.drop.filter(|_| !self.origin.bars.drops.load(Relaxed)) else {
             return Ok(());
         };
-        // SAFETY: the caller's promise.
+        // SAFETY: these are `count` values of this type, which are not used again.
         self.run(Task::Drop, count, || unsafe { run(values, count) }).map(drop)
     }
 
@@ -152,7 +152,7 @@ impl TypeCode {
         out: &mut Vec<u8>,
     ) -> Result<(), Failure> {
         let start = out.len();
-        // SAFETY: the caller's promise.
+        // SAFETY: these are `count` values of this type, which nothing changes meanwhile.
         self.run(Task::Save, count, || unsafe {
             (self.desc.encode)(values, count, Sink::to(out))
         })?;
@@ -170,7 +170,7 @@ impl TypeCode {
     /// There must be room for `count` values of the type.
     pub unsafe fn decode(&self, packed: &[u8], to: *mut u8, count: usize) -> Result<(), Failure> {
         self.note_packed(packed.len());
-        // SAFETY: the caller's promise.
+        // SAFETY: `to` has room for `count` values of this type.
         let decode = || unsafe { (self.desc.decode)(Bytes::new(packed), to, count) };
         match self.with_room(Task::Load, count, decode)? {
             true => Ok(()),
@@ -181,7 +181,7 @@ impl TypeCode {
     /// # Safety
     /// These must be two distinct values of the type, which nothing borrows.
     pub unsafe fn swap_hidden(&self, a: *mut u8, b: *mut u8) -> Result<(), Failure> {
-        // SAFETY: the caller's promise.
+        // SAFETY: these are two distinct values of this type, which nothing borrows.
         check(unsafe { (self.desc.swap_hidden)(a, b) }).map(drop)
     }
 

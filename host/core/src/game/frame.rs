@@ -17,7 +17,7 @@ use super::Exclusive;
 use crate::cell_guard::CellGuard;
 use crate::code::Failure;
 use crate::code::activity::Current;
-use crate::modules::schedule::{ALL_PHASES, Run, Step, System};
+use crate::modules::schedule::{ALL_PHASES, Step, System, SystemBody};
 use crate::modules::{fault_of, log_fault};
 
 const BEFORE_FIXED: u32 = 0b111;
@@ -227,7 +227,7 @@ impl Exclusive<'_> {
     #[inline(never)]
     fn run_with_care(
         &self,
-        (system, run): &(Rc<System>, Rc<Run>),
+        (system, run): &(Rc<System>, Rc<SystemBody>),
         stale: bool,
     ) -> Result<(), Error> {
         let mut run = match stale {
@@ -261,7 +261,7 @@ impl Exclusive<'_> {
 
     /// With an error boundary, pauses the module whose code failed. Without one, stops the phase.
     #[cold]
-    fn fault(&self, system: &System, run: &Run, failure: Failure) -> Result<(), Error> {
+    fn fault(&self, system: &System, run: &SystemBody, failure: Failure) -> Result<(), Error> {
         let Some(build) = run.build.upgrade() else { return Ok(()) };
         self.give_back_resources(run.site);
         let fault = fault_of(&build, system.label(), failure);

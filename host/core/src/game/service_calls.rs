@@ -47,7 +47,7 @@ impl Exclusive<'_> {
         if service.running.replace(true) {
             return Err(called_within_itself(service));
         }
-        // SAFETY: the caller's promise, and it was idle.
+        // SAFETY: the caller has passed a request and room for a reply, and the service was idle.
         let run = || unsafe { service.code.call(request, reply) };
         let status = self.activity.0.frame.during(service.site, run);
         service.running.set(false);
@@ -87,7 +87,8 @@ impl Exclusive<'_> {
         request: *const u8,
         reply: *mut u8,
     ) -> Result<(), Error> {
-        // SAFETY: the caller's promise, and a direct service is running and has the same types.
+        // SAFETY: the pointers are of the caller's types, and a direct service runs and has the
+        // same.
         unsafe {
             match direct_service(caller, number) {
                 Some(service) => self.run_service(&service, request, reply),
@@ -117,7 +118,7 @@ impl Exclusive<'_> {
         if let Some(migration) = &route.request {
             let (code, mut packed) =
                 (ours.request.code().expect("a bound type has code"), Vec::new());
-            // SAFETY: the caller's promise.
+            // SAFETY: `request` is a value of the caller's request type.
             unsafe { code.encode(request, 1, &mut packed) }?;
             let value =
                 self.as_provider(&service, || convert(migration, &packed, &theirs.request))?;
@@ -142,7 +143,7 @@ impl Exclusive<'_> {
                 format!("`{}` cannot take this reply from `{name}`: {misfit}", caller.name()),
             )
         })?;
-        // SAFETY: the caller's promise.
+        // SAFETY: `reply` is room for a value of the caller's reply type, which `value` holds.
         unsafe { value.move_out(0, reply) };
         Ok(())
     }
@@ -151,7 +152,7 @@ impl Exclusive<'_> {
     /// As for [`run_service`](Self::run_service).
     unsafe fn packed_reply(&self, service: &Service, request: *const u8) -> Result<Vec<u8>, Error> {
         let mut reply = Column::with_capacity(&service.signature.reply, 1);
-        // SAFETY: the caller's promise, and there is room for the value that it writes on success.
+        // SAFETY: `request` is of the service's type, and the column has room for the reply.
         unsafe {
             self.run_service(service, request, reply.at(0))?;
             reply.set_len(1);

@@ -7,7 +7,7 @@ use rekindle_api::Error;
 use rekindle_api::schema::Kind;
 
 use super::{Count, How, Migration};
-use crate::store::{Column, Run};
+use crate::store::{ByteRun, Column};
 
 impl Migration {
     /// Converts a column in memory, if that takes no more than moving its fields and adding some.
@@ -30,13 +30,13 @@ impl Migration {
         Ok(Some(unsafe { column.rearranged(&moves, &template) }))
     }
 
-    fn moves(&self, step: usize, from: usize, to: usize, moves: &mut Vec<Run>) -> Option<()> {
+    fn moves(&self, step: usize, from: usize, to: usize, moves: &mut Vec<ByteRun>) -> Option<()> {
         let (step, schema) = (&self.steps[step], &self.target.schema);
         let (old, new) = (self.old.node(step.old), schema.node(step.new));
         match (&step.how, &old.kind, &new.kind) {
             _ if new.has_hook && !step.same => None,
             (How::Copy, ..) => {
-                Run { from, to, len: new.size as usize }.join(moves);
+                ByteRun { from, to, len: new.size as usize }.join(moves);
                 Some(())
             }
             (How::Struct(map), Kind::Struct(before), Kind::Struct(now)) if map.gone.is_empty() => {

@@ -1,6 +1,10 @@
 //! When a value makes way and is parked, and when a parked one comes back.
 //!
 //! Undoing an edit brings back what the edit took, unless play has changed that value since.
+//!
+//! Say `speed` starts at 5, play makes it 7, and an edit makes it start at 9. The live value becomes 9, and
+//! 7 is parked with two notes: it went with the initial value 5, and its successor was 9. When a build
+//! declares 5 again and the live value is still 9, the 7 comes back.
 
 use rekindle_api::Error;
 use rekindle_api::schema::{Kind, Node};

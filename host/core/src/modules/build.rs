@@ -8,7 +8,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::Modules;
-use super::schedule::{Run, System};
+use super::schedule::{System, SystemBody};
 use super::services::{Binding, Service};
 use crate::code::activity::{CodeSite, Stage};
 use crate::code::{Instance, Origin};
@@ -28,7 +28,7 @@ pub struct Ledger {
     pub unnamed: u32,
     /// Other modules' systems that it has removed or replaced.
     pub removed: HashSet<String>,
-    pub replaced: HashMap<String, Rc<Run>>,
+    pub replaced: HashMap<String, Rc<SystemBody>>,
     pub froze: bool,
     pub loaders: Vec<Arc<Loader>>,
     /// The services that it offers, and those that it calls.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rekindle_abi::{Entity, TypeIndex};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::column_migration::Outcome;
+use super::column_migration::MigratedColumns;
 use super::{ResourceEdits, SceneEdits, TypeChange, TypeOutcome, TypePlan};
 use crate::state::types::{Entry, User, include};
 use crate::state::{Declared, ModuleId, SceneBase, State};
@@ -53,7 +53,7 @@ impl State {
                 }
                 TypeOutcome::Carried(migrations) => {
                     for migration in migrations {
-                        let Outcome { columns, values, parked } = migration.outcome;
+                        let MigratedColumns { columns, values, parked } = migration.outcome;
                         changed.old.extend(self.world.retype(
                             migration.from,
                             &users[0].repr,

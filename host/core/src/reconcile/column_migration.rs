@@ -1,4 +1,9 @@
 //! Carries all the values of one type to a new version of it.
+//!
+//! Say 1,000 entities have a `Health`, `build` declares one of them, and an edit drops a field.
+//! [`ColumnMigration::plan`] works out the conversion once. `merge` carries the declared value, since its
+//! initial value may have been edited too, and `convert` carries the other 999. The new columns and the
+//! parked field stand beside the live ones until the transaction is committed.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -46,14 +51,14 @@ pub struct ColumnMigration {
     reset: BTreeMap<String, (String, usize)>,
     /// By address: how many values that nothing declares came back.
     restored: BTreeMap<String, usize>,
-    pub outcome: Outcome,
+    pub outcome: MigratedColumns,
     /// All that the type will have been through.
     pub renamings: Renamings,
 }
 
 /// What a column migration has made. Its values count as copies until a world takes them.
 #[derive(Default)]
-pub struct Outcome {
+pub struct MigratedColumns {
     /// They stand in for all the type's columns. Without them, the values stay in place.
     pub columns: Option<Vec<Column>>,
     /// Single values that change beyond that.
@@ -97,7 +102,7 @@ impl ColumnMigration {
             merged: BTreeMap::new(),
             reset: BTreeMap::new(),
             restored: BTreeMap::new(),
-            outcome: Outcome::default(),
+            outcome: MigratedColumns::default(),
             renamings,
         }
     }
@@ -229,7 +234,7 @@ impl ColumnMigration {
         let decoded =
             |(key, packed): (_, Vec<u8>)| Ok((key, Column::decode_copy(&self.target, &packed, 1)?));
         let values = merged.map(decoded).collect::<Result<_, Error>>()?;
-        self.outcome = Outcome { columns, values, parked: self.parked_afterwards(world) };
+        self.outcome = MigratedColumns { columns, values, parked: self.parked_afterwards(world) };
         Ok(())
     }
 

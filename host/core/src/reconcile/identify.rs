@@ -13,6 +13,10 @@
 //!
 //! An entity in the scene goes before a parked one, or else undoing an edit to a batch could swap
 //! one of its members for another that was taken out earlier.
+//!
+//! Say a `build` spawned chests with 1, 2 and 3 gold, all unnamed, and now spawns them with 2, 3 and 9.
+//! The first two are declared just as two old ones were (rule 1), and keep those ids. The chest with 9 is
+//! most like the one that is left (rule 4), so it is that chest, with its gold edited from 1 to 9.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;

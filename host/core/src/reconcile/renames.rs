@@ -1,4 +1,8 @@
 //! Which type of the state a build's type is, where it goes by another name.
+//!
+//! Say the game has `game::Purse`, and a new build has `#[reflect(was = "Purse")] struct Wallet`.
+//! [`formers`] finds `Purse` as a type that `Wallet` may have been. [`find_renames`] accepts that if no
+//! build will still have `Purse`, and no other type has a stronger [`Ground`] for claiming it.
 
 use std::collections::BTreeMap;
 

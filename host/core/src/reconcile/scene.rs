@@ -2,6 +2,9 @@
 //!
 //! What is no longer declared is parked, and its declaration is kept as a *withdrawn* one, so that
 //! it is known when it comes back. What play has removed has a base and no value, and stays gone.
+//!
+//! Say the last `build` spawned `hero` and `torch`, the player has since despawned `torch`, and the new
+//! `build` spawns `torch` and `gate`. Then `hero` is parked, `gate` is added, and `torch` stays gone.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;

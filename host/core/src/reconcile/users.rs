@@ -1,4 +1,8 @@
 //! Which builds will have each type, and so what becomes of its values.
+//!
+//! Say `game` and `hud` both use `Score`. If `game` is reloaded, the type's users afterwards are the new
+//! `game` and the running `hud`, which must agree on it. If both leave, it has no user, and its values are
+//! parked in packed form, which needs no code.
 
 use std::collections::BTreeMap;
 

@@ -113,7 +113,9 @@ impl Layers {
     /// Adds a layer as it is, and says whether its number and name were free.
     pub fn restore(&mut self, layer: Layer) -> bool {
         let free = self.is_free(layer.number) && self.find(&layer.name).is_none();
-        self.all.extend(free.then_some(layer));
+        if free {
+            self.all.push(layer);
+        }
         free
     }
 

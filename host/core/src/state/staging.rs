@@ -1,4 +1,8 @@
 //! The world of its own that a `build` runs against, and the record of what it declares.
+//!
+//! While `build` runs, an empty world stands in for the live one. So `spawn("hero", Health(100))` makes no
+//! second hero: it makes one in the empty world, under the id that the live hero has. Afterwards that world
+//! is packed into a [`Declaration`], which is compared with the last one to find what was edited.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 use std::rc::Rc;

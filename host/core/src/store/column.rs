@@ -8,7 +8,7 @@ use std::sync::Arc;
 use rekindle_api::__host::Reader;
 use rekindle_api::Error;
 
-use super::flat::{Flat, Run, Strided, copy_runs, copy_value};
+use super::flat::{ByteRun, Flat, Strided, copy_runs, copy_value};
 use super::repr::{Form, Repr};
 
 /// Like a `Vec`. It holds its type's code, so its values can always be dropped.
@@ -48,7 +48,7 @@ impl Column {
     /// `value` must be a value of `repr`, which is moved.
     pub unsafe fn of(repr: &Arc<Repr>, value: *const u8) -> Self {
         let mut column = Self::with_capacity(repr, 1);
-        // SAFETY: there is room, and the caller's promise.
+        // SAFETY: there is room, and `value` is of the column's type and is moved.
         unsafe { column.push(value) };
         column
     }
@@ -124,7 +124,7 @@ impl Column {
     /// There must be room, and `value` must be a value of the column's type, which is moved.
     #[inline]
     pub(super) unsafe fn push(&mut self, value: *const u8) {
-        // SAFETY: the caller's promise.
+        // SAFETY: there is room at `len`, and `value` is of the column's type.
         unsafe { copy_value(value, self.at(self.len), self.size) };
         self.len += 1;
     }
@@ -133,7 +133,7 @@ impl Column {
     /// The row must be there, and `value` must be a value of the column's type, which is moved.
     #[inline]
     pub(super) unsafe fn replace(&mut self, row: usize, value: *const u8) {
-        // SAFETY: the caller's promise.
+        // SAFETY: the row holds a value, and `value` is another of its type that is moved.
         unsafe {
             self.drop_rows(row, 1);
             copy_value(value, self.at(row), self.size);
@@ -146,7 +146,7 @@ impl Column {
     /// The row must be there, and `out` must have room.
     #[inline]
     pub unsafe fn move_out(&mut self, row: usize, out: *mut u8) {
-        // SAFETY: the caller's promise.
+        // SAFETY: the row holds a value, and `out` has room for it.
         unsafe {
             copy_value(self.at(row), out, self.size);
             self.close_gap(row);
@@ -188,11 +188,11 @@ impl Column {
         if let Form::Boxed = self.repr.form {
             let boxes =
                 std::ptr::slice_from_raw_parts_mut(self.at(first).cast::<Box<[u8]>>(), count);
-            // SAFETY: the caller's promise.
+            // SAFETY: these rows hold boxes, which are not used again.
             return unsafe { boxes.drop_in_place() };
         }
         let code = self.repr.native();
-        // SAFETY: the caller's promise.
+        // SAFETY: these rows hold values of the code's type, which are not used again.
         let outcome = unsafe {
             match self.copied {
                 true => code.dismantle_values(self.at(first), count),
@@ -297,7 +297,7 @@ impl Column {
     /// All rows, if they lie in memory just as they are packed.
     pub fn as_packed(&self) -> Option<&[u8]> {
         let Form::Flat(flat) = &self.repr.form else { return None };
-        let whole = [Run { from: 0, to: 0, len: self.size }];
+        let whole = [ByteRun { from: 0, to: 0, len: self.size }];
         // SAFETY: one run covers each value, so there is no padding.
         (flat.runs == whole && flat.packed_size == self.size)
             .then(|| unsafe { std::slice::from_raw_parts(self.at(0), self.len * self.size) })
@@ -356,13 +356,13 @@ impl Column {
     ///
     /// # Safety
     /// Each run must lead from leaves of this type to leaves of the same kinds in the other.
-    pub unsafe fn rearranged(&self, moves: &[Run], template: &Self) -> Self {
+    pub unsafe fn rearranged(&self, moves: &[ByteRun], template: &Self) -> Self {
         assert!(self.repr.is_plain() && template.repr.is_plain() && template.len == 1);
         let mut fresh = vec![true; template.size];
         moves.iter().for_each(|run| fresh[run.to..][..run.len].fill(false));
         let mut fills = Vec::new();
         for at in (0..fresh.len()).filter(|&at| fresh[at]) {
-            Run { from: at, to: at, len: 1 }.join(&mut fills);
+            ByteRun { from: at, to: at, len: 1 }.join(&mut fills);
         }
 
         let mut column = Self::with_capacity(&template.repr, self.len);

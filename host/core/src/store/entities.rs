@@ -220,7 +220,9 @@ impl Entities {
         let mut entities = Self { slots: Vec::with_capacity(slot_count), ..Self::default() };
         for &Entity { index, generation } in spare {
             entities.place(index, 1, Slot { generation, ..UNUSED }, slot_count)?;
-            entities.free.extend((generation != 0).then_some(index));
+            if generation != 0 {
+                entities.free.push(index);
+            }
         }
         Ok(entities)
     }

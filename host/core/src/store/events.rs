@@ -123,7 +123,7 @@ impl World {
             self.eventful.push(ty);
         }
         queue.sent.reserve(1);
-        // SAFETY: there is room, and the caller's promise.
+        // SAFETY: there is room, and `value` is of the queue's type and is moved.
         unsafe { queue.sent.push(value) };
         Ok(())
     }

@@ -13,13 +13,13 @@ const MAX_PARKED: usize = 256;
 
 /// Bytes that move together, from an offset in one value to an offset in another.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Run {
+pub struct ByteRun {
     pub from: usize,
     pub to: usize,
     pub len: usize,
 }
 
-impl Run {
+impl ByteRun {
     /// Adds this to `runs`, as part of the last one if it continues that.
     pub fn join(self, runs: &mut Vec<Self>) {
         match runs.last_mut() {
@@ -39,7 +39,7 @@ impl Run {
 #[derive(Clone, Default)]
 pub struct Flat {
     /// From memory to the packed form.
-    pub runs: Vec<Run>,
+    pub runs: Vec<ByteRun>,
     pub packed_size: usize,
     limit: usize,
     /// The packed offsets of the leaves that not every pattern of bits is right for.
@@ -73,7 +73,7 @@ impl Flat {
     /// As [`of`](Self::of), for values that lie in memory as they are packed.
     pub fn of_packed(schema: &Schema) -> Option<Self> {
         let flat = Self::within(schema, MAX_PARKED)?;
-        Some(Self { runs: vec![Run { from: 0, to: 0, len: flat.packed_size }], ..flat })
+        Some(Self { runs: vec![ByteRun { from: 0, to: 0, len: flat.packed_size }], ..flat })
     }
 
     fn add(&mut self, schema: &Schema, node: u32, offset: usize) -> Option<()> {
@@ -102,7 +102,7 @@ impl Flat {
             _ => return None,
         };
         offset.checked_add(MAX_PACKED)?;
-        Run { from: offset, to: self.packed_size, len }.join(&mut self.runs);
+        ByteRun { from: offset, to: self.packed_size, len }.join(&mut self.runs);
         self.grow(len)
     }
 
@@ -140,14 +140,14 @@ pub struct Strided {
 ///
 /// # Safety
 /// The runs must lie within the values, and the two sides must not overlap.
-pub unsafe fn copy_runs(runs: &[Run], from: Strided, to: Strided, count: usize) {
+pub unsafe fn copy_runs(runs: &[ByteRun], from: Strided, to: Strided, count: usize) {
     /// Few enough rows to stay in the cache from one run to the next.
     const BLOCK: usize = 256;
 
-    if let [Run { from: 0, to: 0, len }] = *runs
+    if let [ByteRun { from: 0, to: 0, len }] = *runs
         && (len, len) == (from.stride, to.stride)
     {
-        // SAFETY: the caller's promise.
+        // SAFETY: both sides have `count` rows with no gaps, and do not overlap.
         return unsafe { to.first.copy_from_nonoverlapping(from.first, len * count) };
     }
     for start in (0..count).step_by(BLOCK) {
@@ -158,7 +158,8 @@ pub unsafe fn copy_runs(runs: &[Run], from: Strided, to: Strided, count: usize) 
         };
         for run in runs {
             let (from, to) = (at(from, run.from), at(to, run.to));
-            // SAFETY: the caller's promise. The pieces are no longer than the run.
+            // SAFETY: each run lies within a row on both sides, and the pieces are no longer than
+            // the run.
             unsafe {
                 match run.len {
                     17..=64 => (0..rows).for_each(|row| {
@@ -179,7 +180,7 @@ pub unsafe fn copy_runs(runs: &[Run], from: Strided, to: Strided, count: usize) 
 unsafe fn copy_pieces<const N: usize>(from: Strided, to: Strided, len: usize, rows: usize) {
     for offset in (0..len).step_by(N).map(|offset| offset.min(len - N)) {
         for row in 0..rows {
-            // SAFETY: the caller's promise.
+            // SAFETY: `offset + N` is at most `len`, which each row has on both sides.
             unsafe {
                 let piece =
                     from.first.add(row * from.stride + offset).cast::<MaybeUninit<[u8; N]>>();
@@ -203,7 +204,7 @@ pub unsafe fn copy_value(from: *const u8, to: *mut u8, size: usize) {
             to.add(size - N).copy_from_nonoverlapping(from.add(size - N), N);
         }
     }
-    // SAFETY: the caller's promise.
+    // SAFETY: both sides have `size` bytes and do not overlap, and no piece is longer than that.
     unsafe {
         match size {
             0 => {}

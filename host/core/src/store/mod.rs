@@ -27,7 +27,7 @@ pub use column::Column;
 pub use entities::{Entities, NONE, Owner, raw, show};
 pub use events::{EventClock, EventQueue, is_event_key};
 pub use fingerprint::Traits;
-pub use flat::Run;
+pub use flat::ByteRun;
 pub use hierarchy::Link;
 pub use loader::{Loaded, Loader};
 pub use parking::ParkedEntity;

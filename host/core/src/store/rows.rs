@@ -85,7 +85,8 @@ impl World {
             && let Some(table) = others.get_mut((target as usize).wrapping_sub(1))
         {
             for (part, &(column, _)) in empty.adding[edge].columns.iter().enumerate() {
-                // SAFETY: there is room, and the caller's promise.
+                // SAFETY: there is room, and `values` has one of each column's type, in the edge's
+                // order.
                 unsafe { table.columns[column as usize].push(*values.add(part)) };
             }
         }
@@ -137,7 +138,7 @@ impl World {
         }
         let first = slot(1, table.entities.len());
         self.entities.fill(first, count - reserved.len(), &mut table.entities);
-        // SAFETY: the caller's promise.
+        // SAFETY: each column has `count` values past its end.
         table.columns.iter_mut().for_each(|column| unsafe { column.set_len(len) });
         self.publish_rows(number);
         self.publish();
@@ -225,7 +226,7 @@ impl World {
         let Some(target) = known.map(|edge| edge.1).or_else(|| self.without(slot.table, ty)) else {
             return false;
         };
-        // SAFETY: the target lacks just this type, and the caller's promise.
+        // SAFETY: the target lacks just this type, and `out` has room for its value.
         unsafe { self.move_row(entity, slot, target, out) };
         true
     }
@@ -253,7 +254,8 @@ impl World {
             while to.types.get(next).is_some_and(|&other| other < ty) {
                 next += 1;
             }
-            // SAFETY: the row is there, the target has room, and the caller's promise.
+            // SAFETY: the row is there, the target has room, and so has `left` for the one value
+            // that the target may lack.
             unsafe {
                 if to.types.get(next) == Some(&ty) {
                     to.columns[next].push(column.at(slot.row as usize));

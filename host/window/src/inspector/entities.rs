@@ -124,7 +124,9 @@ impl Entities {
     ) {
         ui.horizontal(|ui| {
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-                out.extend(ui.button("Despawn").clicked().then_some(Action::Despawn(entity)));
+                if ui.button("Despawn").clicked() {
+                    out.push(Action::Despawn(entity));
+                }
                 ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
                     let name = RichText::new(name_of(&app.scene, entity));
                     ui.add(Label::new(name.heading().color(theme::BRIGHT)).truncate());

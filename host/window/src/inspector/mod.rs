@@ -134,7 +134,7 @@ pub struct Inspector {
     /// The status that it was last drawn with, while it is on the screen.
     drawn: Option<Status>,
     /// Whether it has been touched since.
-    stirred: bool,
+    needs_repaint: bool,
     /// When it changes by itself, as when a notice goes.
     due: Option<Instant>,
 }
@@ -147,18 +147,18 @@ impl Inspector {
 
     /// Opens or closes the panels.
     pub fn set_open(&mut self, open: bool) {
-        (self.open, self.stirred) = (open, true);
+        (self.open, self.needs_repaint) = (open, true);
     }
 
     /// Shows a message for a few seconds.
     pub fn notify(&mut self, notice: Message) {
         self.news.notify(notice);
-        self.stirred = true;
+        self.needs_repaint = true;
     }
 
     /// Shows these messages, in place of the former ones, until they are replaced.
     pub fn set_problems(&mut self, problems: Vec<Message>) {
-        self.stirred |= self.news.set_problems(problems);
+        self.needs_repaint |= self.news.set_problems(problems);
     }
 
     /// As [`Window::poll`], keeping from the game what is meant for the inspector.
@@ -176,7 +176,7 @@ impl Inspector {
                 return false;
             };
             let response = gui.offer(native, event);
-            self.stirred |= response.repaint;
+            self.needs_repaint |= response.repaint;
             response.consumed
         });
     }
@@ -210,7 +210,7 @@ impl Inspector {
         }
         if !(changed
             || window.is_stale()
-            || self.stirred
+            || self.needs_repaint
             || is_due
             || self.drawn.as_ref() != wanted)
         {
@@ -226,7 +226,7 @@ impl Inspector {
 
     fn draw(&mut self, window: &mut Window, app: &mut App, status: &Status) -> Vec<Action> {
         let mut actions = Vec::new();
-        (self.stirred, self.due) = (false, None);
+        (self.needs_repaint, self.due) = (false, None);
         if !self.open {
             self.panels.close(app);
         }

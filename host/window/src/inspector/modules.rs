@@ -41,12 +41,16 @@ fn show(ui: &mut Ui, module: &ModuleInfo, out: &mut Vec<Action>) {
             if module.path.is_some() {
                 let mut confirmed = |label, warning, action| {
                     ui.menu_button(label, |ui| {
-                        out.extend(ui.button(warning).clicked().then_some(action))
+                        if ui.button(warning).clicked() {
+                            out.push(action);
+                        }
                     });
                 };
                 confirmed("Remove", "Remove it, and all that it spawned", Action::Remove(name()));
                 confirmed("Reset", "Start its state afresh", Action::Reset(name()));
-                out.extend(ui.button("Reload").clicked().then(|| Action::Reload(name())));
+                if ui.button("Reload").clicked() {
+                    out.push(Action::Reload(name()));
+                }
             }
         });
     });

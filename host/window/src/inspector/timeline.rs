@@ -22,11 +22,15 @@ impl TimeBar {
         let (label, action) =
             if status.paused { ("Resume", Action::Resume) } else { ("Pause", Action::Pause) };
         let pause = Button::new(label).selected(status.paused).min_size(vec2(66.0, 0.0));
-        out.extend(ui.add(pause).clicked().then_some(action));
+        if ui.add(pause).clicked() {
+            out.push(action);
+        }
         if let Some(timeline) = &status.timeline {
             let back = ui.add_enabled(timeline.position > timeline.first, Button::new("Back"));
             let back = back.on_hover_text("One frame back");
-            out.extend(back.clicked().then(|| Action::Seek(timeline.position - 1)));
+            if back.clicked() {
+                out.push(Action::Seek(timeline.position - 1));
+            }
         }
         out.extend(
             ui.button("Step").on_hover_text("One frame on").clicked().then_some(Action::Step),
@@ -111,7 +115,9 @@ pub fn figure(ui: &mut Ui, width: f32, text: String) {
 pub fn fault_button(ui: &mut Ui, out: &mut Vec<Action>) {
     let button = ui.button(egui::RichText::new("Back to the fault").color(theme::BAD));
     let button = button.on_hover_text("Go to just before the last panic or crash");
-    out.extend(button.clicked().then_some(Action::BackToFault));
+    if button.clicked() {
+        out.push(Action::BackToFault);
+    }
 }
 
 fn usual_loop(&Timeline { first, last, position, seconds, .. }: &Timeline) -> RangeInclusive<u64> {

@@ -15,7 +15,7 @@ use super::views::{SHADOW_SIDE, ViewUniform, Viewer};
 use crate::Gpu;
 
 /// Instances that follow each other in an order and have one batch.
-type Run = (u32, Range<u32>);
+type InstanceRun = (u32, Range<u32>);
 
 /// What one camera draws.
 struct View<'a> {
@@ -23,7 +23,7 @@ struct View<'a> {
     /// Its top left pixel and its size.
     viewport: [Vec2; 2],
     has_shadows: bool,
-    blended: Vec<Run>,
+    blended: Vec<InstanceRun>,
 }
 
 /// What is drawn to, before it is resolved into the target.
@@ -181,7 +181,7 @@ impl Drawing<'_> {
         self.frame.batches.all.iter().filter(move |batch| layers.contains(batch.layer))
     }
 
-    fn in_order(&self, pass: &mut RenderPass<'_>, runs: &[Run]) {
+    fn in_order(&self, pass: &mut RenderPass<'_>, runs: &[InstanceRun]) {
         pass.set_vertex_buffer(0, self.painter.ordered.buffer.slice(..));
         for (batch, instances) in runs {
             for piece in &self.frame.batches.all[*batch as usize].blended {
@@ -248,7 +248,7 @@ fn back_to_front(frame: &Frame, viewer: &Viewer) -> Vec<Sorted> {
 }
 
 /// Adds the instances to `ordered`, and gives the runs that they make there.
-fn runs(sorted: &[Sorted], ordered: &mut Vec<u32>) -> Vec<Run> {
+fn runs(sorted: &[Sorted], ordered: &mut Vec<u32>) -> Vec<InstanceRun> {
     let run = |alike: &[Sorted]| {
         let start = ordered.len() as u32;
         ordered.extend(alike.iter().map(|it| it.instance));

@@ -80,7 +80,9 @@ fn configuration(surface: &wgpu::Surface<'_>, gpu: &Gpu) -> Option<wgpu::Surface
 
     let mut config = surface.get_default_config(&gpu.adapter, 1, 1)?;
     config.format = formats.find(|format| offered.formats.contains(format))?;
-    config.view_formats.extend((!config.format.is_srgb()).then(|| config.format.add_srgb_suffix()));
+    if !config.format.is_srgb() {
+        config.view_formats.push(config.format.add_srgb_suffix());
+    }
     // The host's clock sets the pace. A mailbox neither tears nor holds it up.
     config.present_mode = match offered.present_modes.contains(&PresentMode::Mailbox) {
         true => PresentMode::Mailbox,

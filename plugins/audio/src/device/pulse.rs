@@ -68,10 +68,10 @@ struct Server {
     version: u16,
 }
 
-type Outcome<T = ()> = Result<T, ProtocolError>;
+type PulseResult<T = ()> = Result<T, ProtocolError>;
 
 impl Server {
-    fn play(mut self, sample_rate: u32, mut render: impl FnMut(&mut [[f32; 2]])) -> Outcome {
+    fn play(mut self, sample_rate: u32, mut render: impl FnMut(&mut [[f32; 2]])) -> PulseResult {
         let stream = self.create_stream(sample_rate)?;
         let (mut frames, mut bytes) = ([[0.0; 2]; BLOCK], Vec::new());
         let mut wanted = stream.requested_bytes as usize;
@@ -94,7 +94,7 @@ impl Server {
         }
     }
 
-    fn create_stream(&mut self, sample_rate: u32) -> Outcome<CreatePlaybackStreamReply> {
+    fn create_stream(&mut self, sample_rate: u32) -> PulseResult<CreatePlaybackStreamReply> {
         let cookie = pulseaudio::cookie_path_from_env().and_then(|path| std::fs::read(path).ok());
         let reply: AuthReply = self.ask(Command::Auth(AuthParams {
             version: self.version,
@@ -123,7 +123,7 @@ impl Server {
         }))
     }
 
-    fn ask<R: CommandReply>(&mut self, command: Command) -> Outcome<R> {
+    fn ask<R: CommandReply>(&mut self, command: Command) -> PulseResult<R> {
         protocol::write_command_message(self.socket.get_mut(), 0, &command, self.version)?;
         loop {
             match protocol::read_reply_message(&mut &self.receive()?[..], self.version) {
@@ -134,7 +134,7 @@ impl Server {
     }
 
     /// One whole message, so that the next is found whatever is made of this one.
-    fn receive(&mut self) -> Outcome<Vec<u8>> {
+    fn receive(&mut self) -> PulseResult<Vec<u8>> {
         let mut message = vec![0; protocol::DESCRIPTOR_SIZE];
         self.socket.read_exact(&mut message)?;
         let length = protocol::read_descriptor(&mut &message[..])?.length;

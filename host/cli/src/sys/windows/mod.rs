@@ -40,7 +40,7 @@ fn check(result: windows_sys::core::BOOL) -> io::Result<()> {
 /// The handle must have no other owner.
 #[allow(unsafe_code)]
 unsafe fn own(handle: HANDLE) -> io::Result<OwnedHandle> {
-    // SAFETY: the caller's promise.
+    // SAFETY: the handle has no other owner.
     unsafe { HandleOrNull::from_raw_handle(handle) }
         .try_into()
         .map_err(|_| io::Error::last_os_error())

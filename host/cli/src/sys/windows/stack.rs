@@ -48,7 +48,8 @@ pub(super) unsafe fn write_stack(
             write_frame(out, module, address - module.addr());
         }
         let (mut base, mut data, mut start) = (0, ptr::null_mut(), 0);
-        // SAFETY: the caller's promise. Only the innermost function can lack an entry, and then
+        // SAFETY: the context is that of a stack which stands still. Only the innermost function
+        // can lack an entry, and then
         // has its return address on top of the stack.
         unsafe {
             let function = RtlLookupFunctionEntry(frame.Rip, &raw mut base, ptr::null_mut());

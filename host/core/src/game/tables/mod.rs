@@ -107,7 +107,7 @@ unsafe fn respond<A: Answer>(
     context: Context,
     body: impl FnOnce(&Game, &Build) -> Result<A, Error>,
 ) -> Status {
-    // SAFETY: the caller's promise.
+    // SAFETY: the context is one that this host gave to a build which is calling now.
     let (game, build) = unsafe { caller(context) };
     game.touched.set(true);
     match catch_unwind(AssertUnwindSafe(|| body(game, build))) {
@@ -180,7 +180,7 @@ use send;
 /// # Safety
 /// The call that the sink was passed to must not have returned.
 unsafe fn put(out: Sink, value: &impl Reflect) -> bool {
-    // SAFETY: the caller's promise.
+    // SAFETY: the sink's call has not returned.
     unsafe { out.put(&pack(value)) };
     true
 }

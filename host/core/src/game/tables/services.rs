@@ -54,7 +54,8 @@ table! {
 /// They must be being handed over by `build`.
 unsafe fn signature(types: [TypeDesc; 2], build: &Build) -> Result<Signature, Error> {
     let [request, reply] = types.map(|desc| {
-        // SAFETY: the caller's promise.
+        // SAFETY: `build` is handing the description over, so it is valid and its code is that
+        // build's.
         let (code, schema) = unsafe { TypeCode::new(desc, None, build.origin()) }?;
         Repr::of(code, schema)
     });

@@ -69,7 +69,7 @@ pub struct System {
     priority: i32,
     pub added: u64,
     constraints: Vec<Constraint>,
-    pub run: Rc<Run>,
+    pub run: Rc<SystemBody>,
     pub condition: Option<Callback>,
     pub on_register: Option<Callback>,
     pub on_unregister: Option<Callback>,
@@ -87,7 +87,7 @@ impl System {
 }
 
 /// What a system runs: its own closure, or another module's replacement for it.
-pub struct Run {
+pub struct SystemBody {
     pub callback: Callback,
     pub build: Weak<Build>,
     pub site: &'static CodeSite,

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use rekindle_api::Schedule as Phase;
 
 use super::order::Problem;
-use super::{Run, System, resolve};
+use super::{System, SystemBody, resolve};
 use crate::code::Direct;
 use crate::code::activity::CodeSite;
 use crate::modules::{Build, Modules};
@@ -25,7 +25,7 @@ pub struct Steps {
     /// The inner loop reads only these.
     pub steps: Vec<Step>,
     /// What keeps each step's closure.
-    pub owners: Vec<(Rc<System>, Rc<Run>)>,
+    pub owners: Vec<(Rc<System>, Rc<SystemBody>)>,
     /// The positions of the steps that take more than a call, in rising order.
     pub slow_steps: Vec<usize>,
 }
@@ -69,12 +69,12 @@ impl Modules {
     }
 
     /// What a system runs now, if it may run.
-    pub fn run_of(&self, system: &System) -> Option<Rc<Run>> {
+    pub fn run_of(&self, system: &System) -> Option<Rc<SystemBody>> {
         self.run_under(system, &self.builds())
     }
 
     /// The same, given all builds, or none if none has removed or replaced systems.
-    fn run_under(&self, system: &System, builds: &[Rc<Build>]) -> Option<Rc<Run>> {
+    fn run_under(&self, system: &System, builds: &[Rc<Build>]) -> Option<Rc<SystemBody>> {
         let due = system.registered.get().is_some() || system.on_register.is_none();
         let off = self.schedule.switches.is_off(system);
         if system.removed.get() || !due || off || !system.build()?.is_running() {

@@ -8,7 +8,7 @@ use rekindle_api::__host::Writer;
 use rekindle_api::{Error, ErrorKind, Reflect, Schedule as Phase, SystemInfo};
 
 use super::order::Order;
-use super::{NewSystem, Run, System, find_system, resolve};
+use super::{NewSystem, System, SystemBody, find_system, resolve};
 use crate::code::Callback;
 use crate::code::activity::Stage;
 use crate::modules::{Build, Modules};
@@ -265,8 +265,8 @@ impl Modules {
     }
 }
 
-fn run_of(build: &Build, name: &str, callback: Callback) -> Rc<Run> {
-    Rc::new(Run { callback, build: build.weak(), site: build.site(name, Stage::Running) })
+fn run_of(build: &Build, name: &str, callback: Callback) -> Rc<SystemBody> {
+    Rc::new(SystemBody { callback, build: build.weak(), site: build.site(name, Stage::Running) })
 }
 
 fn frozen_by(build: &Build) -> Result<(), Error> {

@@ -138,7 +138,9 @@ impl std::ops::IndexMut<TypeIndex> for Registry {
 /// Adds a module to a small set, and says whether it is new there.
 pub fn include(modules: &mut Vec<ModuleId>, module: ModuleId) -> bool {
     let new = !modules.contains(&module);
-    modules.extend(new.then_some(module));
+    if new {
+        modules.push(module);
+    }
     new
 }
 

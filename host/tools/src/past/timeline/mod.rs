@@ -357,7 +357,9 @@ impl Timeline {
         for (age, segment) in self.segments.iter().rev().enumerate() {
             bytes += if age < count { segment.snapshot.len() } else { 0 };
             let recent = age == 0 || (age < count && bytes <= budget);
-            kept.extend((recent || self.is_marked(segment)).then_some(segment));
+            if recent || self.is_marked(segment) {
+                kept.push(segment);
+            }
         }
         kept.reverse();
         let outcome = mirror.keep(&kept, &self.marks);

@@ -63,7 +63,7 @@ impl<T> Opened<T> {
 /// # Safety
 /// The code that this runs must be sound.
 pub unsafe fn dlopen(path: &Path, advice: &Advice) -> Result<Library, String> {
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller answers for the constructors that this runs.
     unsafe { Library::open(Some(path), RTLD_NOW | RTLD_LOCAL) }.map_err(|it| explain(&it, advice))
 }
 

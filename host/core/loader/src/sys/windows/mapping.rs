@@ -131,7 +131,7 @@ unsafe fn thread_callbacks(contents: &Contents, base: usize) -> Vec<ThreadCallba
 /// # Safety
 /// The library that `contents` describes must be mapped at `base`.
 unsafe fn redirect(contents: &Contents, base: usize) -> io::Result<()> {
-    // SAFETY: the caller's promise.
+    // SAFETY: the library is mapped at `base`.
     unsafe { patch_imports(&contents.hooks, base) }?;
     for code in &contents.code {
         let start = base + code.start;
@@ -159,7 +159,7 @@ unsafe fn patch_imports(list: &[(usize, usize)], base: usize) -> io::Result<()> 
 /// The address must be mapped, and have a use for these bytes.
 unsafe fn patch(address: usize, bytes: &[u8]) -> io::Result<()> {
     let (place, mut access) = (ptr::with_exposed_provenance_mut::<c_void>(address), 0);
-    // SAFETY: the caller's promise. The page loses no access meanwhile, and this way of writing
+    // SAFETY: the address is mapped. The page loses no access meanwhile, and this way of writing
     // also clears the processor's cache of instructions.
     unsafe {
         check(VirtualProtect(place, bytes.len(), PAGE_EXECUTE_READWRITE, &raw mut access))?;

@@ -122,7 +122,8 @@ pub unsafe fn destroy_fiber_locals(image: &Arc<Usage>) {
         .filter_map(|(slot, it)| Some((*slot, it.destructor?)))
         .collect();
     for (slot, destroy) in slots {
-        // SAFETY: the caller's promise. The slot is emptied first, so the value is destroyed once.
+        // SAFETY: the image that has the destructor is still mapped. The slot is emptied first, so
+        // the value is destroyed once.
         unsafe {
             let value = FlsGetValue(slot);
             if !value.is_null() && FlsSetValue(slot, ptr::null()) != 0 {
