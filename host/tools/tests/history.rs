@@ -70,7 +70,9 @@ impl Session {
         choose(&mut history);
         let mut host = DevHost::new(app, options, history, |_| {}).unwrap();
         host.start().unwrap();
-        Self { host, folder }
+        let mut session = Self { host, folder };
+        session.ask("pause", json!({}));
+        session
     }
 
     /// Carries out a request of the control protocol.
@@ -215,6 +217,7 @@ fn a_recording_is_verified_by_another_host() {
     let replay = |build| {
         let mut replay =
             Session::new(build, |it| (it.replay, it.verify) = (Some(file.clone()), true));
+        replay.ask("resume", json!({}));
         while replay.host.exit_code()?.is_none() {
             replay.host.turn(std::time::Instant::now())?;
         }

@@ -98,9 +98,7 @@ impl Log for Logger {
         match record.module_path().unwrap_or_default() {
             _ if !self.enabled(record.metadata()) => {}
             // A panic with no caller to return to, as in `suspend` or in a `Drop`.
-            "rekindle::boundary::failure" => {
-                find(Verdict::Failed, format!("in `{module}`, {message}"))
-            }
+            "rekindle::code::failure" => find(Verdict::Failed, format!("in `{module}`, {message}")),
             // The last step asks for the same.
             "rekindle_loader::retire" => {}
             _ => find(Verdict::Warning, format!("`{module}` logged: {message}")),

@@ -53,8 +53,10 @@ fn a_native_library_is_found_and_an_edit_to_it_runs() {
 
     let at_loading = format!("__attribute__((constructor)) static void fail(void) {{ {crash}; }}");
     project.write("answer.c", at_loading + "int answer(void) { return 0; }");
-    host.wait("rejected");
-    host.wait("recovered");
+    // The next process says it again, once it has looked at the file.
+    for event in ["rejected", "recovered", "rejected"] {
+        host.wait(event);
+    }
     project.write("answer.c", "int answer(void) { return 2; }");
     host.skip_events();
     hear(&mut host, "12");
@@ -130,6 +132,7 @@ fn the_game_has_cargos_variables_and_follows_their_edits() {
     project.write(".cargo/more/last.toml", "env.GREETING = 'included'");
     project.write(".cargo/config.toml", "include = ['first.toml', { path = 'more/last.toml' }]");
     hear(&mut host, &format!("included with-variables {}", dir.display()));
+    project.write(".cargo/first.toml", "");
     project.write(".cargo/more/last.toml", "env.GREETING = { value = 'art', relative = true }");
     let art = dir.join(".cargo/art");
     hear(&mut host, &format!("{} with-variables {}", art.display(), dir.display()));

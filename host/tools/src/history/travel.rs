@@ -73,6 +73,9 @@ impl History {
     ) -> Result<u64> {
         let now = Backdrop::of(&mut runner.app);
         let timeline = self.timeline()?;
+        if let Some(start) = chosen(timeline).map(|segment| segment.label.start) {
+            timeline.upgrade_from(&mut runner.app, start);
+        }
         let segment = chosen(timeline).context("the history no longer has that moment")?;
         let (start, mut backdrop) = (segment.label.start, segment.backdrop.clone());
         match faults {

@@ -6,9 +6,11 @@
 use std::ffi::{c_int, c_void};
 use std::fs::File;
 use std::path::Path;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, OnceLock};
 use std::{io, mem, ptr};
+
+use corosensei::stack::DefaultStack;
 
 use super::kernel::{self, write_stack};
 use crate::sys::process_end::{LAST_WORDS, ProcessEnd, is_exit_expected};
@@ -35,6 +37,9 @@ struct Catcher {
     process: u32,
     stack: File,
     report: fn(ProcessEnd),
+    /// Where the last words are written from. The signal stack that Rust gives a thread has no room for
+    /// that, once a processor with wide registers has saved them there.
+    room: Mutex<DefaultStack>,
 }
 
 /// Calls `report` on the thread of the first fault, and then writes that thread's stack to a
@@ -42,7 +47,8 @@ struct Catcher {
 ///
 /// Call it once, on the main thread.
 pub fn catch_process_ends(stack: &Path, report: fn(ProcessEnd)) -> io::Result<()> {
-    let catcher = Catcher { process: std::process::id(), stack: File::create(stack)?, report };
+    let (stack, room) = (File::create(stack)?, Mutex::new(DefaultStack::new(SPARE_STACK)?));
+    let catcher = Catcher { process: std::process::id(), stack, report, room };
     CATCHER.get_or_init(|| catcher);
     let spare = Box::leak(Box::<[u8]>::new_uninit_slice(SPARE_STACK));
     let spare =
@@ -90,8 +96,16 @@ impl Catcher {
         }
         // SAFETY: it has no preconditions. The alarm ends the process if walking the stack hangs.
         unsafe { libc::alarm(LAST_WORDS.as_secs() as u32) };
-        (self.report)(process_end);
-        write_stack(&self.stack, context);
+        self.with_room(|| {
+            (self.report)(process_end);
+            write_stack(&self.stack, context);
+        });
+    }
+
+    fn with_room(&self, work: impl FnOnce()) {
+        if let Ok(mut room) = self.room.try_lock() {
+            corosensei::on_stack(&mut *room, work);
+        }
     }
 }
 
@@ -116,7 +130,7 @@ extern "C" fn on_signal(signal: c_int, info: *mut libc::siginfo_t, context: *mut
                 && kernel::stack_pointer(context).abs_diff(address) < NEAR_STACK;
             if signal == libc::SIGTRAP && ENDING.load(Ordering::SeqCst) {
                 // From `abandon`.
-                write_stack(&catcher.stack, Some(context));
+                catcher.with_room(|| write_stack(&catcher.stack, Some(context)));
             } else if overflow {
                 catcher.record(ProcessEnd::Crash("stack overflow"), Some(context));
             } else if let Some((_, text)) = FATAL.iter().find(|fatal| fatal.0 == signal) {

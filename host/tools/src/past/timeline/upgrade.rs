@@ -11,6 +11,7 @@ use serde_json::Value as Json;
 use super::Timeline;
 use crate::Edit;
 use crate::json;
+use crate::past::Segment;
 use crate::past::pages::{Index, Pager};
 
 /// How many renamings are remembered for the edits of the past.
@@ -97,6 +98,16 @@ impl Timeline {
             }
         }
         self.upgraded == self.marks.migrations
+    }
+
+    /// Upgrades the segments that start at a position or later, which are about to be played.
+    pub fn upgrade_from(&mut self, app: &mut App, start: u64) {
+        let migrations = self.marks.migrations;
+        let is_due = |it: &Segment| it.label.migrations != migrations && it.label.start >= start;
+        while let Some(at) = self.segments.iter().rposition(is_due) {
+            app.host().activity().progress().beat();
+            self.upgrade_segment(app, at);
+        }
     }
 
     fn upgrade_segment(&mut self, app: &mut App, at: usize) {
