@@ -64,7 +64,7 @@ pub use runner::{console, event};
 #[doc(hidden)]
 pub use {
     assets::AssetStanding,
-    code::activity::{Activity, CodeSite, Job, Progress, Stage},
+    code::activity::{Activity, BuildStatus, CodeSite, Job, Progress},
     nearest::nearest,
     runner::{Frontend, Headless, LiveSettings, Pace, USUAL_LOG},
     snapshot::Outline,

@@ -22,7 +22,7 @@ pub struct Dev {
     /// Whether cargo's diagnostics go out only as events.
     json: bool,
     watch: bool,
-    /// With what each build has made, or `None` for one that failed.
+    /// The builder, and the channel of its results, in which `None` is a failed build.
     builder: Option<(Builder, Receiver<Option<Built>>)>,
     /// A supervisor has these too, and so puts the terminal back however the game ends.
     keys: Option<Keys>,

@@ -166,7 +166,8 @@ impl Process {
 
     /// Carries out a request, and replies once it has taken effect and would outlast a crash.
     fn serve(&mut self, request: Request) {
-        // The others change no value, or take a checkpoint anyway.
+        // Edits and reloads are answered after a checkpoint. Other commands change no value, or take
+        // their own.
         let edits = request.command.is_edit() || matches!(request.command, Command::Reload { .. });
         match self.carry_out(request) {
             Some(answer) if edits => self.keeper.send_once_saved(&mut self.host, answer),
@@ -194,10 +195,10 @@ impl Process {
         let changes = self.host.take_changes();
         self.renewer.follow(&changes, self.host.history.bytes());
         self.keeper.follow(&mut self.host, &changes);
-        if changes.extent != Extent::Nothing {
+        if changes.extent != Extent::Unchanged {
             self.required.note_change();
         }
-        if changes.extent != Extent::Nothing || changes.has_new_assets {
+        if changes.extent != Extent::Unchanged || changes.has_new_assets {
             self.screen.note_change();
         }
     }

@@ -102,7 +102,7 @@ impl Process {
         runner.start_as_loaded();
         self.required.check(&runner.app, Instant::now())?;
         self.keeper.begin(&mut runner.app)?;
-        self.host.settle(if was_ready { Extent::Something } else { Extent::Everything });
+        self.host.settle(if was_ready { Extent::Edited } else { Extent::Replaced });
         self.follow_changes();
         self.host.start_history()?;
         self.follow_changes();

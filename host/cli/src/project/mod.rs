@@ -1,5 +1,6 @@
 //! Cargo projects: making one, finding its plugins, building them on every save, and exporting.
 
+mod api_source;
 mod builder;
 mod cargo;
 mod config;
@@ -8,7 +9,6 @@ mod export;
 mod inputs;
 mod lock;
 mod new;
-mod origin;
 mod run;
 mod variables;
 mod workspace;

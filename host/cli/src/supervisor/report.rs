@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::thread::Thread;
 use std::time::Duration;
 
-use rekindle::{Activity, CodeSite, Job, Stage};
+use rekindle::{Activity, BuildStatus, CodeSite, Job};
 use serde::{Deserialize, Serialize};
 
 use super::Session;
@@ -76,7 +76,7 @@ impl Suspect<'static> {
         Some(Self {
             module: site.module.as_str().into(),
             what: site.what.as_str().into(),
-            leaving: matches!(site.stage, Stage::Leaving),
+            leaving: matches!(site.status, BuildStatus::Leaving),
             source: site.path.as_deref()?.into(),
             newcomer: activity.newcomer(site),
             build: None,

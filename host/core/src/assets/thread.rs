@@ -10,7 +10,7 @@ use rekindle_api::__host::{Attachment, take_attachment};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::changes::digest_of;
-use crate::code::activity::{Activity, CodeSite, JobCell, Stage};
+use crate::code::activity::{Activity, BuildStatus, CodeSite, JobCell};
 use crate::code::failure;
 use crate::store::{Loaded, Loader};
 
@@ -135,7 +135,8 @@ pub fn run(job: &Job, activity: &Activity, cell: &JobCell) -> Reading {
     if Some(hash) == job.hash {
         return Reading::Needless;
     }
-    let site = CodeSite::intern(&module, CodeSite::LOADER, Stage::Running, loader.origin.path());
+    let site =
+        CodeSite::intern(&module, CodeSite::LOADER, BuildStatus::Running, loader.origin.path());
     activity.0.asset.lock().unwrap_or_else(PoisonError::into_inner).clone_from(&job.path);
     cell.begin(site, loader.origin.code_hash(), file.len() as u64);
     let loaded = loader.load(&file).map(|value| (digest_of(value.column(), hash), value));

@@ -9,7 +9,7 @@ use rekindle_api::__host::unpack;
 use rekindle_api::Error;
 use rekindle_api::schema::Schema;
 
-use super::activity::{CodeSite, Stage, as_type_code};
+use super::activity::{BuildStatus, CodeSite, as_type_code};
 use super::failure::check;
 use super::{Failure, Origin};
 
@@ -85,7 +85,7 @@ impl TypeCode {
     ) -> Result<bool, Failure> {
         let origin = &self.origin;
         let site = self.doings[task as usize].get_or_init(|| {
-            CodeSite::intern(&origin.module, task.name(), Stage::Running, origin.path())
+            CodeSite::intern(&origin.module, task.name(), BuildStatus::Running, origin.path())
         });
         let bytes = self.most_packed.load(Relaxed).max(self.largest.saturating_mul(count as u64));
         check(as_type_code(site, origin.code_hash(), bytes, call))

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use rekindle_api::{Error, ErrorKind};
 
 use super::Exclusive;
-use crate::code::activity::Stage;
+use crate::code::activity::BuildStatus;
 use crate::modules::schedule::{NewSystem, System};
 use crate::modules::{Build, fault_of, log_fault};
 use crate::notice::Fault;
@@ -114,7 +114,7 @@ impl Exclusive<'_> {
             && let Some(hook) = &system.on_unregister
             && let Some(build) = system.build().filter(|build| !build.gone.get())
         {
-            let site = build.site(system.label(), Stage::Leaving);
+            let site = build.site(system.label(), BuildStatus::Leaving);
             if let Err(failure) = self.activity.0.frame.during(site, || hook.call(self.proof)) {
                 failure.log(build.name(), &format!("the unregister hook of `{}`", system.label()));
             }

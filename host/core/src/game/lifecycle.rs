@@ -10,7 +10,7 @@ use super::transaction::Request;
 use super::{Exclusive, Game};
 use crate::cell_guard::CellGuard;
 use crate::code::Instance;
-use crate::code::activity::Stage::{Leaving, Running};
+use crate::code::activity::BuildStatus::{Leaving, Running};
 use crate::modules::{Build, Mark, Rank, fault_of, log_fault};
 use crate::notice::Fault;
 use crate::state::State;

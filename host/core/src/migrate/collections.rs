@@ -51,7 +51,7 @@ impl<'a> Run<'a> {
         let (&How::Items(before, now, item), (old, new)) = (&step.how, self.schemas()) else {
             return Ok(false);
         };
-        let item = &self.plan.steps[item];
+        let item = &self.migration.steps[item];
         let (Some(base), Some(declared)) = (part.base, part.template) else { return Ok(false) };
         if (before != Count::One && now != Count::One) || !self.merges_by_fields(item) {
             return Ok(false);
@@ -89,7 +89,7 @@ impl<'a> Run<'a> {
         if self.is_blank_to_blank(step, part)? {
             return Ok(None);
         }
-        let step = &self.plan.steps[item];
+        let step = &self.migration.steps[item];
         let values = unlist(old, before, &[step.old], part.value)?;
         let len = match (before, now, values.len()) {
             (Count::Fixed(_), Count::Fixed(len), _) => len as usize,
@@ -131,14 +131,14 @@ impl<'a> Run<'a> {
             return Ok(false);
         };
         let both_arrays = matches!((before, now), (Count::Fixed(_), Count::Fixed(_)));
-        if before == now || both_arrays || !self.plan.is_default(step.new, template) {
+        if before == now || both_arrays || !self.migration.is_default(step.new, template) {
             return Ok(false);
         }
-        let item = &self.plan.steps[item];
-        let values = unlist(&self.plan.old, before, &[item.old], part.value)?;
+        let item = &self.migration.steps[item];
+        let values = unlist(&self.migration.old, before, &[item.old], part.value)?;
         let is_blank = |value: &&[u8]| {
             value.iter().all(|&byte| byte == 0)
-                || (item.same && self.plan.is_default(item.new, value))
+                || (item.same && self.migration.is_default(item.new, value))
         };
         Ok(values.iter().all(is_blank))
     }
@@ -191,15 +191,17 @@ impl<'a> Run<'a> {
         for at in (items.len..items.values.len()).filter(|_| self.subject.has_pieces()) {
             let (role, value) = (Role::Item(at.to_string()), items.values[at]);
             let inner = items.pieces.get_mut(at).map(std::mem::take).unwrap_or_default();
-            own.put_member(Piece::new(role, &self.plan.old, items.step.old, value), inner);
+            own.put_member(Piece::new(role, &self.migration.old, items.step.old, value), inner);
         }
     }
 
     /// Converts a set or a map, whose entries have a part for each step. It fails if keys collide.
     pub(super) fn entries(&mut self, steps: &[usize], part: Part<'_>, own: &mut Pieces) -> Fit {
         let ((old, new), earlier) = (self.schemas(), (self.misfits.len(), self.remarks.len()));
-        let (before, now): (Vec<_>, Vec<_>) =
-            steps.iter().map(|&at| (self.plan.steps[at].old, self.plan.steps[at].new)).unzip();
+        let (before, now): (Vec<_>, Vec<_>) = steps
+            .iter()
+            .map(|&at| (self.migration.steps[at].old, self.migration.steps[at].new))
+            .unzip();
         let templates =
             part.template.map_or(Ok(Vec::new()), |all| unlist(new, Count::List, &now, all))?;
         let template_of: FxHashMap<_, _> =
@@ -221,7 +223,7 @@ impl<'a> Run<'a> {
                 _ => template_of.get(&*parts[at - 1]),
             };
             let entry = Part::of(value, template.copied());
-            self.value(&self.plan.steps[steps[side]], entry, &mut pieces)?;
+            self.value(&self.migration.steps[steps[side]], entry, &mut pieces)?;
             parts.push(self.out.bytes.split_off(start));
             next.put_within(pieces, || hop(&parts[at - side]));
         }

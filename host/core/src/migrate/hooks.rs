@@ -69,7 +69,11 @@ impl Run<'_> {
                     true => made.clone(),
                     false => self.hooked_base(step, part.value, base, declared)?,
                 };
-                let same = self.plan.way_from(&self.plan.target.schema, step.new, step.new);
+                let same = self.migration.migration_from(
+                    &self.migration.target.schema,
+                    step.new,
+                    step.new,
+                );
                 let part = Part { value: &made, base: Some(&base), ..part };
                 let (merged, carried) =
                     self.aside(&same, &same.steps[0], self.subject, part, Pieces::default())?;
@@ -95,7 +99,7 @@ impl Run<'_> {
         base: &[u8],
         declared: &[u8],
     ) -> Result<Vec<u8>, Error> {
-        let hooked = self.convert_initial(self.plan, step, base, declared)?.0;
+        let hooked = self.convert_initial(self.migration, step, base, declared)?.0;
         let (How::Struct(map), (Some(usual), misfits)) =
             (&step.how, self.dry_run(step, Part::of(base, Some(declared)))?)
         else {
@@ -142,7 +146,7 @@ impl Run<'_> {
         let mut own = pieces.clone().take_present();
         let mut within = own.take_within_fields(before);
         for (at, source) in map.sources.iter().enumerate() {
-            let Some((from, step)) = source.map(|(from, step)| (from, &self.plan.steps[step]))
+            let Some((from, step)) = source.map(|(from, step)| (from, &self.migration.steps[step]))
             else {
                 continue;
             };
@@ -162,9 +166,9 @@ impl Run<'_> {
             let (Field { name, node, .. }, Part { value, base, .. }) =
                 (&before[from], part_at(from));
             let role = if base == Some(value) { Role::Untouched } else { Role::Member };
-            let piece = Piece::new(role(name.clone()), &self.plan.old, *node, value);
+            let piece = Piece::new(role(name.clone()), &self.migration.old, *node, value);
             own.park(piece, std::mem::take(&mut within[from]));
-            self.plan.count(note);
+            self.migration.count(note);
         }
         Ok(own)
     }
@@ -172,7 +176,7 @@ impl Run<'_> {
     /// What the hook of a node, or its serde code, makes of an old value.
     pub(super) fn run_hook(&self, step: &Step, value: &[u8]) -> Result<Option<Vec<u8>>, Error> {
         let (old, node) = (self.schemas().0, self.schemas().1.node(step.new));
-        let Some(code) = self.plan.target.code() else { return Ok(None) };
+        let Some(code) = self.migration.target.code() else { return Ok(None) };
         let value = old.read(step.old, &mut Reader::new(value)).and_then(|old| pack_value(&old));
         let value = value.map_err(|error| {
             let name = node.short_name();
@@ -216,7 +220,7 @@ impl Run<'_> {
         let subject =
             if self.subject.follows_template() { Subject::Initial } else { Subject::Message };
         let mut out = Writer::default();
-        let mut run = Run::new(self.plan, subject, &mut out);
+        let mut run = Run::new(self.migration, subject, &mut out);
         let fits = run.by_the_rules(step, Part { base: None, ..part }, &mut Pieces::default())?;
         let misfits = run.misfits;
         Ok((fits.then_some(out.bytes), misfits))

@@ -121,8 +121,8 @@ impl Run<'_> {
 
     /// Whether a live part is still equal to its base.
     pub(super) fn is_untouched(&self, step: &Step, part: Part<'_>) -> bool {
-        let hash = |value| digest(&self.plan.old, step.old, value, Order::Counts);
-        let may_differ_in_order = self.plan.target.traits.serde;
+        let hash = |value| digest(&self.migration.old, step.old, value, Order::Counts);
+        let may_differ_in_order = self.migration.target.traits.serde;
         part.base.is_some_and(|base| {
             base == part.value || (may_differ_in_order && hash(base) == hash(part.value))
         })
@@ -133,13 +133,15 @@ impl Run<'_> {
         if step.verbatim {
             return Ok(verdict(base == declared));
         }
-        let (converted, carried) = self.convert_initial(self.plan, step, base, declared)?;
+        let (converted, carried) = self.convert_initial(self.migration, step, base, declared)?;
         if carried.misfits.is_empty() {
             return Ok(verdict(converted == declared));
         }
         // A new initial value that the old type could have had is another one than it did have.
-        let (old, new) = (Repr::packed(Arc::clone(&self.plan.old)), &self.plan.target.schema);
-        let back = Migration::of_nodes(new, step.new, &old, step.old, self.plan.renamings.clone());
+        let (old, new) =
+            (Repr::packed(Arc::clone(&self.migration.old)), &self.migration.target.schema);
+        let back =
+            Migration::of_nodes(new, step.new, &old, step.old, self.migration.renamings.clone());
         Ok(match self.convert_initial(&back, &back.steps[0], declared, base) {
             Ok((converted, carried)) if carried.misfits.is_empty() && converted != base => {
                 Comparison::Edited
@@ -150,19 +152,25 @@ impl Run<'_> {
 
     pub(super) fn convert_initial(
         &self,
-        plan: &Migration,
+        migration: &Migration,
         step: &Step,
         value: &[u8],
         template: &[u8],
     ) -> Result<(Vec<u8>, super::Carried), Error> {
-        self.aside(plan, step, Subject::Initial, Part::of(value, Some(template)), Pieces::default())
+        self.aside(
+            migration,
+            step,
+            Subject::Initial,
+            Part::of(value, Some(template)),
+            Pieces::default(),
+        )
     }
 
     /// Whether two values of a `serde` field are equal. The order of a list counts, and that of a
     /// set does not, but serde writes both alike.
     pub(super) fn same_serde(&self, node: u32, one: &[u8], other: &[u8]) -> bool {
         let equal = |order| {
-            let hash = |value| digest(&self.plan.target.schema, node, value, order);
+            let hash = |value| digest(&self.migration.target.schema, node, value, order);
             hash(one) == hash(other)
         };
         one == other || equal(Order::Counts) || (equal(Order::Ignored) && self.order_is_by_chance())
@@ -170,7 +178,9 @@ impl Run<'_> {
 
     /// Whether the initial value comes out in other orders when it is unpacked and packed again.
     fn order_is_by_chance(&self) -> bool {
-        let (Some(declared), target) = (self.declared, &self.plan.target) else { return false };
+        let (Some(declared), target) = (self.declared, &self.migration.target) else {
+            return false;
+        };
         let hash = |value: &[u8]| digest(&target.schema, 0, value, Order::Counts);
         let again = || Column::decode_copy(target, declared, 1).and_then(|value| value.packed());
         let first = hash(declared);

@@ -63,8 +63,8 @@ pub struct Migration {
     /// By node of the target.
     defaults: Vec<OnceCell<defaults::Default>>,
     notes: Vec<notes::Note>,
-    /// The ways from other schemas' nodes to the target's, by the address of such a schema.
-    side_ways: RefCell<FxHashMap<(usize, u32, u32), Rc<Migration>>>,
+    /// The migrations from parked pieces' schemas to the target, by such a schema's address and two nodes.
+    side_migrations: RefCell<FxHashMap<(usize, u32, u32), Rc<Migration>>>,
 }
 
 /// How one node of the old schema becomes one of the new.
@@ -78,7 +78,7 @@ struct Step {
     verbatim: bool,
 }
 
-/// Numbers are indices of steps.
+/// How a step converts. Each `usize` of `Boxed`, `Items` and `Map` is an index into [`Migration::steps`].
 enum How {
     Copy,
     Number,
@@ -140,12 +140,12 @@ impl Migration {
         self.steps[0].verbatim
     }
 
-    /// The way from a node of any schema to a node of the target.
-    fn way_from(&self, schema: &Arc<Schema>, from: u32, to: u32) -> Rc<Self> {
-        let mut known = self.side_ways.borrow_mut();
-        // The way holds the schema, so no other can come to that address.
-        let way = known.entry((Arc::as_ptr(schema).addr(), from, to));
-        Rc::clone(way.or_insert_with(|| {
+    /// The migration from a node of any schema to a node of the target.
+    fn migration_from(&self, schema: &Arc<Schema>, from: u32, to: u32) -> Rc<Self> {
+        let mut known = self.side_migrations.borrow_mut();
+        // The migration holds the schema, so no other can come to that address.
+        let migration = known.entry((Arc::as_ptr(schema).addr(), from, to));
+        Rc::clone(migration.or_insert_with(|| {
             Rc::new(Self::of_nodes(schema, from, &self.target, to, self.renamings.clone()))
         }))
     }

@@ -50,7 +50,7 @@ impl Migration {
             target: Arc::clone(target),
             renamings,
             steps,
-            side_ways: Default::default(),
+            side_migrations: Default::default(),
         }
     }
 }

@@ -52,7 +52,7 @@ impl Run<'_> {
             successor: marks(self.schemas().1, step.new, successor),
             from_hook: Vec::new(),
         };
-        pieces.park(Piece::new(role, &self.plan.old, step.old, part.value), inner);
+        pieces.park(Piece::new(role, &self.migration.old, step.old, part.value), inner);
     }
 
     /// Notes that play has gone before the edit which took this initial value away.
@@ -63,7 +63,7 @@ impl Run<'_> {
             successor: Vec::new(),
             from_hook: Vec::new(),
         };
-        pieces.park(Piece::new(role, &self.plan.old, step.old, base), Pieces::default());
+        pieces.park(Piece::new(role, &self.migration.old, step.old, base), Pieces::default());
     }
 
     /// Whether this edit takes back the last one here that had no effect. Its note is used up.
@@ -90,8 +90,9 @@ impl Run<'_> {
         let says_the_same = essence(&piece.schema, piece.node, initial)
             == essence(self.schemas().1, step.new, declared);
         let converts_to_it = || {
-            let way = self.plan.way_from(&piece.schema, piece.node, step.new);
-            let converted = self.convert_initial(&way, &way.steps[0], initial, declared);
+            let migration = self.migration.migration_from(&piece.schema, piece.node, step.new);
+            let converted =
+                self.convert_initial(&migration, &migration.steps[0], initial, declared);
             converted.is_ok_and(|(bytes, carried)| carried.misfits.is_empty() && bytes == declared)
         };
         says_the_same || converts_to_it()
@@ -120,9 +121,9 @@ impl Run<'_> {
         node: u32,
         part: Part<'_>,
     ) -> Result<(Vec<u8>, Carried), Error> {
-        let way = self.plan.way_from(&piece.schema, piece.node, node);
+        let migration = self.migration.migration_from(&piece.schema, piece.node, node);
         let part = Part { value: &piece.bytes, base: None, ..part };
-        self.aside(&way, &way.steps[0], Subject::Live, part, inner)
+        self.aside(&migration, &migration.steps[0], Subject::Live, part, inner)
     }
 
     /// Puts a former value back in the place of a part, if this edit undoes the one that took it.
@@ -142,7 +143,7 @@ impl Run<'_> {
                 continue;
             };
             let has_its_type =
-                self.plan.way_from(&piece.schema, piece.node, step.new).is_identity();
+                self.migration.migration_from(&piece.schema, piece.node, step.new).is_identity();
             let has_its_initial = comparison.is_some_and(|it| it != Comparison::Same)
                 && part.template.is_some_and(|declared| self.went_with(piece, step, declared));
             let overruled = comparison == Some(Comparison::Edited) && !has_its_initial;
@@ -191,7 +192,7 @@ impl Run<'_> {
     ) -> Fit {
         let has_its_type = |piece: &Piece| {
             matches!(piece.role_here(), Some(Role::Former { cause, .. }) if !matches!(cause, Cause::Edited | Cause::Outranked))
-                && self.plan.way_from(&piece.schema, piece.node, step.new).is_identity()
+                && self.migration.migration_from(&piece.schema, piece.node, step.new).is_identity()
         };
         match pieces.0.iter().rposition(has_its_type) {
             Some(at) => self.put_back(at, step, part, Some(Cause::Displaced), pieces),
@@ -239,7 +240,7 @@ impl Run<'_> {
             None => drop(pieces.take_present()),
         }
         if let (How::Struct(map), Some(_)) = (&step.how, cause) {
-            map.gone.iter().for_each(|&(_, note)| self.plan.count(note));
+            map.gone.iter().for_each(|&(_, note)| self.migration.count(note));
         }
         self.remark(ChangeKind::ValueRestored, brief(self.schemas().1, step.new, bytes));
     }
@@ -299,8 +300,8 @@ impl Run<'_> {
         else {
             return Ok(true);
         };
-        let way = self.plan.way_from(&piece.schema, piece.node, step.new);
-        let played_then = changed_fields(&way.old, piece.node, &piece.bytes, from_hook)?;
+        let migration = self.migration.migration_from(&piece.schema, piece.node, step.new);
+        let played_then = changed_fields(&migration.old, piece.node, &piece.bytes, from_hook)?;
         let played_since = self.changed_fields(step, part.value, successor)?;
         // A new field may have been made of any that has gone.
         let gone_is_played = map.gone.iter().any(|&(from, _)| played_since[from]);

@@ -61,7 +61,8 @@ impl Migration {
         Ok(Carried { pieces: pieces.0, misfits: run.misfits, remarks: run.remarks })
     }
 
-    /// Appends a value that is no state to `out`, converted, and returns the parts that were reset.
+    /// Appends a value to `out`, converted with nothing merged or parked, and returns the parts that
+    /// were reset.
     pub fn convert(&self, value: &[u8], out: &mut Writer) -> Result<Vec<Misfit>, Error> {
         let mut run = Run::new(self, Subject::Message, out);
         run.value(&self.steps[0], Part::of(value, None), &mut Pieces::default())?;
@@ -91,7 +92,7 @@ pub(super) enum Subject {
     /// An initial value from before some migrations that it has missed. A number of another type may
     /// have been through a hook since, so it is taken to be what the template says.
     Stale,
-    /// Anything else.
+    /// A value that is only converted, such as a service's request. Nothing is merged or parked.
     Message,
 }
 
@@ -124,7 +125,7 @@ impl<'v> Part<'v> {
 }
 
 pub(super) struct Run<'a> {
-    pub plan: &'a Migration,
+    pub migration: &'a Migration,
     pub subject: Subject,
     pub out: &'a mut Writer,
     pub misfits: Vec<Misfit>,
@@ -149,15 +150,25 @@ struct Fields<'a> {
     bases: Vec<&'a [u8]>,
     /// By new field, if there are any.
     templates: Vec<&'a [u8]>,
-    /// The new struct, or else the names of the variant before and now.
-    owner: Result<u32, [&'a String; 2]>,
+    owner: Owner<'a>,
+}
+
+/// What some fields belong to.
+#[derive(Clone, Copy)]
+enum Owner<'a> {
+    /// By its node in the new schema.
+    Struct(u32),
+    Variant {
+        before: &'a String,
+        now: &'a String,
+    },
 }
 
 impl<'a> Run<'a> {
-    pub fn new(plan: &'a Migration, subject: Subject, out: &'a mut Writer) -> Self {
+    pub fn new(migration: &'a Migration, subject: Subject, out: &'a mut Writer) -> Self {
         let (misfits, remarks) = (Vec::new(), Vec::new());
         Self {
-            plan,
+            migration,
             subject,
             out,
             misfits,
@@ -169,20 +180,20 @@ impl<'a> Run<'a> {
     }
 
     pub fn schemas(&self) -> (&'a Schema, &'a Schema) {
-        (&self.plan.old, &self.plan.target.schema)
+        (&self.migration.old, &self.migration.target.schema)
     }
 
     /// Carries a part in a run of its own, by any plan with the same target.
     pub fn aside(
         &self,
-        plan: &Migration,
+        migration: &Migration,
         step: &Step,
         subject: Subject,
         part: Part<'_>,
         mut pieces: Pieces,
     ) -> Result<(Vec<u8>, Carried), Error> {
         let mut out = Writer::default();
-        let mut run = Run::new(plan, subject, &mut out);
+        let mut run = Run::new(migration, subject, &mut out);
         (run.precedence, run.declared, run.depth) = (self.precedence, self.declared, self.depth);
         run.value(step, part, &mut pieces)?;
         let carried = Carried { pieces: pieces.0, misfits: run.misfits, remarks: run.remarks };
@@ -213,7 +224,7 @@ impl<'a> Run<'a> {
         pieces: &mut Pieces,
     ) -> Result<(), Error> {
         if let How::Boxed(inner) = step.how {
-            return self.value(&self.plan.steps[inner], part, pieces);
+            return self.value(&self.migration.steps[inner], part, pieces);
         }
         if part.base.is_some() && !self.merges_by_fields(step) {
             return self.merge_whole(step, part, pieces);
@@ -272,7 +283,7 @@ impl<'a> Run<'a> {
     fn fill(&mut self, node: u32, part: Part<'_>) -> Result<bool, Error> {
         let (bytes, proper) = match part.template {
             Some(template) => (template, true),
-            None => self.plan.default_at(node, part.place)?,
+            None => self.migration.default_at(node, part.place)?,
         };
         self.out.raw(bytes);
         Ok(proper)
@@ -377,7 +388,7 @@ impl<'a> Run<'a> {
                 if now.is_empty() {
                     self.out.nothing();
                 }
-                (map, before, now, part.value, part.template, Ok(step.new))
+                (map, before, now, part.value, part.template, Owner::Struct(step.new))
             }
             (How::Enum(targets), Kind::Enum(before), Kind::Enum(now)) => {
                 let (tag, payload) = untag(part.value)?;
@@ -385,8 +396,8 @@ impl<'a> Run<'a> {
                 let template = part.template.map(untag).transpose()?.filter(|it| it.0 == *target);
                 self.out.number(*target);
                 let (before, now) = (&before[tag], &now[*target]);
-                let (template, names) = (template.map(|it| it.1), [&before.name, &now.name]);
-                (map, &before.fields, &now.fields, payload, template, Err(names))
+                let owner = Owner::Variant { before: &before.name, now: &now.name };
+                (map, &before.fields, &now.fields, payload, template.map(|it| it.1), owner)
             }
             _ => return Ok(None),
         };
@@ -405,7 +416,7 @@ impl<'a> Run<'a> {
             let (part, step, mut pieces) = self.field_at(fields, at, &mut within);
             if own.is_empty() || !self.recall_field(fields, at, part, &mut own, &mut pieces)? {
                 match step {
-                    Some(step) => self.value(&self.plan.steps[step], part, &mut pieces)?,
+                    Some(step) => self.value(&self.migration.steps[step], part, &mut pieces)?,
                     None => self.fill_new(fields.now[at].node, part)?,
                 }
             }
@@ -427,7 +438,10 @@ impl<'a> Run<'a> {
             value: from.map_or(&[], |from| fields.values[from]),
             template: fields.templates.get(at).copied(),
             base: from.and_then(|from| fields.bases.get(from).copied()),
-            place: fields.owner.ok().map(|owner| (owner, at)),
+            place: match fields.owner {
+                Owner::Struct(node) => Some((node, at)),
+                Owner::Variant { .. } => None,
+            },
         };
         let pieces = from.and_then(|from| within.get_mut(from)).map(std::mem::take);
         (part, step, pieces.unwrap_or_default())
@@ -447,9 +461,12 @@ impl<'a> Run<'a> {
         // A field may have been renamed before it was parked, and come back under its first name.
         let was_renamed = |name: &str, piece: &Piece| {
             before.is_none()
-                && self.plan.renamings.join(name, &field.name)
+                && self.migration.renamings.join(name, &field.name)
                 && fields.now.iter().all(|other| other.name != name)
-                && self.plan.way_from(&piece.schema, piece.node, field.node).is_identity()
+                && self
+                    .migration
+                    .migration_from(&piece.schema, piece.node, field.node)
+                    .is_identity()
         };
         let parked = names_to_recall(field, before)
             .find_map(|wanted| own.member(|name, _| name == wanted))
@@ -458,9 +475,9 @@ impl<'a> Run<'a> {
         let (piece, inner) = own.unpark(parked);
         if let (Some(Role::Untouched(_)), Some(declared)) = (piece.role_here(), part.template) {
             self.out.raw(declared);
-            self.plan.count(fields.map.first_note + at);
+            self.migration.count(fields.map.first_note + at);
         } else if self.recall_member(&piece, inner, field.node, part, within)? {
-            self.plan.count(fields.map.first_note + at);
+            self.migration.count(fields.map.first_note + at);
         }
         Ok(true)
     }
@@ -486,12 +503,12 @@ impl<'a> Run<'a> {
                 (fields.values[at], within.get_mut(at).map(std::mem::take).unwrap_or_default());
             let is_untouched = fields.bases.get(at) == Some(&value) && inner.is_empty();
             let role = if is_untouched { Role::Untouched } else { Role::Member };
-            own.park(Piece::new(role(name.clone()), &self.plan.old, *node, value), inner);
-            self.plan.count(note);
+            own.park(Piece::new(role(name.clone()), &self.migration.old, *node, value), inner);
+            self.migration.count(note);
         }
         match fields.owner {
-            Ok(_) => *all = own,
-            Err([_, now]) => all.put_within(own, || Hop::Variant(now.clone())),
+            Owner::Struct(_) => *all = own,
+            Owner::Variant { now, .. } => all.put_within(own, || Hop::Variant(now.clone())),
         }
     }
 }
@@ -503,8 +520,8 @@ fn sort_by_field(fields: &Fields<'_>, all: &mut Pieces) -> (Pieces, Vec<Pieces>)
         return Default::default();
     }
     let mut own = match fields.owner {
-        Ok(_) => std::mem::take(all),
-        Err([before, _]) => {
+        Owner::Struct(_) => std::mem::take(all),
+        Owner::Variant { before, .. } => {
             let own = all.take_within(|hop| matches!(hop, Hop::Variant(name) if name == before));
             drop(all.take_present());
             own

@@ -1,4 +1,4 @@
-//! Tells play from later edits, for the values that wait for an undo.
+//! Decides whether play or a later edit has changed the value that replaced a parked one.
 //!
 //! A former value comes back only if play has not changed the one that took its place, and keeps that
 //! one's marks to find out. Further edits change the value too, so each of them brings the marks up to

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::Modules;
 use super::schedule::{System, SystemBody};
 use super::services::{Binding, Service};
-use crate::code::activity::{CodeSite, Stage};
+use crate::code::activity::{BuildStatus, CodeSite};
 use crate::code::{Instance, Origin};
 use crate::state::{Declaration, ModuleId, ROOT};
 use crate::store::Loader;
@@ -220,7 +220,7 @@ impl Build {
         there && self.awake.get() && self.enabled.get() && !self.is_faulted()
     }
 
-    pub fn site(&self, what: &str, stage: Stage) -> &'static CodeSite {
-        CodeSite::intern(self.name(), what, stage, self.origin().path())
+    pub fn site(&self, what: &str, status: BuildStatus) -> &'static CodeSite {
+        CodeSite::intern(self.name(), what, status, self.origin().path())
     }
 }

@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Build, Modules, Refusal, Verdict};
 use crate::code::ServiceCode;
-use crate::code::activity::{CodeSite, Stage};
+use crate::code::activity::{BuildStatus, CodeSite};
 use crate::migrate::{Migration, beyond_additions};
 use crate::nearest;
 use crate::state::ModuleId;
@@ -156,7 +156,7 @@ impl Modules {
         if let Some((other, _)) = self.provider_of(name).filter(|_| !self.building.get()) {
             return Err(Error::of(ErrorKind::Conflict, taken(name, &other)));
         }
-        let site = build.site(&signature.request.short_name(), Stage::Running);
+        let site = build.site(&signature.request.short_name(), BuildStatus::Running);
         let service =
             Service { signature, code, build: build.weak(), site, running: Cell::new(false) };
         build.ledger.borrow_mut().services.push(Rc::new(service));

@@ -7,11 +7,11 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::admission::{Applicants, admit};
-use super::recall::{PluginBuild, Spent};
+use super::carry_over::{PluginBuild, Spent};
 use super::stager::{News, PrivateCopy};
 use super::{Problem, ProblemState};
 use crate::code::Library;
-use crate::code::activity::{CodeSite, Stage};
+use crate::code::activity::{BuildStatus, CodeSite};
 use crate::game::{Exclusive, LOOKUP, Request};
 use crate::modules::dependencies::Held;
 use crate::modules::{Arrival, Build, Rank, Refusal, Verdict};
@@ -214,7 +214,7 @@ impl Files {
             let site = CodeSite::intern(
                 file.module.as_deref().unwrap_or_default(),
                 "open",
-                Stage::Arriving,
+                BuildStatus::Arriving,
                 Some(path),
             );
             let instance =

@@ -10,7 +10,7 @@ use rekindle_loader::{PrivateDir, RetireGuard};
 
 use super::admission::Applicants;
 use super::files::{Files, Mode};
-use super::stager::{Command, News, Stager, Waker};
+use super::stager::{News, Stager, StagerCommand, Waker};
 use super::{Problem, ProblemState};
 use crate::game::{Exclusive, with_game};
 
@@ -37,7 +37,7 @@ use crate::game::{Exclusive, with_game};
 pub struct Plugins {
     pub(super) files: Files,
     private: Arc<PrivateDir>,
-    commands: Sender<Command>,
+    commands: Sender<StagerCommand>,
     pub(super) news: Receiver<Vec<News>>,
     waker: Waker,
     serving: bool,
@@ -72,7 +72,7 @@ impl Plugins {
         let (wake, shared) = (commands.clone(), Waker::clone(&waker));
         let thread = std::thread::Builder::new().name("rekindle-stage".into());
         let thread = Some(thread.spawn(move || stager.run(&queue, &out, &shared)).map_err(failed)?);
-        let _on_retire = rekindle_loader::on_retire(move || drop(wake.send(Command::Wake)));
+        let _on_retire = rekindle_loader::on_retire(move || drop(wake.send(StagerCommand::Wake)));
         Ok(Self {
             files: Files::default(),
             private,
@@ -85,13 +85,13 @@ impl Plugins {
         })
     }
 
-    pub(super) fn send(&self, command: Command) {
+    pub(super) fn send(&self, command: StagerCommand) {
         let _ = self.commands.send(command);
     }
 
     pub(super) fn serve(&mut self, game: &Exclusive<'_>) {
         if !std::mem::replace(&mut self.serving, true) {
-            self.send(Command::Serve(game.activity().clone()));
+            self.send(StagerCommand::Serve(game.activity().clone()));
         }
     }
 
@@ -105,7 +105,7 @@ impl Plugins {
     pub(crate) fn load_beside(&mut self, app: &mut App, others: Option<&mut dyn Applicants>) {
         with_game(app, |game| {
             self.serve(game);
-            self.send(Command::Load);
+            self.send(StagerCommand::Load);
             // They come in as one, so that timing has no say in the order in which they start.
             let mut news = Vec::new();
             while !news.iter().any(|news| matches!(news, News::Done))
@@ -155,7 +155,7 @@ impl Plugins {
                 })
             };
             let only = module.map(path).transpose()?;
-            self.send(Command::Reload(only.clone()));
+            self.send(StagerCommand::Reload(only.clone()));
             let batches = self.news.iter().flatten();
             let news = batches.take_while(|news| !matches!(news, News::Done)).collect();
             self.files.take(game, news, Mode { again: true, force });
@@ -178,12 +178,12 @@ impl Plugins {
     /// Sets the libraries that are plugins besides those in the folders, as a build tool knows
     /// them. Those that have changed swap in together, and those no longer listed are removed.
     pub fn set_files(&mut self, files: impl IntoIterator<Item = PathBuf>) {
-        self.send(Command::Files(absolute(files)));
+        self.send(StagerCommand::Files(absolute(files)));
     }
 
     /// Sets the folders anew. The plugins of those that are left out are removed.
     pub fn set_dirs(&mut self, dirs: impl IntoIterator<Item = PathBuf>) {
-        self.send(Command::Dirs(absolute(dirs)));
+        self.send(StagerCommand::Dirs(absolute(dirs)));
     }
 
     /// The files that are not running, by path.
@@ -206,7 +206,7 @@ impl Plugins {
 
 impl Drop for Plugins {
     fn drop(&mut self) {
-        self.send(Command::Stop);
+        self.send(StagerCommand::Stop);
         let _ = self.thread.take().map(JoinHandle::join);
     }
 }

@@ -3,6 +3,8 @@
 #[cfg(any(feature = "plugins", feature = "standalone"))]
 mod admission;
 #[cfg(feature = "plugins")]
+mod carry_over;
+#[cfg(feature = "plugins")]
 mod files;
 #[cfg(feature = "plugins")]
 mod libraries;
@@ -11,8 +13,6 @@ mod linkage;
 #[cfg(feature = "standalone")]
 mod linked;
 mod problem;
-#[cfg(feature = "plugins")]
-mod recall;
 #[cfg(feature = "plugins")]
 mod stager;
 

@@ -11,8 +11,8 @@ use rekindle_loader::{
     Change, FileError, LibraryFile, PrivateDir, Watcher, is_plugin_of, scan_plugins,
 };
 
-use super::recall::{Recall, Recalled, Spent};
-use crate::code::activity::{Activity, CodeSite, Stage};
+use super::carry_over::{Recall, Recalled, Spent};
+use crate::code::activity::{Activity, BuildStatus, CodeSite};
 use crate::code::logging::say;
 use crate::code::{Library, failure};
 
@@ -23,7 +23,7 @@ const GRACE: Duration = Duration::from_secs(1);
 /// How many files are copied ahead of the one that is being opened.
 const AHEAD: usize = 4;
 
-pub enum Command {
+pub enum StagerCommand {
     /// Whose staging thread this is. It comes first.
     Serve(Activity),
     /// Open another process's builds, and say `Done`. It is obeyed before any file is looked at.
@@ -119,7 +119,12 @@ impl Stager {
         }
     }
 
-    pub fn run(mut self, commands: &Receiver<Command>, out: &Sender<Vec<News>>, waker: &Waker) {
+    pub fn run(
+        mut self,
+        commands: &Receiver<StagerCommand>,
+        out: &Sender<Vec<News>>,
+        waker: &Waker,
+    ) {
         failure::host_this_thread();
         let mut serving = false;
         let mut early = Vec::new();
@@ -129,14 +134,14 @@ impl Stager {
             let deadline = self.doubtful.values().min().map_or_else(never, |&first| at(first));
             select_biased! {
                 recv(commands) -> command => match command {
-                    Ok(Command::Stop) | Err(_) => return,
-                    Ok(Command::Serve(activity)) => {
+                    Ok(StagerCommand::Stop) | Err(_) => return,
+                    Ok(StagerCommand::Serve(activity)) => {
                         (self.activity, serving) = (activity, true);
                         self.watch();
                         early.drain(..).for_each(|command| self.obey(command));
                     }
                     Ok(command) if serving => self.obey(command),
-                    Ok(command @ Command::Recall(_)) => early.insert(0, command),
+                    Ok(command @ StagerCommand::Recall(_)) => early.insert(0, command),
                     Ok(command) => early.push(command),
                 },
                 recv(changes) -> changes => self.follow(changes.unwrap_or_default()),
@@ -167,9 +172,9 @@ impl Stager {
         self.watcher = watch.then(|| Watcher::of_plugins(&self.dirs));
     }
 
-    fn obey(&mut self, command: Command) {
+    fn obey(&mut self, command: StagerCommand) {
         match command {
-            Command::Recall(Recall { builds, refusals }) => {
+            StagerCommand::Recall(Recall { builds, refusals }) => {
                 self.recalled.refusals = refusals;
                 for build in builds {
                     // If the copy is of no use, the file is looked at like any other.
@@ -191,7 +196,7 @@ impl Stager {
                     let _ = watcher.changes().recv_timeout(GRACE);
                 }
             }
-            Command::Load => {
+            StagerCommand::Load => {
                 self.loading = true;
                 // The watcher's first batch is a listing too, and takes the place of another.
                 match self
@@ -204,7 +209,7 @@ impl Stager {
                     None => self.stage_all(),
                 }
             }
-            Command::Reload(only) => {
+            StagerCommand::Reload(only) => {
                 self.follow_linked_libraries();
                 for path in only.map_or_else(|| self.all_files(), |path| BTreeSet::from([path])) {
                     self.recalled.forget_refusal(&path);
@@ -218,7 +223,7 @@ impl Stager {
                 }
                 self.news.push(News::Done);
             }
-            Command::Renewable(renewable) => {
+            StagerCommand::Renewable(renewable) => {
                 self.renewable = renewable;
                 if self.spent.take_if(|_| !renewable).is_some() {
                     // Any of these may have been held back.
@@ -226,20 +231,20 @@ impl Stager {
                     self.stage_all();
                 }
             }
-            Command::Files(files) => {
+            StagerCommand::Files(files) => {
                 self.offered = files.into_iter().collect();
                 self.recalled.homeless.clear();
                 self.drop_strays();
                 self.stage_each(&Vec::from_iter(self.offered.clone()));
             }
-            Command::Dirs(dirs) => {
+            StagerCommand::Dirs(dirs) => {
                 self.dirs = dirs;
                 self.recalled.settle_in(&self.dirs);
                 self.drop_strays();
                 self.watch();
                 self.stage_all();
             }
-            Command::Serve(_) | Command::Wake | Command::Stop => {}
+            StagerCommand::Serve(_) | StagerCommand::Wake | StagerCommand::Stop => {}
         }
     }
 
@@ -363,7 +368,7 @@ impl Stager {
         self.seen.insert(path.clone(), Seen::Bytes(hash));
         let copy = PrivateCopy { path: file.copy_path().to_owned(), hash };
         self.activity.0.staging.set_newcomers(vec![(path.clone(), hash)]);
-        let site = CodeSite::intern("", "open", Stage::Arriving, Some(&path));
+        let site = CodeSite::intern("", "open", BuildStatus::Arriving, Some(&path));
         match self.activity.0.staging.during(site, || Library::open(file)) {
             Ok(library) => self.news.push(News::Staged(path, library, copy)),
             Err(reason) => match rekindle_loader::used_up(&reason).filter(|_| self.renewable) {

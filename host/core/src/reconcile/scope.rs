@@ -11,7 +11,7 @@ use super::{
     Candidate, Edits, Overrides, Reconciled, Report, Sources, effective, merge_resources,
     merge_scene,
 };
-use crate::code::activity::{CodeSite, Current, Stage};
+use crate::code::activity::{BuildStatus, CodeSite, Current};
 use crate::code::logging::say;
 use crate::modules::schedule::{ProblemKind, find_system, name_taken, resolve};
 use crate::modules::{Build, Refusal, Verdict};
@@ -57,13 +57,13 @@ impl Scope<'_> {
     /// Runs code of a module's types, as that module's doing.
     pub fn migrating<R>(&self, module: ModuleId, work: impl FnOnce() -> R) -> R {
         let build = self.next.iter().chain(self.leaving).find(|build| build.id == module);
-        let stage = match self.candidate(module) {
-            Some(_) => Stage::Arriving,
-            None if self.leaves(module) => Stage::Leaving,
-            None => Stage::Running,
+        let status = match self.candidate(module) {
+            Some(_) => BuildStatus::Arriving,
+            None if self.leaves(module) => BuildStatus::Leaving,
+            None => BuildStatus::Running,
         };
         match build.filter(|build| !build.is_root()) {
-            Some(build) => self.activity.during(build.site(CodeSite::MIGRATE, stage), work),
+            Some(build) => self.activity.during(build.site(CodeSite::MIGRATE, status), work),
             None => work(),
         }
     }

@@ -7,11 +7,11 @@ use rekindle::event::Event;
 pub enum Extent {
     /// Only frames have run, if anything.
     #[default]
-    Nothing,
+    Unchanged,
     /// Values or modules have changed, and an earlier snapshot still fits the game.
-    Something,
+    Edited,
     /// The state was replaced or migrated.
-    Everything,
+    Replaced,
 }
 
 /// The sum of some turns and commands.
@@ -31,11 +31,11 @@ pub struct Changes {
 
 impl Changes {
     pub(super) fn note(&mut self, event: Event) {
-        self.extent = self.extent.max(Extent::Something);
+        self.extent = self.extent.max(Extent::Edited);
         if let Event::Reloaded { module, changes, .. } = event {
             self.reloaded.push(module);
             if !changes.is_empty() {
-                self.extent = Extent::Everything;
+                self.extent = Extent::Replaced;
                 self.has_migrated = true;
             }
         }

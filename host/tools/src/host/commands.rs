@@ -35,13 +35,14 @@ fn extent_of(command: &Command) -> Extent {
     use Command::*;
 
     match command {
-        Status | Systems | Entities { .. } | Types | Services | Get { .. } => Extent::Nothing,
-        History | Save { .. } | Screenshot { .. } | Input(_) => Extent::Nothing,
-        Load { .. } | Remove { .. } | Discard { .. } | Unpark { .. } => Extent::Everything,
-        Reload { fresh: true, .. } | Seek { .. } | Rewind { .. } | Loop { .. } => {
-            Extent::Everything
-        }
-        _ => Extent::Something,
+        Status | Systems | Entities { .. } | Types | Services | Get { .. } => Extent::Unchanged,
+        History | Save { .. } | Screenshot { .. } | Input(_) => Extent::Unchanged,
+        Load { .. } | Remove { .. } | Discard { .. } | Unpark { .. } => Extent::Replaced,
+        Reload { fresh: true, .. } | Seek { .. } | Rewind { .. } | Loop { .. } => Extent::Replaced,
+        Call { .. } | Set { .. } | Spawn { .. } | Despawn { .. } => Extent::Edited,
+        Enable { .. } | Disable { .. } | Reload { .. } => Extent::Edited,
+        // A checkpoint says whether the game is paused, and at which frame.
+        Pause | Step { .. } | Resume | Quit => Extent::Edited,
     }
 }
 
@@ -61,7 +62,7 @@ impl DevHost {
     /// Carries out a request. There is no answer if the command replies by itself, after some frames.
     #[doc(hidden)]
     pub fn carry_out(&mut self, Request { command, reply }: Request) -> Option<Answer> {
-        self.settle(Extent::Nothing);
+        self.settle(Extent::Unchanged);
         let (extent, effect) = (extent_of(&command), history_effect_of(&command));
         let runs_frames = self.runner.is_started() && !self.is_paused;
         let outcome = match command {

@@ -191,9 +191,9 @@ impl DevHost {
 impl DevHost {
     /// Begins the history of a runner that has been started.
     pub fn start_history(&mut self) -> anyhow::Result<()> {
-        self.settle(Extent::Nothing);
+        self.settle(Extent::Unchanged);
         self.history.start(&mut self.runner)?;
-        self.settle(Extent::Nothing);
+        self.settle(Extent::Unchanged);
         Ok(())
     }
 
@@ -204,7 +204,7 @@ impl DevHost {
         if runner.settings.is_due() {
             history.upgrade(&mut runner.app, None);
             runner.poll_settings();
-            self.settle(Extent::Everything);
+            self.settle(Extent::Replaced);
         }
         let Self { runner, history, .. } = self;
         let deadline = (!runner.plugins.has_news()).then(|| Instant::now() + UPGRADE_TIME);
@@ -214,7 +214,7 @@ impl DevHost {
         if self.is_paused && runner.is_started() && runner.app.host().follow_assets() {
             self.changes.has_new_assets = true;
         }
-        self.settle(Extent::Nothing);
+        self.settle(Extent::Unchanged);
     }
 
     /// Runs a frame if one is due.
@@ -234,7 +234,7 @@ impl DevHost {
             self.history.end_frame(&mut self.runner)?;
             self.waiting.after_frame(&mut self.runner.app)?;
             self.changes.has_played = true;
-            self.settle(Extent::Nothing);
+            self.settle(Extent::Unchanged);
         }
         Ok(tick)
     }
@@ -258,7 +258,7 @@ impl DevHost {
     /// Follows up on the events so far, and on a change of this `extent` that made none.
     pub fn settle(&mut self, extent: Extent) {
         self.history.catch_up(&mut self.runner);
-        if extent == Extent::Everything && self.runner.is_started() {
+        if extent == Extent::Replaced && self.runner.is_started() {
             self.runner.enforce_settings();
         }
         match self.history.take_pace_request() {

@@ -1,4 +1,4 @@
-//! Has the game outlast its process: in the file of `--state`, and in a supervisor's checkpoints.
+//! Keeps the game across processes: in the file of `--state`, and in a supervisor's checkpoints.
 
 mod recovery;
 mod saver;
@@ -119,15 +119,15 @@ impl Keeper {
             if changes.has_migrated && host.history.is_in_past() {
                 state.upgrade_present(&mut host.runner.app);
             }
-            if changes.has_played || changes.extent != Extent::Nothing {
+            if changes.has_played || changes.extent != Extent::Unchanged {
                 state.saver.note_change();
             }
         }
         if let Some(recovery) = &mut self.recovery {
-            if changes.has_played || changes.extent != Extent::Nothing {
+            if changes.has_played || changes.extent != Extent::Unchanged {
                 recovery.checkpoints.note_change();
             }
-            if changes.extent != Extent::Nothing {
+            if changes.extent != Extent::Unchanged {
                 self.remember(host, changes.extent);
             }
         }
@@ -139,14 +139,14 @@ impl Keeper {
         }
         let app = &mut host.runner.app;
         if self.recovery.as_mut().is_some_and(|it| it.checkpoints.save_if_due(app, now)) {
-            self.remember(host, Extent::Nothing);
+            self.remember(host, Extent::Unchanged);
         }
     }
 
     /// Makes the supervisor's folder again, if it has been deleted.
     pub fn mend_folder(&mut self, host: &mut DevHost) {
         if self.recovery.as_mut().is_some_and(Recovery::mend_folder) {
-            self.remember(host, Extent::Everything);
+            self.remember(host, Extent::Replaced);
         }
     }
 
@@ -253,7 +253,7 @@ impl Keeper {
     pub fn hand_over(&mut self, host: &mut DevHost, renewal: Renewal) {
         host.history.upgrade(&mut host.runner.app, None);
         host.runner.app.host().suspend();
-        self.remember(host, Extent::Everything);
+        self.remember(host, Extent::Replaced);
         host.history.mirror_all();
         if let Some(state) = self.present_state(host) {
             let saved = supervisor::as_last_save(|| state.saver.save_now(&mut host.runner.app));

@@ -216,7 +216,7 @@ impl Recovery {
         journal.disabled_systems = systems.filter(|it| !it.enabled).map(|it| it.name).collect();
 
         let saved = match extent {
-            Extent::Everything => self.checkpoints.save_now(app),
+            Extent::Replaced => self.checkpoints.save_now(app),
             _ => Ok(()),
         };
         let written = self.write(journal);

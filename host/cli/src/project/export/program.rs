@@ -11,9 +11,9 @@ use anyhow::{Context, Result, bail};
 use cargo_metadata::{CrateType, Package, Target};
 use toml_edit::{Array, DocumentMut, value};
 
+use crate::project::api_source::{ApiSource, by_path, relative};
 use crate::project::cargo::{self, BuildOptions};
 use crate::project::lock::add_tested_versions;
-use crate::project::origin::{Origin, by_path, relative};
 use crate::project::workspace::{self, Workspace};
 
 const MANIFEST: &str = r#"[package]
@@ -94,16 +94,16 @@ fn manifest(
 ) -> Result<DocumentMut> {
     let mut manifest: DocumentMut = MANIFEST.parse()?;
     let api = plugins.iter().find_map(|plugin| workspace.api_of(plugin));
-    let origin = Origin::of(api.context("no plugin uses rekindle-api")?);
+    let source = ApiSource::of(api.context("no plugin uses rekindle-api")?);
     if window {
-        manifest["dependencies"]["rekindle-window"] = value(origin.window(dir)?);
+        manifest["dependencies"]["rekindle-window"] = value(source.window(dir)?);
     } else {
         let lock = fs::read_to_string(workspace.root().join("Cargo.lock")).unwrap_or_default();
-        if let Some(media) = origin.media(dir, &lock) {
+        if let Some(media) = source.media(dir, &lock) {
             manifest["dependencies"]["rekindle-media"] = value(media);
         }
     }
-    let mut host = origin.host(dir)?;
+    let mut host = source.host(dir)?;
     let features = ["standalone"].into_iter().chain(loader.then_some("plugins"));
     host.insert("features", Array::from_iter(features).into());
     manifest["dependencies"]["rekindle"] = value(host);

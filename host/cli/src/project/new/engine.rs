@@ -14,8 +14,8 @@ use toml_edit::{DocumentMut, InlineTable, value};
 use super::manifest::{Manifest, inherited};
 use super::plan::Plan;
 use super::{check_unused, fill};
+use crate::project::api_source::ApiSource;
 use crate::project::lock::add_tested_versions;
-use crate::project::origin::Origin;
 use crate::project::workspace::{self, Workspace};
 
 /// A plugin that comes with Rekindle.
@@ -68,7 +68,7 @@ pub fn add(dir: &Path, engines: &[Engine]) -> Result<Option<String>> {
     let workspace = Workspace::read(dir)?;
     let root = workspace.root();
     let api = workspace.members().iter().find_map(|member| workspace.api_of(member));
-    let origin = Origin::of(api.with_context(|| workspace.no_plugins())?);
+    let source = ApiSource::of(api.with_context(|| workspace.no_plugins())?);
     let user = (workspace.members().iter())
         .filter(|it| dir.starts_with(workspace::folder(it)) && workspace::reexported(it).is_none())
         .max_by_key(|it| workspace::folder(it).components().count());
@@ -82,11 +82,11 @@ pub fn add(dir: &Path, engines: &[Engine]) -> Result<Option<String>> {
         let (name, top) = (engine.name(), &mut files[0]);
         let (krate, types) = (format!("rekindle-{name}"), format!("rekindle-{name}-types"));
         for (package, folder) in [(&krate, name.to_owned()), (&types, format!("{name}/types"))] {
-            let keys = origin.beside(package, &format!("plugins/{folder}"), root)?;
+            let keys = source.beside(package, &format!("plugins/{folder}"), root)?;
             top.add(&["workspace", "dependencies"], package, keys)?;
         }
         if engine.package(&workspace).is_none() {
-            add_package(&workspace, &origin, engine, top, &mut plan)?;
+            add_package(&workspace, &source, engine, top, &mut plan)?;
         }
         if user.is_some() {
             let own = files.last_mut().expect("the workspace's is there");
@@ -115,7 +115,7 @@ pub fn check_no_engine(workspace: &Workspace, name: &str) -> Result<()> {
 
 fn add_package(
     workspace: &Workspace,
-    origin: &Origin,
+    source: &ApiSource,
     engine: Engine,
     top: &mut Manifest,
     plan: &mut Plan,
@@ -136,7 +136,7 @@ fn add_package(
         bail!("{} is in the way, and is never overwritten; move it", dir.display());
     }
     let mut manifest: DocumentMut = fill(template!("engine/Cargo.toml.in"), name).parse()?;
-    let api = if top.shares("rekindle-api") { inherited() } else { origin.api(&dir) };
+    let api = if top.shares("rekindle-api") { inherited() } else { source.api(&dir) };
     manifest["dependencies"]["rekindle-api"] = value(api);
     plan.add(dir.join("src/lib.rs"), fill(template!("engine/lib.rs"), name).into_bytes());
     plan.add(dir.join("Cargo.toml"), manifest.to_string().into_bytes());

@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use toml_edit::{DocumentMut, value};
 
-use super::origin::{Origin, by_path, relative};
+use super::api_source::{ApiSource, by_path, relative};
 use super::resolve;
 use super::workspace::Workspace;
 pub use engine::{Engine, add};
@@ -116,8 +116,8 @@ fn add_plugin(workspace: &Workspace, dir: &Path, name: &str) -> Result<PathBuf> 
     let (api, host) = if top.shares("rekindle-api") && top.shares("rekindle") {
         (inherited(), inherited())
     } else if let Some(api) = workspace.members().iter().find_map(|it| workspace.api_of(it)) {
-        let origin = Origin::of(api);
-        (origin.api(dir), origin.host(dir)?)
+        let source = ApiSource::of(api);
+        (source.api(dir), source.host(dir)?)
     } else {
         add_sdk(&mut plan, root);
         top.list("exclude")?.push(SDK_DIR);

@@ -23,14 +23,14 @@ pub struct CodeSite {
     /// A system's or a service's name, or a step such as `open`, `build`, `migrate`, `start` or `suspend`.
     pub what: String,
     /// Where the module's build stands.
-    pub stage: Stage,
+    pub status: BuildStatus,
     /// The module's file, if it is a plugin.
     pub path: Option<PathBuf>,
 }
 
 /// Where a build stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Stage {
+pub enum BuildStatus {
     /// It is being opened, built or migrated to, and has not been accepted.
     Arriving,
     /// It is the module's present build.
@@ -56,13 +56,13 @@ impl CodeSite {
     pub(crate) fn intern(
         module: &str,
         what: &str,
-        stage: Stage,
+        status: BuildStatus,
         path: Option<&Path>,
     ) -> &'static Self {
         static ALL: LazyLock<Mutex<HashSet<&'static CodeSite>>> = LazyLock::new(Mutex::default);
 
         let site =
-            Self { module: module.into(), what: what.into(), stage, path: path.map(Into::into) };
+            Self { module: module.into(), what: what.into(), status, path: path.map(Into::into) };
         let mut all = ALL.lock().unwrap_or_else(PoisonError::into_inner);
         all.get(&site).copied().unwrap_or_else(|| {
             let kept = &*Box::leak(Box::new(site));

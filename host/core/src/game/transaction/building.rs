@@ -10,7 +10,7 @@ use rekindle_api::__host::Root;
 
 use super::Transaction;
 use crate::cell_guard::CellGuard;
-use crate::code::activity::Stage::Arriving;
+use crate::code::activity::BuildStatus::Arriving;
 use crate::game::Exclusive;
 use crate::modules::dependencies::{Expected, order_arrivals};
 use crate::modules::{Arrival, Build, Refusal, Verdict};

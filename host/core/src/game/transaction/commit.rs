@@ -7,8 +7,8 @@ use rekindle_abi::{Entity, Stage};
 
 use super::plan::Plan;
 use super::{Occasion, Transaction};
+use crate::code::activity::BuildStatus::Leaving;
 use crate::code::activity::CodeSite;
-use crate::code::activity::Stage::Leaving;
 use crate::code::logging::say;
 use crate::modules::Build;
 use crate::notice::Notice;

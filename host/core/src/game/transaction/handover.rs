@@ -9,7 +9,7 @@ use std::rc::Weak;
 use rekindle_abi::Stage;
 
 use super::{Request, Transaction};
-use crate::code::activity::Stage::Leaving;
+use crate::code::activity::BuildStatus::Leaving;
 use crate::code::logging::say;
 use crate::game::Exclusive;
 use crate::modules::{Arrival, Build, Refusal};

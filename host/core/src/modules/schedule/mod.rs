@@ -94,7 +94,7 @@ pub struct SystemBody {
 }
 
 pub struct Schedule {
-    pub plan: RefCell<plan::Plan>,
+    pub plan: RefCell<plan::RunOrder>,
     /// Counts the changes to what may run. The plan is of one such count.
     pub epoch: Cell<u64>,
     /// Where the inner loop ends. It is cleared whenever that must look up from its work.

@@ -12,7 +12,7 @@ use crate::modules::{Build, Modules};
 
 /// The systems that may run, in order.
 #[derive(Default)]
-pub struct Plan {
+pub struct RunOrder {
     epoch: u64,
     pub phases: [Option<Rc<Steps>>; Phase::ALL.len()],
     /// A bit for each phase that has steps.
@@ -42,8 +42,11 @@ impl Modules {
         // Dropping the former plan may drop closures, so it is not borrowed then.
         while schedule.plan.borrow().epoch != schedule.epoch.get() {
             let order = resolve(&self.builds(), true);
-            let mut plan =
-                Plan { epoch: schedule.epoch.get(), problems: order.problems, ..Plan::default() };
+            let mut plan = RunOrder {
+                epoch: schedule.epoch.get(),
+                problems: order.problems,
+                ..RunOrder::default()
+            };
             let editors = if self.has_editors() { self.all() } else { Vec::new() };
             for systems in order.systems.chunk_by(|a, b| a.phase == b.phase) {
                 let mut list = Steps::default();

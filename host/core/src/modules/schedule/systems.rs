@@ -10,7 +10,7 @@ use rekindle_api::{Error, ErrorKind, Reflect, Schedule as Phase, SystemInfo};
 use super::order::Order;
 use super::{NewSystem, System, SystemBody, find_system, resolve};
 use crate::code::Callback;
-use crate::code::activity::Stage;
+use crate::code::activity::BuildStatus;
 use crate::modules::{Build, Modules};
 use crate::nearest;
 
@@ -266,7 +266,11 @@ impl Modules {
 }
 
 fn run_of(build: &Build, name: &str, callback: Callback) -> Rc<SystemBody> {
-    Rc::new(SystemBody { callback, build: build.weak(), site: build.site(name, Stage::Running) })
+    Rc::new(SystemBody {
+        callback,
+        build: build.weak(),
+        site: build.site(name, BuildStatus::Running),
+    })
 }
 
 fn frozen_by(build: &Build) -> Result<(), Error> {

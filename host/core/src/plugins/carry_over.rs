@@ -8,7 +8,7 @@ use rekindle_loader::is_plugin_of;
 
 use super::Plugins;
 use super::files::Mode;
-use super::stager::{Command, News};
+use super::stager::{News, StagerCommand};
 use crate::game::with_game;
 
 /// One build of a plugin.
@@ -78,7 +78,7 @@ impl Plugins {
     /// for one are tried here.
     pub fn set_renewable(&mut self, renewable: bool) {
         self.files.spent.take_if(|_| !renewable);
-        self.send(Command::Renewable(renewable));
+        self.send(StagerCommand::Renewable(renewable));
     }
 
     /// Why one should. No new build comes in once there is a reason.
@@ -90,7 +90,7 @@ impl Plugins {
     /// first method that is given the `App`, and [`load`](Self::load) then looks at those files.
     pub fn recall(&mut self, app: &mut App, builds: Vec<PluginBuild>, refusals: Refusals) {
         with_game(app, |game| {
-            self.send(Command::Recall(Recall { builds, refusals }));
+            self.send(StagerCommand::Recall(Recall { builds, refusals }));
             self.serve(game);
             // The same batch has what came of earlier commands, which counts as later news.
             let mut batch = self.news.recv().unwrap_or_default().into_iter();

@@ -7,14 +7,14 @@ use cargo_metadata::Dependency;
 use toml_edit::InlineTable;
 
 /// The source of a project's `rekindle-api`. Its `rekindle` must come from the same.
-pub enum Origin {
+pub enum ApiSource {
     /// A checkout, or the copy that `new` unpacks, with the folder of `rekindle-api` in it.
     Path(PathBuf),
     /// A git repository or a registry, as the keys of a dependency.
     Remote(InlineTable),
 }
 
-impl Origin {
+impl ApiSource {
     pub fn of(api: &Dependency) -> Self {
         if let Some(path) = &api.path {
             return Self::Path(path.into());
