@@ -21,6 +21,6 @@ pub use linked::LinkedCrates;
 pub use problem::{Problem, ProblemState};
 #[cfg(feature = "plugins")]
 pub use {
+    carry_over::{PluginBuild, Spent},
     libraries::Plugins,
-    recall::{PluginBuild, Spent},
 };
