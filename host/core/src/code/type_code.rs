@@ -28,7 +28,7 @@ pub struct TypeCode {
     /// The most bytes that one call has packed or unpacked.
     most_packed: AtomicU64,
     /// For each `Task`.
-    doings: [OnceLock<&'static CodeSite>; 4],
+    sites: [OnceLock<&'static CodeSite>; 4],
     pub origin: Arc<Origin>,
 }
 
@@ -65,9 +65,9 @@ impl TypeCode {
         dismantle: Option<Dismantle>,
         origin: &Arc<Origin>,
     ) -> Result<(Self, Schema), Error> {
-        let (most_packed, doings) = Default::default();
+        let (most_packed, sites) = Default::default();
         let origin = Arc::clone(origin);
-        let mut code = Self { desc, dismantle, largest: 0, most_packed, doings, origin };
+        let mut code = Self { desc, dismantle, largest: 0, most_packed, sites, origin };
         // SAFETY: the bytes are valid for the call that hands it over.
         let schema: Schema = unpack(unsafe { desc.schema.get() })?;
         schema.validate()?;
@@ -84,7 +84,7 @@ impl TypeCode {
         call: impl FnOnce() -> Status,
     ) -> Result<bool, Failure> {
         let origin = &self.origin;
-        let site = self.doings[task as usize].get_or_init(|| {
+        let site = self.sites[task as usize].get_or_init(|| {
             CodeSite::intern(&origin.module, task.name(), BuildStatus::Running, origin.path())
         });
         let bytes = self.most_packed.load(Relaxed).max(self.largest.saturating_mul(count as u64));

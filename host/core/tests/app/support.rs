@@ -212,6 +212,7 @@ pub fn panic_of<T>(call: impl FnOnce() -> T) -> String {
 pub fn for_seeds(count: u64, mut case: impl FnMut(&mut fastrand::Rng)) {
     let setting = |name| std::env::var(name).ok().map(|number| number.parse::<u64>().unwrap());
     let first = setting("REKINDLE_TEST_SEED").unwrap_or(0);
+    let count = if cfg!(miri) { 1 } else { count };
     let seeds = first..first + count * setting("REKINDLE_TEST_SCALE").unwrap_or(1);
     let fails = |&seed: &u64| {
         TOKENS.take();
