@@ -42,7 +42,7 @@ pub struct Entities {
 
 impl Entities {
     pub(super) fn view(&self) -> Slice<Slot> {
-        Slice::new(&self.slots)
+        super::world::published(&self.slots)
     }
 
     #[inline]

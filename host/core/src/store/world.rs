@@ -18,6 +18,14 @@ use super::{Column, Entities, EventClock, EventQueue, Link, NONE, Owner, Repr, T
 pub const EMPTY_VIEW: WorldView =
     WorldView { slots: Slice::EMPTY, tables: Slice::EMPTY, types: Slice::EMPTY };
 
+/// An array as the view shows it. A pointer that came from a slice would be invalid after the next write
+/// to an item, and `Vec::as_ptr` gives one that is not.
+#[inline]
+#[allow(clippy::ptr_arg)]
+pub(super) fn published<T>(items: &Vec<T>) -> Slice<T> {
+    Slice { ptr: items.as_ptr(), len: items.len() }
+}
+
 /// All columns of a type have a repr that shares its values with the type's. Table 0 has no
 /// columns. Whatever moves an array that the view points to publishes it before it returns.
 pub struct World {
@@ -90,8 +98,8 @@ impl World {
     pub(super) fn publish(&self) {
         self.view.set(WorldView {
             slots: self.entities.view(),
-            tables: Slice::new(&self.table_views),
-            types: Slice::new(&self.type_views),
+            tables: published(&self.table_views),
+            types: published(&self.type_views),
         });
     }
 
@@ -103,8 +111,8 @@ impl World {
     pub(super) fn publish_type(&mut self, ty: TypeIndex) {
         let store = &self.stores[ty as usize];
         self.type_views[ty as usize] = TypeView {
-            columns: Slice::new(&store.columns),
-            tables: Slice::new(&store.tables),
+            columns: published(&store.columns),
+            tables: published(&store.tables),
             resource: store.resource.as_ref().map_or(std::ptr::null_mut(), |column| column.at(0)),
         };
     }
@@ -112,7 +120,7 @@ impl World {
     #[inline]
     pub(super) fn publish_rows(&mut self, table: u32) {
         self.table_views[table as usize].entities =
-            Slice::new(&self.tables[table as usize].entities);
+            published(&self.tables[table as usize].entities);
     }
 
     pub(super) fn publish_columns(&mut self, table: u32) {

@@ -155,7 +155,7 @@ impl World {
 fn any_sequence_of_changes_to_the_scene_matches_a_simple_model() {
     for_seeds(25, |rng| {
         let mut world = World { app: game(), model: BTreeMap::new(), gone: Vec::new() };
-        for step in 0..400 {
+        for step in 0..if cfg!(miri) { 60 } else { 400 } {
             world.step(rng);
             let tokens = world.model.values().filter(|all| all[Token::KIND].is_some()).count();
             assert_eq!((world.app.scene.len(), Token::alive()), (world.model.len(), tokens));
