@@ -305,9 +305,11 @@ fn a_recursive_type_is_migrated_all_the_way_down() {
         struct Old { n: u8, below: Vec<Old> }
         struct New { below: Vec<New>, n: f64 }
     }
-    let old = (1..100).fold(Old { n: 0, below: vec![] }, |one, n| Old { n, below: vec![one] });
+    // Miri cannot follow a migration onto another stack.
+    let depth = if cfg!(miri) { 10 } else { 100 };
+    let old = (1..depth).fold(Old { n: 0, below: vec![] }, |one, n| Old { n, below: vec![one] });
     let leaf = New { n: 0.0, below: vec![] };
-    becomes([old], [(1..100).fold(leaf, |one, n| New { n: n.into(), below: vec![one] })]);
+    becomes([old], [(1..depth).fold(leaf, |one, n| New { n: n.into(), below: vec![one] })]);
 }
 
 versions! { "t::Vitals":
