@@ -6,6 +6,7 @@ use rekindle_abi::Entity;
 use rustc_hash::{FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use super::entity_map::EntityMap;
 use super::siblings::Siblings;
 use super::{NONE, show};
 
@@ -20,19 +21,23 @@ pub struct Link {
 #[derive(Default)]
 pub struct Hierarchy {
     /// Each child's parent, and its slot among that one's children.
-    parents: FxHashMap<Entity, (Entity, usize)>,
+    parents: EntityMap<(Entity, usize)>,
     children: FxHashMap<Entity, Siblings>,
     digest: OnceCell<u64>,
 }
 
 /// Notes the slots that children have moved to.
-fn follow(parents: &mut FxHashMap<Entity, (Entity, usize)>) -> impl FnMut(Entity, usize) {
-    |child, slot| _ = parents.entry(child).and_modify(|place| place.1 = slot)
+fn follow(parents: &mut EntityMap<(Entity, usize)>) -> impl FnMut(Entity, usize) {
+    |child, slot| {
+        if let Some((parent, _)) = parents.get(child) {
+            parents.insert(child, (parent, slot));
+        }
+    }
 }
 
 impl Hierarchy {
     pub fn parent(&self, entity: Entity) -> Option<Entity> {
-        self.parents.get(&entity).map(|&(parent, _)| parent)
+        self.parents.get(entity).map(|(parent, _)| parent)
     }
 
     pub fn children(&self, entity: Entity) -> &[Entity] {
@@ -49,7 +54,7 @@ impl Hierarchy {
         if child == parent || (self.children.contains_key(&child) && above.any(|e| e == child)) {
             return false;
         }
-        if let Some((former, slot)) = self.parents.remove(&child)
+        if let Some((former, slot)) = self.parents.remove(child)
             && let Some(siblings) = self.children.get_mut(&former)
         {
             self.digest.take();
@@ -103,7 +108,7 @@ impl Hierarchy {
         let children = self.children.remove(&entity).unwrap_or_default();
         for child in children.iter() {
             self.digest.take();
-            self.parents.remove(&child);
+            self.parents.remove(child);
         }
         children
     }
@@ -129,7 +134,7 @@ impl Hierarchy {
 
     /// Each child with its parent: parents before their children, and siblings in order.
     pub fn links(&self) -> Vec<(Entity, Entity)> {
-        let roots = self.children.keys().filter(|entity| !self.parents.contains_key(entity));
+        let roots = self.children.keys().filter(|&&entity| self.parent(entity).is_none());
         let mut pending: Vec<_> = roots.copied().collect();
         pending.sort_unstable();
         let mut links = Vec::new();

@@ -8,6 +8,7 @@
 mod asset;
 mod column;
 mod entities;
+mod entity_map;
 mod events;
 mod fingerprint;
 mod flat;
