@@ -2,11 +2,10 @@
 
 use std::ffi::c_void;
 
-use abi_stable::StableAbi;
-
 /// How a call ended.
 #[repr(transparent)]
-#[derive(StableAbi, Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 #[must_use]
 pub struct Status(pub u32);
 
@@ -27,7 +26,8 @@ impl From<bool> for Status {
 
 /// A borrowed array.
 #[repr(C)]
-#[derive(StableAbi, Debug)]
+#[derive(Debug)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct Slice<T> {
     /// The first item. It may be null when `len` is 0.
     pub ptr: *const T,
@@ -92,7 +92,8 @@ impl Str {
 
 /// Receives bytes, so that no allocation crosses the boundary.
 #[repr(C)]
-#[derive(StableAbi, Clone, Copy)]
+#[derive(Clone, Copy)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct Sink {
     /// Passed to `write`.
     pub data: *mut c_void,
@@ -122,7 +123,8 @@ impl Sink {
 
 /// Names the calling build to the host, which attributes to it all that the call registers.
 #[repr(transparent)]
-#[derive(StableAbi, Clone, Copy)]
+#[derive(Clone, Copy)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct Context(pub *const c_void);
 
 /// The host's number for a type. It holds for as long as the build that asked for it.
@@ -130,7 +132,8 @@ pub type TypeIndex = u32;
 
 /// An entity's id. All zeros refers to nothing.
 #[repr(C)]
-#[derive(StableAbi, Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct Entity {
     /// Its place among the slots.
     pub index: u32,

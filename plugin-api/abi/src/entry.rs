@@ -2,8 +2,6 @@
 
 use std::ffi::c_void;
 
-use abi_stable::StableAbi;
-
 use crate::{Context, Slice, Status, Str, Time, WorldView};
 
 /// The entry's symbol is this, followed by the name of the plugin's crate.
@@ -17,7 +15,8 @@ pub const VERSION: Version = Version { major: 1, minor: 1 };
 
 /// A version of the interface. The minor number grows with each new table.
 #[repr(C)]
-#[derive(StableAbi, Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct Version {
     /// Must be equal on both sides.
     pub major: u32,
@@ -34,7 +33,7 @@ impl std::fmt::Display for Version {
 /// The one symbol that a plugin exports. It is data, so the host reads `magic` and `version` from
 /// the file before any of the plugin's code runs.
 #[repr(C)]
-#[derive(StableAbi)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct Entry {
     /// [`MAGIC`].
     pub magic: [u8; 8],
@@ -51,7 +50,7 @@ unsafe impl Sync for Entry {}
 
 /// A table that a plugin needs.
 #[repr(C)]
-#[derive(StableAbi)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct Need {
     /// The table's name.
     pub name: Str,
@@ -61,7 +60,8 @@ pub struct Need {
 
 /// Finds the host's tables.
 #[repr(C)]
-#[derive(StableAbi, Clone, Copy)]
+#[derive(Clone, Copy)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct Lookup {
     /// The table with this name, or null. Tables live as long as the process. Any thread.
     pub table: unsafe extern "C" fn(name: Str) -> *const c_void,
@@ -69,7 +69,8 @@ pub struct Lookup {
 
 /// A module's way to the game. All of it is valid until the module is released.
 #[repr(C)]
-#[derive(StableAbi, Clone, Copy)]
+#[derive(Clone, Copy)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct Connection {
     /// Finds the tables.
     pub lookup: Lookup,
@@ -83,7 +84,8 @@ pub struct Connection {
 
 /// One instance of a module. The host owns it from the call that hands it over.
 #[repr(C)]
-#[derive(StableAbi, Clone, Copy)]
+#[derive(Clone, Copy)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct ModuleDesc {
     /// Passed to the functions below.
     pub data: *mut c_void,
@@ -108,7 +110,8 @@ pub struct ModuleDesc {
 
 /// What a module says of itself. Any part may be empty.
 #[repr(C)]
-#[derive(StableAbi, Clone, Copy)]
+#[derive(Clone, Copy)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct Metadata {
     /// A semantic version, such as `1.2.0`.
     pub version: Str,
@@ -122,7 +125,8 @@ pub struct Metadata {
 
 /// A module that another builds on.
 #[repr(C)]
-#[derive(StableAbi, Clone, Copy)]
+#[derive(Clone, Copy)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct Dependency {
     /// Its name.
     pub name: Str,
@@ -134,7 +138,8 @@ pub struct Dependency {
 
 /// A moment in a module's life.
 #[repr(transparent)]
-#[derive(StableAbi, Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct Stage(pub u32);
 
 impl Stage {

@@ -5,13 +5,12 @@
 
 use std::ffi::c_void;
 
-use abi_stable::StableAbi;
-
 use crate::{Bytes, Sink, Slice, Status, Str, TypeIndex};
 
 /// A closure. The host never enters one that is already running.
 #[repr(C)]
-#[derive(StableAbi, Clone, Copy)]
+#[derive(Clone, Copy)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct Callback {
     /// Passed to both functions.
     pub data: *mut c_void,
@@ -28,7 +27,8 @@ impl Callback {
 
 /// A system's place against another.
 #[repr(C)]
-#[derive(StableAbi, Clone, Copy)]
+#[derive(Clone, Copy)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct Constraint {
     /// The other system.
     pub other: Str,
@@ -40,7 +40,7 @@ pub struct Constraint {
 
 /// A system.
 #[repr(C)]
-#[derive(StableAbi)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct SystemDesc {
     /// Its unique name. With a null pointer the host makes one up.
     pub name: Str,
@@ -65,7 +65,8 @@ pub struct SystemDesc {
 /// Values cross in the packed form that `docs/formats.md` describes. The functions are called on
 /// any thread that holds values of the type.
 #[repr(C)]
-#[derive(StableAbi, Clone, Copy)]
+#[derive(Clone, Copy)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct TypeDesc {
     /// The packed schema.
     pub schema: Bytes,
@@ -92,7 +93,8 @@ pub struct TypeDesc {
 
 /// Frees values that live on in a copy, as the old ones do after a migration.
 #[repr(C)]
-#[derive(StableAbi, Clone, Copy)]
+#[derive(Clone, Copy)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct Dismantle {
     /// Frees the memory of `count` values, and does nothing else that their end would. All are gone
     /// even if it fails.
@@ -101,7 +103,8 @@ pub struct Dismantle {
 
 /// Why a type is being registered.
 #[repr(transparent)]
-#[derive(StableAbi, Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct Registration(pub u32);
 
 impl Registration {
@@ -119,7 +122,7 @@ impl Registration {
 
 /// Turns files into assets. Its functions are called on any thread.
 #[repr(C)]
-#[derive(StableAbi)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct LoaderDesc {
     /// The type that it makes.
     pub asset: TypeIndex,
@@ -135,7 +138,7 @@ pub struct LoaderDesc {
 
 /// A call that a module offers to others. Its name is the identity of its request type.
 #[repr(C)]
-#[derive(StableAbi)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct ServiceDesc {
     /// What it is asked.
     pub request: TypeDesc,
@@ -152,7 +155,8 @@ pub struct ServiceDesc {
 
 /// Work in parts that may run at the same time, on any threads.
 #[repr(C)]
-#[derive(StableAbi, Clone, Copy)]
+#[derive(Clone, Copy)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct Task {
     /// Passed to `run`.
     pub data: *const c_void,

@@ -1,7 +1,5 @@
 //! Host memory that modules read in place, so that iteration and lookups cross no boundary.
 
-use abi_stable::StableAbi;
-
 use crate::{Entity, Slice};
 
 /// The value of [`Time::phase`] between phases.
@@ -9,7 +7,8 @@ pub const NO_PHASE: u32 = u32::MAX;
 
 /// The clock.
 #[repr(C)]
-#[derive(StableAbi, Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct Time {
     /// Seconds in this frame, or the fixed step in a fixed phase.
     pub delta: f32,
@@ -29,7 +28,8 @@ pub struct Time {
 
 /// The scene and the resources. Any call into the host may move the three arrays.
 #[repr(C)]
-#[derive(StableAbi, Clone, Copy)]
+#[derive(Clone, Copy)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct WorldView {
     /// By entity index. Ask `locate` about an entity past the end. When it moves, the former array
     /// can still be read until the scene's structure changes.
@@ -42,7 +42,8 @@ pub struct WorldView {
 
 /// Where an entity is.
 #[repr(C)]
-#[derive(StableAbi, Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct Slot {
     /// The generation of the entity that has the slot.
     pub generation: u32,
@@ -56,7 +57,8 @@ pub struct Slot {
 
 /// The entities that have one set of components.
 #[repr(C)]
-#[derive(StableAbi, Clone, Copy)]
+#[derive(Clone, Copy)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct TableView {
     /// By row.
     pub entities: Slice<Entity>,
@@ -65,7 +67,8 @@ pub struct TableView {
 /// Where the values of a type are. For a type that the module has registered, the two arrays and
 /// the columns move only when the scene's structure changes.
 #[repr(C)]
-#[derive(StableAbi, Clone, Copy)]
+#[derive(Clone, Copy)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct TypeView {
     /// By table number: the first value of the column. Null, or past the end, where there is none.
     pub columns: Slice<*mut u8>,

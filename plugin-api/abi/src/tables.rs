@@ -4,20 +4,28 @@
 //! must hold no pointer into the game across it. Lists are written to a [`Sink`] in packed form,
 //! as the `rekindle-api` type that each function names.
 
-use abi_stable::StableAbi;
-
 use crate::{
     Bytes, Callback, Context, Dismantle, Entity, LoaderDesc, ModuleDesc, Need, Registration,
     ServiceDesc, Sink, Slice, Slot, Status, Str, SystemDesc, Task, TypeDesc, TypeIndex,
 };
 
 /// A table of functions that the host offers by name.
-pub trait Table: StableAbi + 'static {
+#[cfg(feature = "layouts")]
+pub trait Table: abi_stable::StableAbi + 'static {
     /// Its name and revision.
     const NAME: &'static str;
     /// What a plugin that needs it lists in its entry.
     const NEED: Need =
         Need { name: Str::of(Self::NAME), layout: std::ptr::from_ref(Self::LAYOUT).cast() };
+}
+
+/// A table of functions that the host offers by name.
+#[cfg(not(feature = "layouts"))]
+pub trait Table: 'static {
+    /// Its name and revision.
+    const NAME: &'static str;
+    /// What a plugin that needs it lists in its entry.
+    const NEED: Need = Need { name: Str::of(Self::NAME), layout: std::ptr::null() };
 }
 
 macro_rules! tables {
@@ -51,7 +59,7 @@ pub const BASIC: &[Need] = ALL.split_at(10).0;
 
 /// Errors and logs. Any thread.
 #[repr(C)]
-#[derive(StableAbi)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct Report {
     /// Why this thread's last call into the host failed. Valid until its next call.
     pub last_error: unsafe extern "C" fn() -> Str,
@@ -67,7 +75,7 @@ pub struct Report {
 
 /// Frames, modules and snapshots.
 #[repr(C)]
-#[derive(StableAbi)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct App {
     /// Runs the register hooks, if that has not happened. Exclusive.
     pub start: unsafe extern "C" fn(Context) -> Status,
@@ -103,7 +111,7 @@ pub struct App {
 
 /// Systems.
 #[repr(C)]
-#[derive(StableAbi)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct Schedule {
     /// Adds a system. Exclusive.
     pub add: unsafe extern "C" fn(Context, system: *const SystemDesc) -> Status,
@@ -134,7 +142,7 @@ pub struct Schedule {
 
 /// Types, and values by address.
 #[repr(C)]
-#[derive(StableAbi)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct Types {
     /// Registers a type for the calling build.
     pub register: unsafe extern "C" fn(
@@ -162,7 +170,7 @@ pub struct Types {
 /// Entities and components. Values are moved into the host on `OK`, and otherwise stay the
 /// caller's. All types must have been registered by the calling build.
 #[repr(C)]
-#[derive(StableAbi)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct Scene {
     /// Sets an id aside for `spawn`. It leaves the scene's structure alone.
     pub reserve: unsafe extern "C" fn(Context, name: Str, out: *mut Entity) -> Status,
@@ -215,7 +223,7 @@ pub struct Scene {
 
 /// Resources. Values are moved as in [`Scene`].
 #[repr(C)]
-#[derive(StableAbi)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct Resources {
     /// Inserts a resource. Unless `replace`, it returns `ABSENT` where there is one already.
     pub insert:
@@ -229,7 +237,7 @@ pub struct Resources {
 
 /// Events. Values are moved as in [`Scene`].
 #[repr(C)]
-#[derive(StableAbi)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct Events {
     /// Sends an event.
     pub send: unsafe extern "C" fn(Context, ty: TypeIndex, value: *mut u8) -> Status,
@@ -244,7 +252,7 @@ pub struct Events {
 
 /// Assets.
 #[repr(C)]
-#[derive(StableAbi)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct Assets {
     /// Adds a loader. One for the ending `/` reads folders: it is given the paths of their files,
     /// sorted, each with a zero byte after it.
@@ -259,7 +267,7 @@ pub struct Assets {
 
 /// Named layers.
 #[repr(C)]
-#[derive(StableAbi)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct Layers {
     /// The number of the layer with this name, which is added if it is new.
     pub register: unsafe extern "C" fn(Context, name: Str, out: *mut u32) -> Status,
@@ -272,7 +280,7 @@ pub struct Layers {
 /// Calls between modules. Each side describes its own version of the two types, and the host
 /// converts between versions that differ only by additions.
 #[repr(C)]
-#[derive(StableAbi)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct Services {
     /// Offers a service, for as long as the calling build is there.
     pub add: unsafe extern "C" fn(Context, service: *const ServiceDesc) -> Status,
@@ -298,7 +306,7 @@ pub struct Services {
 
 /// What lets the host follow a thing from one build to the next. Since 1.1; a plugin can do without.
 #[repr(C)]
-#[derive(StableAbi)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct Continuity {
     /// As `Schedule::add`, and says what the system is made from: the path of its function or
     /// closure, the size of what that captures, and the line at which it is added. Exclusive.
@@ -326,7 +334,7 @@ pub struct Continuity {
 
 /// More about a call that has failed. Since 1.1; a plugin can do without. Any thread.
 #[repr(C)]
-#[derive(StableAbi)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct Errors {
     /// The kind of this thread's last error: 0 other, 1 not found, 2 invalid, 3 not allowed, 4 conflict,
     /// 5 rejected, 6 unavailable, 7 fault, 8 input or output, 9 bad file. Any other number counts as 0.
