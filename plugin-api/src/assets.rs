@@ -2,6 +2,7 @@
 
 #![allow(unsafe_code)]
 
+use std::any::type_name;
 use std::ffi::c_void;
 use std::fmt;
 use std::marker::PhantomData;
@@ -11,7 +12,9 @@ use rekindle_abi::{Bytes, LoaderDesc, Slice, Status, Str};
 use crate::error::OrPanic;
 use crate::link::callback::{guard, release};
 use crate::link::{Access, answer, call, fetch, library};
-use crate::reflect::describe::{Described, Describer, field};
+use crate::reflect::code::{Code, Packing};
+use crate::reflect::describe::{Described, field};
+use crate::reflect::impls::reflect;
 use crate::reflect::packed::{Reader, Writer};
 use crate::{Component, Error, Reflect};
 
@@ -41,6 +44,9 @@ impl AssetServer {
             })
         }
         let link = self.0.link();
+        if size_of::<F>() != 0 {
+            link.holdings.note(format!("the loader `{}` captures values", type_name::<F>()));
+        }
         let extensions: Vec<_> = extensions.iter().map(|ending| Str::of(ending)).collect();
         let loader = LoaderDesc {
             asset: link.index::<T>().or_panic(),
@@ -199,28 +205,16 @@ impl<T> Handle<T> {
     }
 }
 
-// SAFETY: a handle is one `u64`.
-unsafe impl<T: Reflect> Reflect for Handle<T> {
-    fn type_name() -> String {
-        format!("Handle<{}>", T::type_name())
-    }
-
-    fn describe(schema: &mut Describer) -> Described {
+reflect! {
+    [T: Reflect] Handle<T>, format!("Handle<{}>", T::type_name()),
+    |schema| {
         Described::structure(vec![field("id", &[], schema.node::<u64>(), 0)])
             .defaulting(Some(|out| Self::NONE.encode(out)))
             .whole()
-    }
-
-    fn encode(&self, out: &mut Writer) {
-        self.id.encode(out);
-    }
-
-    fn decode(input: &mut Reader<'_>) -> Result<Self, Error> {
-        u64::decode(input).map(Self::new)
-    }
+    },
+    |value, out| value.id.encode(out),
+    |input| u64::decode(input).map(Self::new),
 }
-
-impl<T: Reflect> Component for Handle<T> {}
 
 impl<T> Clone for Handle<T> {
     fn clone(&self) -> Self {

@@ -4,10 +4,12 @@
 
 use std::mem::ManuallyDrop;
 
-use rekindle_abi::{Bytes, Slice, Str};
+use rekindle_abi::{Bytes, Slice, Str, TypeIndex};
 
 use crate::error::OrPanic;
-use crate::link::{Access, answer, call, fetch};
+use crate::link::registry::Key;
+use crate::link::{Access, Link, answer, call, fetch};
+use crate::reflect::code::{End, drop_of};
 use crate::reflect::pack_value;
 use crate::{Error, Reflect, Value};
 
@@ -44,21 +46,16 @@ impl Events {
     #[track_caller]
     pub fn try_send<E: Reflect>(&self, event: E) -> Result<(), Error> {
         let link = self.0.link();
-        let index = link.event_index::<E>()?;
+        let index = link.number(const { Key::of_event::<E>() })?;
         let mut event = ManuallyDrop::new(event);
-        let sent = answer(call!(link.events.send(index, (&raw mut event).cast())));
-        if sent.is_err() {
-            drop(ManuallyDrop::into_inner(event));
-        }
-        sent.map(drop)
+        // SAFETY: this is a value of the type with that index, and nothing else drops it.
+        unsafe { send(link, index, &raw mut event as *mut u8, const { drop_of::<E>() }) }
     }
 
     /// The events that this phase sees, oldest first. Between frames, those of the last frame.
     #[track_caller]
     pub fn read<E: Reflect>(&self) -> &[E] {
-        let link = self.0.link();
-        let (index, mut seen) = (link.event_index::<E>().or_panic(), Slice::EMPTY);
-        answer(call!(link.events.read(index, &mut seen))).or_panic();
+        let seen = seen(self.0.link(), const { Key::of_event::<E>() });
         // SAFETY: the host gives values of `E`, and moves them only in calls that need the whole
         // `App`. Sending leaves them alone.
         unsafe { Slice { ptr: seen.ptr.cast::<E>(), len: seen.len }.get() }
@@ -68,7 +65,7 @@ impl Events {
     /// Other modules may still have other versions of it.
     #[track_caller]
     pub fn register<E: Reflect>(&self) {
-        self.0.link().event_index::<E>().or_panic();
+        self.0.link().number(const { Key::of_event::<E>() }).or_panic();
     }
 
     /// Sends an event without its Rust type, by its name with or without its crate's. It is
@@ -87,4 +84,31 @@ impl Events {
             _ => Ok(Vec::new()),
         }
     }
+}
+
+/// Offers an event to the host, and drops it unless the host takes it.
+///
+/// # Safety
+/// It must be of the type that `index` and `drop` are for, and not be used again.
+#[inline]
+unsafe fn send(
+    link: &Link,
+    index: TypeIndex,
+    event: *mut u8,
+    drop: Option<End>,
+) -> Result<(), Error> {
+    let sent = answer(call!(link.events.send(index, event)));
+    if let (Err(_), Some(drop)) = (&sent, drop) {
+        // SAFETY: the host has left it, and the caller has given it up.
+        unsafe { drop(event) }
+    }
+    sent.map(|_| ())
+}
+
+#[cfg_attr(not(debug_assertions), inline(always))]
+#[track_caller]
+fn seen(link: &Link, key: Key) -> Bytes {
+    let (index, mut seen) = (link.number(key).or_panic(), Slice::EMPTY);
+    answer(call!(link.events.read(index, &mut seen))).or_panic();
+    seen
 }

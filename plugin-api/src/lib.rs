@@ -130,11 +130,15 @@ pub mod prelude {
 /// For the macros. Not part of the API.
 #[doc(hidden)]
 pub mod __derive {
+    pub use std::option::Option::{None, Some};
+
     pub use rekindle_abi as abi;
 
     pub use crate::link::catalogue::Listed;
     pub use crate::link::library::{create, entry};
     pub use crate::link::linked::{Linked, Package, type_made_by};
+    pub use crate::reflect::attributes::*;
+    pub use crate::reflect::code::*;
     pub use crate::reflect::describe::*;
     pub use crate::reflect::packed::{Reader, Writer};
     pub use crate::{Component, Error, Reflect};

@@ -11,7 +11,9 @@ use rekindle_abi::{Status, TypeIndex};
 
 use crate::error::OrPanic;
 use crate::link::callback::guard_ok;
+use crate::link::registry::Key;
 use crate::link::{Access, Link, answer, call};
+use crate::reflect::code::{End, drop_of};
 use crate::{Error, Reflect};
 
 /// The game's resources, by type.
@@ -25,7 +27,8 @@ impl Resources {
     #[inline]
     #[track_caller]
     pub fn get<R: Resource>(&self) -> Option<&R> {
-        self.try_get().or_panic()
+        // SAFETY: this borrow of the handle is a borrow of all resources.
+        unsafe { (R::find(self.0.link(), false).or_panic() as *const R).as_ref() }
     }
 
     /// As [`get`](Self::get).
@@ -33,14 +36,15 @@ impl Resources {
     #[track_caller]
     pub fn try_get<R: Resource>(&self) -> Result<Option<&R>, Error> {
         // SAFETY: this borrow of the handle is a borrow of all resources.
-        unsafe { Ok(R::find(self.0.link(), false)?.map(|found| found.as_ref())) }
+        unsafe { Ok(R::find(self.0.link(), false)?.cast::<R>().as_ref()) }
     }
 
     /// A resource, for writing.
     #[inline]
     #[track_caller]
     pub fn get_mut<R: Resource>(&mut self) -> Option<&mut R> {
-        self.try_get_mut().or_panic()
+        // SAFETY: this borrow of the handle is an exclusive borrow of all resources.
+        unsafe { (R::find(self.0.link(), true).or_panic() as *mut R).as_mut() }
     }
 
     /// As [`get_mut`](Self::get_mut).
@@ -48,7 +52,7 @@ impl Resources {
     #[track_caller]
     pub fn try_get_mut<R: Resource>(&mut self) -> Result<Option<&mut R>, Error> {
         // SAFETY: this borrow of the handle is an exclusive borrow of all resources.
-        unsafe { Ok(R::find(self.0.link(), true)?.map(|mut found| found.as_mut())) }
+        unsafe { Ok(R::find(self.0.link(), true)?.cast::<R>().as_mut()) }
     }
 
     /// Several resources at once, as in `get_many::<(&mut Score, &Rules)>()`, if all are there.
@@ -111,8 +115,9 @@ impl Resources {
     note = "`Transient(value)` has a resource dropped at each reload, for `build` or `resume` to make again"
 )]
 pub unsafe trait Resource: Sized + 'static {
+    /// Null if there is none.
     #[doc(hidden)]
-    unsafe fn find(link: &Link, write: bool) -> Result<Option<NonNull<Self>>, Error>;
+    unsafe fn find(link: &Link, write: bool) -> Result<*mut u8, Error>;
     #[doc(hidden)]
     unsafe fn put(self, link: &Link, replace: bool) -> Result<(), Error>;
     #[doc(hidden)]
@@ -123,22 +128,15 @@ pub unsafe trait Resource: Sized + 'static {
 #[diagnostic::do_not_recommend]
 unsafe impl<T: Reflect> Resource for T {
     #[inline]
-    unsafe fn find(link: &Link, write: bool) -> Result<Option<NonNull<Self>>, Error> {
-        let index = link.index::<T>()?;
-        // SAFETY: the view covers every registered type.
-        let found = unsafe { (*link.world().types.ptr.add(index as usize)).resource };
-        let found = if found.is_null() { borrow(link, index, write)? } else { found };
-        Ok(NonNull::new(found.cast()))
+    unsafe fn find(link: &Link, write: bool) -> Result<*mut u8, Error> {
+        find(link, const { Key::of::<T>() }, write)
     }
 
     unsafe fn put(self, link: &Link, replace: bool) -> Result<(), Error> {
         let index = link.index::<T>()?;
         let mut value = ManuallyDrop::new(self);
-        let taken = answer(call!(link.resources.insert(index, (&raw mut value).cast(), replace)));
-        if taken != Ok(true) {
-            drop(ManuallyDrop::into_inner(value));
-        }
-        taken.map(drop)
+        // SAFETY: this is a value of the type with that index, and nothing else drops it.
+        unsafe { put(link, index, &raw mut value as *mut u8, const { drop_of::<T>() }, replace) }
     }
 
     unsafe fn take(link: &Link) -> Result<Option<Self>, Error> {
@@ -147,6 +145,34 @@ unsafe impl<T: Reflect> Resource for T {
         // SAFETY: the host has moved a value in.
         Ok(found.then(|| unsafe { value.assume_init() }))
     }
+}
+
+#[cfg_attr(not(debug_assertions), inline(always))]
+#[cfg_attr(debug_assertions, inline)]
+fn find(link: &Link, key: Key, write: bool) -> Result<*mut u8, Error> {
+    let index = link.number(key)?;
+    // SAFETY: the view covers every registered type.
+    let found = unsafe { (*link.world().types.ptr.add(index as usize)).resource };
+    if found.is_null() { borrow(link, index, write) } else { Ok(found) }
+}
+
+/// Offers a resource to the host, and drops it unless the host takes it.
+///
+/// # Safety
+/// It must be of the type that `index` and `drop` are for, and not be used again.
+unsafe fn put(
+    link: &Link,
+    index: TypeIndex,
+    value: *mut u8,
+    drop: Option<End>,
+    replace: bool,
+) -> Result<(), Error> {
+    let taken = answer(call!(link.resources.insert(index, value, replace)));
+    if let Some(drop) = drop.filter(|_| taken != Ok(true)) {
+        // SAFETY: the host has left it, and the caller has given it up.
+        unsafe { drop(value) }
+    }
+    taken.map(|_| ())
 }
 
 #[cold]
@@ -191,6 +217,11 @@ struct Kept {
 }
 
 impl Transients {
+    pub fn is_empty(&self) -> bool {
+        // SAFETY: the list changes only within the methods here, and none of them calls this one.
+        unsafe { (*self.0.get()).is_empty() }
+    }
+
     /// Drops them, newest first.
     ///
     /// # Safety
@@ -212,16 +243,17 @@ impl Transients {
 
 // SAFETY: values are found by their `TypeId`, within one library.
 unsafe impl<T: 'static> Resource for Transient<T> {
-    unsafe fn find(link: &Link, _: bool) -> Result<Option<NonNull<Self>>, Error> {
+    unsafe fn find(link: &Link, _: bool) -> Result<*mut u8, Error> {
         // SAFETY: the list changes only under an exclusive borrow of the handle.
         let all = unsafe { &*link.transients.0.get() };
-        Ok(all.iter().find(|kept| kept.id == TypeId::of::<T>()).map(|kept| kept.value.cast()))
+        let found = all.iter().find(|kept| kept.id == TypeId::of::<T>());
+        Ok(found.map_or(std::ptr::null_mut(), |kept| kept.value.as_ptr().cast()))
     }
 
     unsafe fn put(self, link: &Link, replace: bool) -> Result<(), Error> {
         // SAFETY: the handle is borrowed exclusively, and no value is dropped while the list is.
         unsafe {
-            if replace || Self::find(link, false)?.is_none() {
+            if replace || Self::find(link, false)?.is_null() {
                 let old = Self::take(link);
                 let value = NonNull::from(Box::leak(Box::new(self) as Box<dyn Any>));
                 let kept = Kept { id: TypeId::of::<T>(), value, from_build: link.building.get() };
@@ -268,7 +300,7 @@ unsafe impl<R: Resource> ResourceSet for &R {
     #[inline]
     unsafe fn fetch<'a>(link: &Link) -> Result<Option<&'a R>, Error> {
         // SAFETY: the caller holds this borrow.
-        unsafe { Ok(R::find(link, false)?.map(|found| found.as_ref())) }
+        unsafe { Ok(R::find(link, false)?.cast::<R>().as_ref()) }
     }
 }
 
@@ -284,7 +316,7 @@ unsafe impl<R: Resource> ResourceSet for &mut R {
     #[inline]
     unsafe fn fetch<'a>(link: &Link) -> Result<Option<&'a mut R>, Error> {
         // SAFETY: the caller holds this borrow.
-        unsafe { Ok(R::find(link, true)?.map(|mut found| found.as_mut())) }
+        unsafe { Ok(R::find(link, true)?.cast::<R>().as_mut()) }
     }
 }
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 use rekindle_abi::{Constraint, NO_PHASE, Sink, Slice, Str, SystemDesc};
 
 use crate::error::OrPanic;
-use crate::link::callback::Closure;
+use crate::link::callback::{Closure, Condition};
 use crate::link::{answer, call, fetch_list, library};
 use crate::reflect::packed::Reader;
 use crate::{App, Error, Reflect};
@@ -100,9 +100,8 @@ impl App {
         phase: Schedule,
         system: impl FnMut(&mut App) + 'static,
     ) -> SystemBuilder<'_> {
-        let made_from = (std::any::type_name_of_val(&system), size_of_val(&system));
         let run = Closure::system(self.access.shared(), system);
-        SystemBuilder::new(self, phase, run, made_from)
+        SystemBuilder::new(self, phase, run)
     }
 
     /// Looks into the schedule, and changes it.
@@ -117,33 +116,23 @@ pub struct SystemBuilder<'a> {
     /// Taken when the system is added.
     app: Option<&'a mut App>,
     caller: &'static Location<'static>,
-    /// The path of its function or closure, and the size of what that captures.
-    made_from: (&'static str, usize),
     phase: Schedule,
     name: Option<String>,
     priority: i32,
     /// The other system, whether to run before it, and whether it is optional.
     constraints: Vec<(String, bool, bool)>,
     run: Closure,
-    conditions: Vec<Box<Condition>>,
+    conditions: Vec<Condition>,
     on_register: Closure,
     on_unregister: Closure,
 }
 
-type Condition = dyn FnMut(&App) -> bool;
-
 impl<'a> SystemBuilder<'a> {
     #[track_caller]
-    fn new(
-        app: &'a mut App,
-        phase: Schedule,
-        run: Closure,
-        made_from: (&'static str, usize),
-    ) -> Self {
+    fn new(app: &'a mut App, phase: Schedule, run: Closure) -> Self {
         Self {
             app: Some(app),
             caller: Location::caller(),
-            made_from,
             phase,
             name: None,
             priority: 0,
@@ -195,7 +184,7 @@ impl<'a> SystemBuilder<'a> {
 
     /// Runs it only when `condition` holds. With several, all must.
     pub fn run_if(mut self, condition: impl FnMut(&App) -> bool + 'static) -> Self {
-        self.conditions.push(Box::new(condition));
+        self.conditions.push(Condition::new(self.link(), condition));
         self
     }
 
@@ -206,19 +195,26 @@ impl<'a> SystemBuilder<'a> {
         mut self,
         mut hook: impl FnMut(&mut App) -> Result<(), Box<dyn std::error::Error>> + 'static,
     ) -> Self {
-        self.on_register = Closure::new(self.link(), move |app| library::outcome(hook(app)));
+        self.on_register =
+            Closure::new(self.link_for_hook(), move |app| library::outcome(hook(app)));
         self
     }
 
     /// Runs `hook` when the system goes, if it was registered. Systems that go together are
     /// unregistered in reverse.
     pub fn on_unregister(mut self, hook: impl FnMut(&mut App) + 'static) -> Self {
-        self.on_unregister = Closure::system(self.link(), hook);
+        self.on_unregister = Closure::system(self.link_for_hook(), hook);
         self
     }
 
     fn link(&self) -> std::rc::Rc<crate::link::Link> {
         self.app.as_ref().expect("it has not been added").access.shared()
+    }
+
+    fn link_for_hook(&self) -> std::rc::Rc<crate::link::Link> {
+        let link = self.link();
+        link.holdings.note(format!("the system `{}` has a hook", self.run.made_from.0));
+        link
     }
 
     /// Adds the system now. It fails if its name is empty or taken, if the schedule is frozen, or
@@ -229,11 +225,10 @@ impl<'a> SystemBuilder<'a> {
 
     fn add(&mut self) -> Result<(), Error> {
         let Some(app) = self.app.take() else { return Ok(()) };
-        let mut conditions = std::mem::take(&mut self.conditions);
+        let conditions = std::mem::take(&mut self.conditions);
         let mut condition = Closure::NONE;
         if !conditions.is_empty() {
-            let all = move |app: &mut App| conditions.iter_mut().all(|holds| holds(app)).into();
-            condition = Closure::new(app.access.shared(), all);
+            condition = Closure::all(app.access.shared(), conditions);
         }
         let constraints: Vec<_> = (self.constraints.iter())
             .map(|&(ref other, before, optional)| Constraint {
@@ -253,7 +248,7 @@ impl<'a> SystemBuilder<'a> {
                 on_register: self.on_register.hand_over(),
                 on_unregister: self.on_unregister.hand_over(),
             };
-            let (path, captured, line) = (self.made_from.0, self.made_from.1, self.caller.line());
+            let ((path, captured), line) = (self.run.made_from, self.caller.line());
             let status = match link.host.continuity {
                 Some(table) => {
                     call!(link, table.add_system(&system, Str::of(path), captured, line))

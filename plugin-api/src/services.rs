@@ -2,16 +2,17 @@
 
 #![allow(unsafe_code)]
 
+use std::any::TypeId;
 use std::ffi::c_void;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
-use std::rc::Rc;
 
-use rekindle_abi::{Bytes, ServiceDesc, Status, Str, TypeDesc};
+use rekindle_abi::{Bytes, ServiceDesc, Status, Str};
 
 use crate::error::OrPanic;
 use crate::link::callback::{guard_ok, release};
-use crate::link::registry::Blueprint;
+use crate::link::holdings::Held;
+use crate::link::registry::{Blueprint, Key};
 use crate::link::{Link, answer, call, fetch, fetch_list, library};
 use crate::reflect::packed::pack;
 use crate::schema::Schema;
@@ -100,11 +101,11 @@ impl App {
         F: FnMut(&mut App, &S) -> S::Reply + 'static,
     {
         let (link, shared) = (self.link(), self.access.shared());
-        let added = with_types::<S>(|request, reply| {
-            let data = Box::into_raw(Box::new((shared, serve))).cast();
-            let (call, release) = (run::<S, F>, release::<(Rc<Link>, F)>);
-            call!(link.services.add(&ServiceDesc { request, reply, data, call, release }))
-        });
+        let (request, _request_schema) = Blueprint::of::<S>().describe();
+        let (reply, _reply_schema) = Blueprint::of::<S::Reply>().describe();
+        let data = Box::into_raw(Box::new(Held::new(shared, serve))).cast();
+        let (call, release) = (run::<S, F>, release::<Held>);
+        let added = call!(link.services.add(&ServiceDesc { request, reply, data, call, release }));
         answer(added).map(drop)
     }
 
@@ -118,7 +119,7 @@ impl App {
         let mut reply = MaybeUninit::<S::Reply>::uninit();
         let (request, out) = (std::ptr::from_ref(request).cast(), reply.as_mut_ptr().cast());
         let call = |link: &Link| {
-            let binding = link.number_of::<Bound<S>>(bind::<S>)?;
+            let binding = link.number(Key { id: TypeId::of::<Bound<S>>, ask: bind::<S> })?;
             // SAFETY: these are a value of the bound request type, and room for its reply.
             match unsafe { (link.host.services.call)(link.context, binding, request, out) } {
                 Status::OK => Ok(()),
@@ -172,16 +173,11 @@ impl App {
 /// The key of a service's binding among the numbers that a link remembers.
 struct Bound<S>(PhantomData<S>);
 
-fn with_types<S: Service>(give: impl FnOnce(TypeDesc, TypeDesc) -> Status) -> Status {
-    let (request, reply) = (Blueprint::of::<S>(), Blueprint::of::<S::Reply>());
-    request.hand_over(|request| reply.hand_over(|reply| give(request, reply)))
-}
-
 fn bind<S: Service>(link: &Link) -> Result<u32, Error> {
+    let (request, _request_schema) = Blueprint::of::<S>().describe();
+    let (reply, _reply_schema) = Blueprint::of::<S::Reply>().describe();
     let mut binding = 0;
-    answer(with_types::<S>(|request, reply| {
-        call!(link.services.bind(&request, &reply, &mut binding))
-    }))?;
+    answer(call!(link.services.bind(&request, &reply, &mut binding)))?;
     Ok(binding)
 }
 
@@ -194,8 +190,9 @@ where
     // SAFETY: `data` is the box from `try_add_service`, and the host passes a request and room for
     // a reply. It is calling, and never enters a service that is already running.
     unsafe {
-        let (link, serve) = &mut *data.cast::<(Rc<Link>, F)>();
-        let status = link.enter(|app| {
+        let held = &*data.cast::<Held>();
+        let serve = &mut *held.value.cast::<F>();
+        let status = held.link.enter(|app| {
             out.write(serve(app, &*request.cast::<S>()));
             written = true;
             Status::OK

@@ -54,6 +54,9 @@ pub enum Subcommand {
         project: PathBuf,
         #[command(flatten)]
         host: HostArgs,
+        /// Do not swap in optimised builds of slow plugins
+        #[arg(long)]
+        no_optimise: bool,
         #[command(flatten)]
         build: BuildOptions,
     },

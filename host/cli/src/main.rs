@@ -22,7 +22,7 @@ use rekindle::Snapshot;
 use rekindle_tools::{json, units};
 
 use args::{Cli, Subcommand};
-use dev::Dev;
+use dev::{Dev, Manner};
 use game::HostArgs;
 use project::{BuildOptions, Created, Language};
 
@@ -30,10 +30,15 @@ use project::{BuildOptions, Created, Language};
 const DEV_HISTORY: u32 = 64;
 
 fn main() -> ExitCode {
+    if let Some(error) = project::wrap_compiler() {
+        return output::fail(&anyhow::Error::new(error).context("the compiler could not be run"));
+    }
     let done = |()| ExitCode::SUCCESS;
     let outcome = match Cli::parse().command {
         Subcommand::Run { dirs, host } => launch::host(&host, dirs, None),
-        Subcommand::Dev { project, host, build } => dev(&project, build, host),
+        Subcommand::Dev { project, host, no_optimise, build } => {
+            dev(&project, build, host, !no_optimise)
+        }
         Subcommand::Replay { file, dirs, verify, host } => {
             let (headless, replay) = (host.headless || verify, Some((file, verify)));
             launch::host(&HostArgs { headless, replay, ..host }, dirs, None)
@@ -53,8 +58,10 @@ fn main() -> ExitCode {
     outcome.unwrap_or_else(|error| output::fail(&error))
 }
 
-fn dev(path: &Path, options: BuildOptions, args: HostArgs) -> Result<ExitCode> {
-    let dev = Dev::new(path, options, args.json, !args.no_watch)?;
+fn dev(path: &Path, options: BuildOptions, args: HostArgs, optimise: bool) -> Result<ExitCode> {
+    // A run without a supervisor is for a debugger, and one that does not watch is over too soon.
+    let optimise = optimise && !args.no_supervisor && !args.no_watch;
+    let dev = Dev::new(path, options, Manner { json: args.json, watch: !args.no_watch, optimise })?;
     let history = args.history.or(Some(DEV_HISTORY));
     launch::host(&HostArgs { history, ..args }, Vec::new(), Some(dev))
 }

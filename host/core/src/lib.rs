@@ -72,7 +72,7 @@ pub use {
 #[cfg(feature = "plugins")]
 #[doc(hidden)]
 pub use {
-    plugins::{PluginBuild, Spent},
+    plugins::{PluginBuild, Spent, Swap},
     rekindle_loader as loader,
 };
 

@@ -14,7 +14,13 @@ pub fn status(runner: &mut Runner, is_paused: bool) -> Json {
         let path = problem.path.display().to_string();
         json!({ "path": path, "state": problem.state.as_str(), "reason": problem.reason })
     });
-    let app = &mut runner.app;
+    let Runner { app, plugins, .. } = runner;
+    let modules = app.modules().into_iter().map(|info| {
+        let is_optimised =
+            info.path.as_ref().is_some_and(|it| plugins.is_optimised(app, it.as_ref()));
+        module(&info, is_optimised)
+    });
+    let modules: Json = modules.collect();
     let parked = app.host().parked().into_iter().map(|parked| {
         let kind = format!("{:?}", parked.kind).to_lowercase();
         json!({ "name": parked.name, "kind": kind, "values": parked.values, "bytes": parked.bytes })
@@ -24,12 +30,12 @@ pub fn status(runner: &mut Runner, is_paused: bool) -> Json {
         "frame": app.time.frame,
         "paused": is_paused,
         "entities": app.scene.len(),
-        "modules": app.modules().iter().map(module).collect::<Json>(),
+        "modules": modules,
         "problems": problems.collect::<Json>(),
         "parked": parked.collect::<Json>(),
         "lingering": lingering(),
         // A host that takes checkpoints fills this in.
-    "checkpoint": null,
+        "checkpoint": null,
     })
 }
 
@@ -87,7 +93,7 @@ pub fn services(app: &App) -> Json {
     services.collect()
 }
 
-fn module(module: &ModuleInfo) -> Json {
+fn module(module: &ModuleInfo, is_optimised: bool) -> Json {
     let (state, fault) = match &module.state {
         ModuleState::Running => ("running", None),
         ModuleState::Faulted(message) => ("faulted", Some(message)),
@@ -102,6 +108,7 @@ fn module(module: &ModuleInfo) -> Json {
         "fault": fault,
         "path": path,
         "reloads": reloads,
+        "optimised": is_optimised,
     })
 }
 

@@ -41,7 +41,7 @@ pub use control::{Command, Gesture, Keys};
 pub use edit::Edit;
 pub use history::HistoryOptions;
 pub use host::DevHost;
-pub use rekindle::event::{Difference, Event, FaultKind};
+pub use rekindle::event::{Difference, EditTimes, Event, FaultKind};
 pub use waker::Waker;
 
 // For `rekindle-cli`, which asks for this very version. Not part of the API.

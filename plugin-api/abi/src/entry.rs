@@ -159,4 +159,7 @@ impl Stage {
     pub const LOG_LEVEL: Self = Self(6);
     /// It has been suspended for good: let go of ports, locks and devices, which its successor needs.
     pub const LET_GO: Self = Self(7);
+    /// Tell `Continuity::holds` what the module keeps outside the game's state, and change nothing. A
+    /// module that tells nothing is never swapped for an optimised build.
+    pub const SHOW_HOLDINGS: Self = Self(8);
 }

@@ -330,6 +330,10 @@ pub struct Continuity {
     /// Whether the game has values of a type that this module had and has not registered. If so, the
     /// module should offer all its types, since that one may have moved. Only at the end of `BUILD`.
     pub misses_types: unsafe extern "C" fn(Context) -> Status,
+    /// Tells of one thing that the module keeps for itself. Another build of the same source takes its
+    /// place unseen only if each thing is `comparable`, and has the same bytes there. If not, the user
+    /// is given the `reason`. Only during `SHOW_HOLDINGS`.
+    pub holds: unsafe extern "C" fn(Context, reason: Str, bytes: Bytes, comparable: bool) -> Status,
 }
 
 /// More about a call that has failed. Since 1.1; a plugin can do without. Any thread.

@@ -1,9 +1,12 @@
 //! Writes the implementations.
+//!
+//! A struct becomes one constant and no function, since all that is written here is expanded and checked
+//! at every save. An enum's layout is the compiler's secret, so it also gets functions that pack it.
 
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{GenericParam, Generics, parse_quote};
+use syn::{GenericParam, Generics, Ident, parse_quote};
 
 use crate::model::{Carry, Field, Shape, Type, Variant};
 
@@ -12,48 +15,35 @@ pub fn reflect(ty: &Type) -> TokenStream {
     let krate = ty.options.krate.clone().unwrap_or_else(|| parse_quote!(rekindle_api));
     let generics = bounded(ty);
     let (params, args, bounds) = generics.split_for_impl();
-    let identity = identity(ty);
-    let arguments = arguments(ty);
-    let describe = describe(ty);
-    let (encode, decode, swap_hidden) = match &ty.shape {
-        Shape::Struct(fields) => struct_methods(fields),
-        Shape::Enum(variants) => enum_methods(variants),
+    let derived = derived(ty);
+    let (code, packing) = match &ty.shape {
+        Shape::Struct(fields) => {
+            let check = check_fields(fields);
+            (quote!(#check &__rk::Code::of_struct::<Self>(#derived)), None)
+        }
+        Shape::Enum(variants) => {
+            let methods = enum_methods(variants);
+            let packing = quote! {
+                #[automatically_derived]
+                impl #params __rk::Packing for #ident #args #bounds { #methods }
+            };
+            (quote!(&__rk::Code::of_enum::<Self>(#derived)), Some(packing))
+        }
     };
-    let dismantle = dismantle(ty);
     let listing = generics.params.is_empty().then(|| listing(ident));
     quote! {
         const _: () = {
-            use #krate::__derive as __rk;
-
-            const __IDENTITY: __rk::Identity = #identity;
+            use #krate::__derive::{self as __rk, LacksDefault as _};
 
             #[automatically_derived]
             unsafe impl #params __rk::Reflect for #ident #args #bounds {
-                fn type_name() -> ::std::string::String {
-                    __IDENTITY.name(&[#(#arguments),*])
-                }
-
-                fn describe(__schema: &mut __rk::Describer) -> __rk::Described {
-                    #describe.formerly(&__IDENTITY)
-                }
-
-                fn encode(&self, __out: &mut __rk::Writer) {
-                    #encode
-                }
-
-                fn decode(
-                    __input: &mut __rk::Reader<'_>,
-                ) -> ::core::result::Result<Self, __rk::Error> {
-                    #decode
-                }
-
-                #swap_hidden
-
-                #dismantle
+                const CODE: &'static __rk::Code = { #code };
             }
 
             #[automatically_derived]
             impl #params __rk::Component for #ident #args #bounds {}
+
+            #packing
 
             #listing
         };
@@ -61,7 +51,7 @@ pub fn reflect(ty: &Type) -> TokenStream {
 }
 
 /// A constructor that enters the type in its library's catalogue.
-fn listing(ident: &syn::Ident) -> TokenStream {
+fn listing(ident: &Ident) -> TokenStream {
     quote! {
         #[used]
         #[cfg_attr(windows, unsafe(link_section = ".CRT$XCU"))]
@@ -72,7 +62,7 @@ fn listing(ident: &syn::Ident) -> TokenStream {
         #[cfg_attr(all(unix, not(target_vendor = "apple")), unsafe(link_section = ".init_array"))]
         static __CONSTRUCTOR: extern "C" fn() = {
             extern "C" fn __enter() {
-                static __LISTED: __rk::Listed = __rk::Listed::new::<#ident>(__IDENTITY);
+                static __LISTED: __rk::Listed = __rk::Listed::new::<#ident>();
                 __LISTED.enter();
             }
             __enter
@@ -103,16 +93,39 @@ fn bounded(ty: &Type) -> Generics {
     generics
 }
 
-fn identity(ty: &Type) -> TokenStream {
+fn derived(ty: &Type) -> TokenStream {
     let ident = syn::ext::IdentExt::unraw(&ty.input.ident).to_string();
     let chosen = ty.options.name.as_deref().unwrap_or_default();
     let was = &ty.options.was;
+    let arguments = match &arguments(ty)[..] {
+        [] => quote!(__rk::no_arguments),
+        all => quote!(|| ::std::vec![#(#all),*]),
+    };
+    let shape = shape(ty);
+    let default = if ty.options.default {
+        let (ident, args) = (&ty.input.ident, ty.input.generics.split_for_impl().1);
+        quote!(__rk::Some(<#ident #args as __rk::Defaulted>::PACK))
+    } else {
+        quote!(__rk::Probe::<Self>::DEFAULT)
+    };
+    let hook = ty.options.migrate.as_ref().map_or(quote!(__rk::None), |hook| {
+        let name = hook.segments.last().map(|last| last.ident.to_string());
+        let run = quote_spanned!(hook.span()=> __rk::run_hook::<Self>(#hook, __old, __out));
+        let (old, out) = (Ident::new("__old", hook.span()), Ident::new("__out", hook.span()));
+        quote!(__rk::Some((#name, |#old, #out| #run)))
+    });
     quote! {
-        __rk::Identity {
-            module: ::core::module_path!(),
-            ident: #ident,
-            chosen: #chosen,
-            was: &[#(#was),*],
+        __rk::Derived {
+            identity: __rk::Identity {
+                module: ::core::module_path!(),
+                ident: #ident,
+                chosen: #chosen,
+                was: &[#(#was),*],
+            },
+            arguments: #arguments,
+            shape: #shape,
+            default: #default,
+            hook: #hook,
         }
     }
 }
@@ -130,83 +143,94 @@ fn arguments(ty: &Type) -> Vec<TokenStream> {
     ty.input.generics.params.iter().filter_map(argument).collect()
 }
 
-fn describe(ty: &Type) -> TokenStream {
-    let shape = match &ty.shape {
+fn shape(ty: &Type) -> TokenStream {
+    match &ty.shape {
         Shape::Struct(fields) => {
-            let fields = describe_fields(fields, true);
-            quote!(__rk::Described::structure(#fields))
+            let members = members(fields, |member| quote!(::core::mem::offset_of!(Self, #member)));
+            quote!(__rk::Shape::Struct(#members))
         }
         Shape::Enum(variants) => {
-            let repr = representation(&ty.repr, variants);
-            let variants = variants.iter().map(|Variant { name, was, fields, .. }| {
-                let fields = describe_fields(fields, false);
-                quote!(__rk::variant(#name, &[#(#was),*], #fields))
+            let cases = variants.iter().map(|Variant { name, was, fields, .. }| {
+                let members = members(fields, |_| quote!(0));
+                quote!(__rk::Case(#name, &[#(#was),*], #members))
             });
-            quote!(__rk::Described::enumeration(::std::vec![#(#variants),*], #repr))
+            let (repr, tags) = (&ty.repr, tags(&ty.repr, variants));
+            quote!(__rk::Shape::Enum { cases: &[#(#cases),*], repr: #repr, tags: #tags })
         }
-    };
-    let hides = ty.fields().iter().any(|field| field.carry == Carry::Skip);
-    let default = if ty.options.default {
-        let (ident, args) = (&ty.input.ident, ty.input.generics.split_for_impl().1);
-        quote!(::core::option::Option::Some(<#ident #args as __rk::Defaulted>::pack))
-    } else {
-        default_if_any(&quote!(Self), &quote!(__rk::ByReflect))
-    };
-    let hook = ty.options.migrate.as_ref().map(|hook| {
-        let name = hook.segments.last().map(|last| last.ident.to_string());
-        quote_spanned! {hook.span()=>
-            .migrating(#name, |__old, __out| __rk::run_hook::<Self>(#hook, __old, __out))
-        }
-    });
-    quote!(#shape.hiding(#hides).defaulting(#default) #hook)
+    }
 }
 
-/// Text that differs between two enums of one shape whose tags are stored differently.
-fn representation(repr: &str, variants: &[Variant]) -> TokenStream {
+/// The explicit discriminants. With the `repr`, they tell how an enum's tags are stored.
+fn tags(repr: &str, variants: &[Variant]) -> TokenStream {
     let integer = repr
         .split(|c: char| !c.is_alphanumeric())
         .find(|word| word.starts_with(['u', 'i']))
         .unwrap_or("isize");
-    let integer = syn::Ident::new(integer, Span::call_site());
+    let integer = Ident::new(integer, Span::call_site());
     let tags = variants.iter().enumerate().filter_map(|(index, variant)| {
         let value = variant.discriminant.as_ref()?;
-        Some(quote!((#index, { let __tag: #integer = #value; __tag as i128 })))
+        Some(quote!((#index, const { let __tag: #integer = #value; __tag as i128 })))
     });
-    quote!(__rk::representation(#repr, &[#(#tags),*]))
-}
-
-fn default_if_any(ty: &TokenStream, packing: &TokenStream) -> TokenStream {
-    quote!({
-        use __rk::{HasDefault as _, LacksDefault as _};
-        (&__rk::Probe::<#ty, #packing>::NEW).default_packer()
-    })
+    quote!(&[#(#tags),*])
 }
 
 /// Like all that names a field's type, it says `<Type as Trait>`. The compiler then reports a type
 /// without the trait once, at the field.
-fn describe_fields(fields: &[Field], with_offsets: bool) -> TokenStream {
-    let described = carried(fields).map(|Field { member, name, ty, was, carry }| {
-        let node = if *carry == Carry::Serde {
-            let default = default_if_any(&quote!(#ty), &quote!(__rk::BySerde));
-            quote!(<#ty as __rk::Serde>::node_in(__schema, #default))
-        } else {
-            quote!(<#ty as __rk::Reflect>::node_in(__schema))
+fn members(fields: &[Field], offset: fn(&syn::Member) -> TokenStream) -> TokenStream {
+    let members = fields.iter().map(|Field { member, name, ty, was, carry }| {
+        let code = match carry {
+            Carry::Reflect => quote!(<#ty as __rk::Reflect>::CODE),
+            Carry::Skip => quote!(<#ty as __rk::Skipped>::CODE),
+            Carry::Serde => quote! {
+                const { &<#ty as __rk::Serde>::CODE.defaulting(__rk::Probe::<#ty>::SERDE_DEFAULT) }
+            },
         };
-        let offset =
-            if with_offsets { quote!(::core::mem::offset_of!(Self, #member)) } else { quote!(0) };
-        quote!(__rk::field(#name, &[#(#was),*], #node, #offset))
+        let offset = offset(member);
+        quote!(__rk::Member(#name, &[#(#was),*], #code, #offset))
     });
-    quote!(::std::vec![#(#described),*])
+    quote!(&[#(#members),*])
 }
 
-fn carried<'a, 'b>(fields: &'a [Field<'b>]) -> impl Iterator<Item = &'a Field<'b>> {
-    fields.iter().filter(|field| field.carry != Carry::Skip)
+/// A statement that compiles only if the struct has just these fields, of these types.
+fn check_fields(fields: &[Field]) -> TokenStream {
+    let values = fields.iter().map(|Field { member, ty, .. }| quote!(#member: __rk::any::<#ty>()));
+    quote!(if false { __rk::ignore(Self { #(#values),* }) })
+}
+
+fn enum_methods(variants: &[Variant]) -> TokenStream {
+    let write = variants.iter().enumerate().map(|(index, Variant { ident, fields, .. })| {
+        let (pattern, body) = encode_fields(fields);
+        quote!(Self::#ident #pattern => { __out.number(#index); #body })
+    });
+    let read = variants.iter().enumerate().map(|(index, Variant { ident, fields, .. })| {
+        let values = decode_fields(fields);
+        quote!(#index => ::core::result::Result::Ok(Self::#ident #values),)
+    });
+    let subject = if variants.is_empty() { quote!(*self) } else { quote!(self) };
+    let dismantle = dismantle(variants);
+    quote! {
+        #[inline]
+        fn write(&self, __out: &mut __rk::Writer) {
+            match #subject { #(#write)* }
+        }
+
+        #[inline]
+        fn read(__input: &mut __rk::Reader<'_>) -> ::core::result::Result<Self, __rk::Error> {
+            match __input.number()? {
+                #(#read)*
+                __tag => ::core::result::Result::Err(__rk::no_variant(__tag)),
+            }
+        }
+
+        #dismantle
+    }
 }
 
 /// A pattern that binds the carried fields, and the statements that pack them.
 fn encode_fields(fields: &[Field]) -> (TokenStream, TokenStream) {
     let (mut pattern, mut body) = (TokenStream::new(), TokenStream::new());
-    for (index, Field { member, ty, carry, .. }) in carried(fields).enumerate() {
+    let carried = fields.iter().filter(|field| field.carry != Carry::Skip);
+    for (index, Field { member, ty, carry, .. }) in carried.enumerate() {
         let binding = format_ident!("__field{index}");
         pattern.extend(quote!(#member: #binding,));
         body.extend(if *carry == Carry::Serde {
@@ -227,56 +251,13 @@ fn decode_fields(fields: &[Field]) -> TokenStream {
     quote!({ #(#values),* })
 }
 
-fn struct_methods(fields: &[Field]) -> (TokenStream, TokenStream, TokenStream) {
-    let (pattern, body) = encode_fields(fields);
-    let values = decode_fields(fields);
-    let (pad, unpad) = match carried(fields).next() {
-        Some(_) => Default::default(),
-        None => (quote!(__out.nothing();), quote!(__input.nothing()?;)),
-    };
-    let swaps = fields.iter().map(|Field { member, ty, carry, .. }| match carry {
-        Carry::Skip => quote!(::core::mem::swap(&mut self.#member, &mut __other.#member);),
-        Carry::Reflect => {
-            quote!(<#ty as __rk::Reflect>::swap_hidden(&mut self.#member, &mut __other.#member);)
-        }
-        Carry::Serde => TokenStream::new(),
-    });
-    (
-        quote!(let Self #pattern = self; #body #pad),
-        quote!(#unpad ::core::result::Result::Ok(Self #values)),
-        quote!(fn swap_hidden(&mut self, __other: &mut Self) { #(#swaps)* }),
-    )
-}
-
-fn enum_methods(variants: &[Variant]) -> (TokenStream, TokenStream, TokenStream) {
-    let encode = variants.iter().enumerate().map(|(index, Variant { ident, fields, .. })| {
-        let (pattern, body) = encode_fields(fields);
-        quote!(Self::#ident #pattern => { __out.number(#index); #body })
-    });
-    let decode = variants.iter().enumerate().map(|(index, Variant { ident, fields, .. })| {
-        let values = decode_fields(fields);
-        quote!(#index => ::core::result::Result::Ok(Self::#ident #values),)
-    });
-    let subject = if variants.is_empty() { quote!(*self) } else { quote!(self) };
-    (
-        quote!(match #subject { #(#encode)* }),
-        quote! {
-            match __input.number()? {
-                #(#decode)*
-                __tag => ::core::result::Result::Err(__rk::no_variant(__tag)),
-            }
-        },
-        TokenStream::new(),
-    )
-}
-
-/// A type with skipped fields keeps the method's default, which drops it: its `Drop` may be what
+/// An enum with skipped fields keeps the method's default, which drops it: its `Drop` may be what
 /// releases them.
-fn dismantle(ty: &Type) -> TokenStream {
-    if ty.fields().iter().any(|field| field.carry == Carry::Skip) {
+fn dismantle(variants: &[Variant]) -> TokenStream {
+    if variants.iter().flat_map(|it| &it.fields).any(|field| field.carry == Carry::Skip) {
         return TokenStream::new();
     }
-    let arm = |path: TokenStream, fields: &[Field]| {
+    let arms = variants.iter().map(|Variant { ident, fields, .. }| {
         let (mut pattern, mut body) = (TokenStream::new(), TokenStream::new());
         for (index, Field { member, ty, carry, .. }) in fields.iter().enumerate() {
             let binding = format_ident!("__field{index}");
@@ -284,22 +265,16 @@ fn dismantle(ty: &Type) -> TokenStream {
             body.extend(if *carry == Carry::Serde {
                 quote!(::core::ptr::drop_in_place(#binding);)
             } else {
-                quote!(<#ty as __rk::Reflect>::dismantle(#binding);)
+                quote!(<#ty as __rk::Reflect>::CODE.dismantle::<#ty>(#binding);)
             });
         }
-        quote!(#path { #pattern } => { #body })
-    };
-    let arms: TokenStream = match &ty.shape {
-        Shape::Struct(fields) => arm(quote!(Self), fields),
-        Shape::Enum(variants) => variants
-            .iter()
-            .map(|Variant { ident, fields, .. }| arm(quote!(Self::#ident), fields))
-            .collect(),
-    };
+        quote!(Self::#ident { #pattern } => { #body })
+    });
     quote! {
+        #[inline]
         unsafe fn dismantle(__value: *mut Self) {
             // SAFETY: each field is dismantled once, and the value is not used again.
-            unsafe { match *__value { #arms } }
+            unsafe { match *__value { #(#arms)* } }
         }
     }
 }

@@ -7,11 +7,12 @@ use std::rc::Rc;
 
 use rekindle_abi::{Callback, Status};
 
+use super::holdings::Held;
 use super::{Link, library};
 use crate::App;
 
 /// Runs `body` for the host. A panic becomes a failure, with its message.
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn guard(body: impl FnOnce() -> Status) -> Status {
     catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(caught)
 }
@@ -44,46 +45,109 @@ pub(crate) unsafe extern "C" fn release<T>(data: *mut c_void) -> Status {
     guard_ok(|| drop(unsafe { Box::from_raw(data.cast::<T>()) }))
 }
 
+/// Runs a closure with its module's `App`.
+///
+/// # Safety
+/// The host must be calling, with a box of a [`Held`] closure that `run` is for. It never enters a
+/// callback that is already running.
+#[cfg_attr(not(debug_assertions), inline(always))]
+unsafe fn enter(data: *mut c_void, run: unsafe fn(*mut u8, &mut App) -> Status) -> Status {
+    // SAFETY: the host is calling, with the closure that `run` is for.
+    unsafe {
+        let body = &*data.cast::<Held>();
+        body.link.enter(|app| run(body.value, app))
+    }
+}
+
+/// What a system is given by `run_if`.
+pub(crate) struct Condition {
+    body: Held,
+    holds: unsafe fn(*mut u8, &App) -> bool,
+}
+
+impl Condition {
+    pub fn new<F: FnMut(&App) -> bool + 'static>(link: Rc<Link>, body: F) -> Self {
+        unsafe fn holds<F: FnMut(&App) -> bool>(body: *mut u8, app: &App) -> bool {
+            // SAFETY: the caller passes the `F` that is held, and nothing else is using it.
+            unsafe { (*(body as *mut F))(app) }
+        }
+        Self { body: Held::new(link, body), holds: holds::<F> }
+    }
+}
+
 /// A callback that has not been handed to the host yet.
-pub(crate) struct Closure(Callback);
+pub(crate) struct Closure {
+    callback: Callback,
+    /// The path of its function or closure, and the size of what that captures.
+    pub made_from: (&'static str, usize),
+}
 
 impl Closure {
-    pub const NONE: Self = Self(Callback::NONE);
+    pub const NONE: Self = Self { callback: Callback::NONE, made_from: ("", 0) };
 
+    /// One that says how it ended.
     pub fn new<F: FnMut(&mut App) -> Status + 'static>(link: Rc<Link>, body: F) -> Self {
-        unsafe extern "C" fn call<F: FnMut(&mut App) -> Status>(data: *mut c_void) -> Status {
-            // SAFETY: `data` is the box made below. The host is calling, and never enters a
-            // callback that is already running.
-            unsafe {
-                let (link, body) = &mut *data.cast::<(Rc<Link>, F)>();
-                link.enter(body)
-            }
+        unsafe fn run<F: FnMut(&mut App) -> Status>(body: *mut u8, app: &mut App) -> Status {
+            // SAFETY: `enter` passes the `F` that is held, and nothing else is using it.
+            unsafe { (*(body as *mut F))(app) }
         }
-        Self(Callback {
-            data: Box::into_raw(Box::new((link, body))).cast(),
-            call: Some(call::<F>),
-            release: Some(release::<(Rc<Link>, F)>),
-        })
+        unsafe extern "C" fn call<F: FnMut(&mut App) -> Status>(data: *mut c_void) -> Status {
+            // SAFETY: the host is calling, with the data that it was given beside this function.
+            unsafe { enter(data, run::<F>) }
+        }
+        Self::of(Held::new(link, body), call::<F>)
     }
 
-    pub fn system(link: Rc<Link>, mut body: impl FnMut(&mut App) + 'static) -> Self {
-        Self::new(link, move |app| {
-            body(app);
+    /// One that can only panic, as a system does.
+    pub fn system<F: FnMut(&mut App) + 'static>(link: Rc<Link>, body: F) -> Self {
+        unsafe fn run<F: FnMut(&mut App)>(body: *mut u8, app: &mut App) -> Status {
+            // SAFETY: `enter` passes the `F` that is held, and nothing else is using it.
+            unsafe { (*(body as *mut F))(app) };
             Status::OK
-        })
+        }
+        unsafe extern "C" fn call<F: FnMut(&mut App)>(data: *mut c_void) -> Status {
+            // SAFETY: the host is calling, with the data that it was given beside this function.
+            unsafe { enter(data, run::<F>) }
+        }
+        Self::of(Held::new(link, body), call::<F>)
+    }
+
+    /// One that says yes if all of the conditions hold.
+    pub fn all(link: Rc<Link>, conditions: Vec<Condition>) -> Self {
+        unsafe extern "C" fn call(data: *mut c_void) -> Status {
+            // SAFETY: the host is calling, with the box made below, and never enters a callback that is
+            // already running. Each condition's function is for the closure beside it.
+            unsafe {
+                let (link, all) = &*data.cast::<(Rc<Link>, Vec<Condition>)>();
+                link.enter(|app| all.iter().all(|it| (it.holds)(it.body.value, app)).into())
+            }
+        }
+        let callback = Callback {
+            data: Box::into_raw(Box::new((link, conditions))).cast(),
+            call: Some(call),
+            release: Some(release::<(Rc<Link>, Vec<Condition>)>),
+        };
+        Self { callback, made_from: ("", 0) }
+    }
+
+    fn of(body: Held, call: unsafe extern "C" fn(*mut c_void) -> Status) -> Self {
+        let made_from = body.made_from();
+        let data = Box::into_raw(Box::new(body)).cast();
+        let callback = Callback { data, call: Some(call), release: Some(release::<Held>) };
+        Self { callback, made_from }
     }
 
     /// The callback, which the host must now release.
     pub fn hand_over(&mut self) -> Callback {
-        std::mem::replace(&mut self.0, Callback::NONE)
+        std::mem::replace(&mut self.callback, Callback::NONE)
     }
 }
 
 impl Drop for Closure {
     fn drop(&mut self) {
-        if let Some(release) = self.0.release {
+        if let Some(release) = self.callback.release {
             // SAFETY: it was never handed over, so it is still ours.
-            let _ = unsafe { release(self.0.data) };
+            let _ = unsafe { release(self.callback.data) };
         }
     }
 }

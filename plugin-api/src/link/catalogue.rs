@@ -16,7 +16,6 @@ use crate::{Error, Reflect};
 
 /// A derived type, in the library's catalogue.
 pub struct Listed {
-    identity: Identity,
     blueprint: fn() -> Blueprint,
     earlier: OnceLock<Option<&'static Self>>,
 }
@@ -28,8 +27,8 @@ fn latest() -> MutexGuard<'static, Option<&'static Listed>> {
 
 impl Listed {
     /// The entry of `T`.
-    pub const fn new<T: Reflect>(identity: Identity) -> Self {
-        Self { identity, blueprint: Blueprint::of::<T>, earlier: OnceLock::new() }
+    pub const fn new<T: Reflect>() -> Self {
+        Self { blueprint: Blueprint::of::<T>, earlier: OnceLock::new() }
     }
 
     /// Puts it in the catalogue, once. This runs before `main`, and allocates nothing.
@@ -37,8 +36,9 @@ impl Listed {
         self.earlier.get_or_init(|| latest().replace(self));
     }
 
-    fn all() -> impl Iterator<Item = &'static Self> {
-        std::iter::successors(*latest(), |listed| *listed.earlier.get()?)
+    fn all() -> impl Iterator<Item = (&'static Identity, Blueprint)> {
+        let all = std::iter::successors(*latest(), |listed| *listed.earlier.get()?);
+        all.map(|listed| (listed.blueprint)()).filter_map(|it| Some((it.code.identity()?, it)))
     }
 }
 
@@ -51,8 +51,8 @@ pub(crate) fn has_namesake(identity: &Identity) -> bool {
     static SHARED_NAMES: OnceLock<Vec<(&str, &str)>> = OnceLock::new();
     let key = |identity: &Identity| (identity.crate_name(), identity.ident);
     let shared = SHARED_NAMES.get_or_init(|| {
-        let unnamed = Listed::all().filter(|listed| listed.identity.chosen.is_empty());
-        let mut all: Vec<_> = unnamed.map(|listed| key(&listed.identity)).collect();
+        let unnamed = Listed::all().filter(|(identity, _)| identity.chosen.is_empty());
+        let mut all: Vec<_> = unnamed.map(|(identity, _)| key(identity)).collect();
         all.sort_unstable();
         all.windows(2).filter(|pair| pair[0] == pair[1]).map(|pair| pair[0]).collect()
     });
@@ -63,14 +63,14 @@ pub(crate) fn has_namesake(identity: &Identity) -> bool {
 /// tell them from types that are gone. If any is gone, it shows all others too.
 pub(super) fn offer_types(link: &Link) -> Result<(), Error> {
     let (mut seen, mut unknown) = (HashMap::new(), Vec::new());
-    for Listed { identity, blueprint, .. } in Listed::all() {
+    for (identity, blueprint) in Listed::all() {
         let name = identity.name(&[]);
         if let Some(other) = seen.insert(name.clone(), blueprint) {
-            return Err(same_identity(&name, other().rust_name(), blueprint().rust_name()));
+            return Err(same_identity(&name, other.rust_name(), blueprint.rust_name()));
         }
         let known = |name: &String| answer(call!(link.types.knows(Str::of(name)))) == Ok(true);
         if known(&name) || identity.former_names().iter().any(known) {
-            blueprint().register(link, Registration::OFFER)?;
+            blueprint.register(link, Registration::OFFER)?;
         } else {
             unknown.push(blueprint);
         }
@@ -82,7 +82,7 @@ pub(super) fn offer_types(link: &Link) -> Result<(), Error> {
     {
         for blueprint in unknown {
             // One that the host refuses is refused again, with the reason, if it is ever used.
-            let _ = blueprint().register(link, Registration::OFFER);
+            let _ = blueprint.register(link, Registration::OFFER);
         }
     }
     Ok(())
@@ -97,8 +97,8 @@ mod tests {
         #[derive(Reflect)]
         struct Unused;
 
-        let listed = Listed::all().filter(|listed| listed.identity.ident == "Unused");
-        let names: Vec<_> = listed.map(|listed| (listed.blueprint)().rust_name()).collect();
+        let listed = Listed::all().filter(|(identity, _)| identity.ident == "Unused");
+        let names: Vec<_> = listed.map(|(_, blueprint)| blueprint.rust_name()).collect();
         assert_eq!(names, [std::any::type_name::<Unused>()]);
     }
 }

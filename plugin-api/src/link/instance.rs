@@ -8,7 +8,7 @@ use std::rc::Rc;
 use rekindle_abi::{Connection, Dependency, ModuleDesc, Slice, Stage, Status, Str};
 
 use super::callback::{guard, guard_ok, release};
-use super::{Access, Link, call, catalogue, library, linked};
+use super::{Access, Link, call, catalogue, holdings, library, linked};
 use crate::{App, Metadata, Module};
 
 struct Instance {
@@ -106,6 +106,7 @@ unsafe extern "C" fn invoke(data: *mut c_void, stage: Stage) -> Status {
         Stage::DROP_TRANSIENTS => unsafe { link.transients.clear(true) },
         // SAFETY: as above.
         Stage::LET_GO => unsafe { link.transients.clear(false) },
+        Stage::SHOW_HOLDINGS => guard_ok(|| holdings::show(link, &**module)),
         Stage::FORGET_TYPES => guard_ok(|| link.types.clear()),
         Stage::LOG_LEVEL if *exported => guard_ok(library::follow_log_level),
         _ => Status::OK,

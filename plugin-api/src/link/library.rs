@@ -65,13 +65,13 @@ macro_rules! export_module {
             )]
             static __CONSTRUCTOR: extern "C" fn() = {
                 extern "C" fn enter() {
-                    static LINKED: $crate::__derive::Linked = $crate::__derive::Linked::new(
+                    static __LINKED: $crate::__derive::Linked = $crate::__derive::Linked::new(
                         ::core::module_path!(),
                         __make,
                         __type,
                         __PACKAGE,
                     );
-                    LINKED.enter();
+                    __LINKED.enter();
                 }
                 enter
             };

@@ -14,6 +14,7 @@
 
 pub(crate) mod callback;
 pub(crate) mod catalogue;
+pub(crate) mod holdings;
 pub(crate) mod instance;
 pub(crate) mod library;
 pub(crate) mod linked;
@@ -46,6 +47,7 @@ pub struct Link {
     pub(crate) building: Cell<bool>,
     pub(crate) transients: Transients,
     pub(crate) commands: Queue,
+    pub(crate) holdings: holdings::Holdings,
 }
 
 pub(crate) struct Tables {
@@ -97,6 +99,7 @@ impl Link {
             building: Cell::new(false),
             transients: Transients::default(),
             commands: Queue::default(),
+            holdings: holdings::Holdings::default(),
         }
     }
 
@@ -135,7 +138,7 @@ impl Link {
     ///
     /// # Safety
     /// The host must be calling, so that no borrow of the `App` is in use.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) unsafe fn enter(&self, body: impl FnOnce(&mut App) -> Status) -> Status {
         let app = self.app.get();
         // SAFETY: no borrow of the `App` is in use, and `app` derives from the innermost suspended

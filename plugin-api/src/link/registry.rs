@@ -9,36 +9,61 @@ use rekindle_abi::{Bytes, Dismantle, Registration, Sink, Status, TypeDesc, TypeI
 use super::callback::{guard, guard_ok};
 use super::type_cache::bits;
 use super::{Link, answer, call, library};
+use crate::reflect::code::{Code, End, Handling};
 use crate::reflect::describe::{Describer, Glue};
 use crate::reflect::packed::{Reader, Writer, pack, unpack};
+use crate::schema::Kind;
 use crate::{Error, ErrorKind, Reflect};
 
-type Ask = fn(&Link) -> Result<u32, Error>;
+/// Stands for one of the host's numbers, which a link remembers.
+#[derive(Clone, Copy)]
+pub struct Key {
+    /// The Rust type under which it is remembered.
+    pub(crate) id: fn() -> TypeId,
+    /// Gets it from the host.
+    pub(crate) ask: fn(&Link) -> Result<u32, Error>,
+}
+
+impl Key {
+    /// For the number of `T`, which is registered at its first use.
+    pub(crate) const fn of<T: Reflect>() -> Self {
+        fn ask<T: Reflect>(link: &Link) -> Result<TypeIndex, Error> {
+            Blueprint::of::<T>().register(link, Registration::USE)
+        }
+        Self { id: TypeId::of::<T>, ask: ask::<T> }
+    }
+
+    /// The same, for use as an event only.
+    pub(crate) const fn of_event<E: Reflect>() -> Self {
+        struct Event<E>(PhantomData<E>);
+        fn ask<E: Reflect>(link: &Link) -> Result<TypeIndex, Error> {
+            Blueprint::of::<E>().register(link, Registration::EVENT)
+        }
+        Self { id: TypeId::of::<Event<E>>, ask: ask::<E> }
+    }
+}
 
 impl Link {
-    /// The host's number for `T`, which is registered at its first use.
+    /// The host's number for `T`.
     #[inline]
     pub(crate) fn index<T: Reflect>(&self) -> Result<TypeIndex, Error> {
-        self.number_of::<T>(|link| Blueprint::of::<T>().register(link, Registration::USE))
+        self.number(const { Key::of::<T>() })
     }
 
-    /// As [`index`](Self::index), for use as an event only.
-    #[inline]
-    pub(crate) fn event_index<E: Reflect>(&self) -> Result<TypeIndex, Error> {
-        struct Event<E>(PhantomData<E>);
-        self.number_of::<Event<E>>(|link| Blueprint::of::<E>().register(link, Registration::EVENT))
-    }
-
-    /// The number that `ask` gets from the host, which is remembered under the type `Key`.
-    #[inline]
-    pub(crate) fn number_of<Key: 'static>(&self, ask: Ask) -> Result<u32, Error> {
-        let id = TypeId::of::<Key>();
-        self.types.at_home(id).map_or_else(|| self.find(id, ask), Ok)
+    /// The number that a key stands for.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[cfg_attr(debug_assertions, inline)]
+    pub(crate) fn number(&self, key: Key) -> Result<u32, Error> {
+        match self.types.at_home((key.id)()) {
+            Some(number) => Ok(number),
+            None => self.find(key),
+        }
     }
 
     #[cold]
-    fn find(&self, id: TypeId, ask: Ask) -> Result<TypeIndex, Error> {
-        let first_use = || ask(self).inspect(|&index| self.types.insert(id, index));
+    fn find(&self, key: Key) -> Result<u32, Error> {
+        let id = (key.id)();
+        let first_use = || (key.ask)(self).inspect(|&index| self.types.insert(id, index));
         self.types.get(id).map_or_else(first_use, Ok)
     }
 
@@ -58,8 +83,12 @@ pub(super) fn same_identity(identity: &str, one: &str, other: &str) -> Error {
 }
 
 /// All that the host needs to know of a type.
+///
+/// The host calls a type's functions without saying which type it means. So each is a shim of one line
+/// for that type, around a function that is compiled once.
+#[derive(Clone, Copy)]
 pub(crate) struct Blueprint {
-    describer: Describer,
+    pub code: &'static Code,
     drop: Option<unsafe extern "C" fn(*mut u8, usize) -> Status>,
     dismantle: Dismantle,
     encode: unsafe extern "C" fn(*const u8, usize, Sink) -> Status,
@@ -69,41 +98,54 @@ pub(crate) struct Blueprint {
 
 impl Blueprint {
     pub fn of<T: Reflect>() -> Self {
-        Self {
-            describer: Describer::describe::<T>(),
-            drop: std::mem::needs_drop::<T>().then_some(drop_values::<T>),
-            dismantle: Dismantle { run: dismantle_values::<T> },
-            encode: encode::<T>,
-            decode: decode::<T>,
-            swap_hidden: swap_hidden::<T>,
+        const {
+            let Handling { swap_hidden: swaps, drop, .. } = T::CODE.handling;
+            Self {
+                code: T::CODE,
+                drop: if drop.is_some() { Some(drop_values::<T>) } else { None },
+                dismantle: Dismantle {
+                    run: if drop.is_some() { dismantle_values::<T> } else { dismantle_nothing },
+                },
+                encode: encode::<T>,
+                decode: decode::<T>,
+                swap_hidden: if swaps.is_some() { swap_hidden::<T> } else { swap_nothing },
+            }
         }
     }
 
     pub fn rust_name(&self) -> &'static str {
-        self.describer.glue[0].rust_name
+        (self.code.rust_name)()
     }
 
     pub fn register(self, link: &Link, why: Registration) -> Result<TypeIndex, Error> {
-        let Describer { schema, glue } = &self.describer;
+        let describer = Describer::describe(self.code);
+        let Describer { schema, glue } = &describer;
         let (name, Glue { id, rust_name, .. }) = (&schema.root().name, glue[0]);
         let (first, first_name) =
             *link.types.names.borrow_mut().entry(name.clone()).or_insert((id, rust_name));
         if first != id {
             return Err(same_identity(name, first_name, rust_name));
         }
-        let (mut index, dismantle) = (0, self.dismantle);
-        answer(self.hand_over(|desc| match link.host.continuity {
-            Some(table) => call!(link, table.register_type(&desc, dismantle, why, &mut index)),
+        if schema.nodes.iter().any(|node| node.hides_fields || node.kind == Kind::Serde) {
+            link.holdings.note(format!("`{name}` has parts that a reload makes anew"));
+        }
+        let (desc, _schema) = self.for_host(describer);
+        let mut index = 0;
+        answer(match link.host.continuity {
+            Some(table) => call!(link, table.register_type(&desc, self.dismantle, why, &mut index)),
             None => call!(link.types.register(&desc, why, &mut index)),
-        }))?;
+        })?;
         Ok(index)
     }
 
-    /// Describes the type to `give`, which must pass that on to the host.
-    pub fn hand_over<R>(self, give: impl FnOnce(TypeDesc) -> R) -> R {
-        let Describer { schema, glue } = self.describer;
+    /// A description that must be passed on to the host, and the packed schema that it points into.
+    pub fn describe(self) -> (TypeDesc, Vec<u8>) {
+        self.for_host(Describer::describe(self.code))
+    }
+
+    fn for_host(self, Describer { schema, glue }: Describer) -> (TypeDesc, Vec<u8>) {
         let schema = pack(&schema);
-        give(TypeDesc {
+        let desc = TypeDesc {
             schema: Bytes::new(&schema),
             local_id: bits(glue[0].id),
             data: Box::into_raw(Box::new(glue)).cast(),
@@ -114,78 +156,126 @@ impl Blueprint {
             default_of,
             migrate,
             release,
-        })
+        };
+        (desc, schema)
     }
 }
 
-unsafe extern "C" fn drop_values<T>(values: *mut u8, count: usize) -> Status {
+/// A type's values in a row, as the host passes them.
+#[derive(Clone, Copy)]
+struct Values {
+    handling: Handling,
+    size: usize,
+}
+
+impl Values {
+    const fn of<T: Reflect>() -> Self {
+        Self { handling: T::CODE.handling, size: size_of::<T>() }
+    }
+
+    /// Ends each value, and goes on after a panic. Dropping a slice would abort at the second.
+    ///
+    /// # Safety
+    /// There must be `count` values, which are not used again.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    unsafe fn end_each(self, end: Option<End>, values: *mut u8, count: usize) -> Status {
+        let Some(end) = end else { return Status::OK };
+        let (mut next, mut status) = (0, Status::OK);
+        while next < count {
+            let run = guard_ok(|| {
+                while next < count {
+                    next += 1;
+                    // SAFETY: this is one of the values, and each is ended once.
+                    unsafe { end(values.add((next - 1) * self.size)) };
+                }
+            });
+            if run != Status::OK {
+                status = run;
+            }
+        }
+        status
+    }
+
+    /// # Safety
+    /// There must be `count` values, and the sink must be for this call.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    unsafe fn encode(self, values: *const u8, count: usize, sink: Sink) -> Status {
+        guard_ok(|| {
+            let mut out = Writer::default();
+            for at in 0..count {
+                // SAFETY: this is one of the values, and the sink's call has not returned.
+                unsafe {
+                    (self.handling.encode)(values.add(at * self.size), &mut out);
+                    if out.bytes.len() >= 1 << 15 || at + 1 == count {
+                        sink.put(&out.bytes);
+                        out.bytes.clear();
+                    }
+                }
+            }
+        })
+    }
+
+    /// # Safety
+    /// There must be room for `count` values, and the bytes must be valid for this call.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    unsafe fn decode(self, packed: Bytes, values: *mut u8, count: usize) -> Status {
+        let mut done = 0;
+        let status = guard(|| {
+            // SAFETY: the bytes are valid for this call.
+            let mut input = Reader::new(unsafe { packed.get() });
+            while done < count {
+                // SAFETY: this is the room for one of the values.
+                match unsafe { (self.handling.decode)(&mut input, values.add(done * self.size)) } {
+                    Ok(()) => done += 1,
+                    failed => return library::outcome(failed),
+                }
+            }
+            library::outcome(input.finish())
+        });
+        if status != Status::OK {
+            // SAFETY: so many were written.
+            let _ = unsafe { self.end_each(self.handling.dismantle, values, done) };
+        }
+        status
+    }
+}
+
+unsafe extern "C" fn drop_values<T: Reflect>(values: *mut u8, count: usize) -> Status {
+    let all = const { Values::of::<T>() };
     // SAFETY: the host passes `count` values of `T`, which it does not use again.
-    end_each(count, |at| unsafe { values.cast::<T>().add(at).drop_in_place() })
+    unsafe { all.end_each(all.handling.drop, values, count) }
 }
 
 unsafe extern "C" fn dismantle_values<T: Reflect>(values: *mut u8, count: usize) -> Status {
+    let all = const { Values::of::<T>() };
     // SAFETY: the host passes `count` values of `T`, which it does not use again.
-    end_each(count, |at| unsafe { T::dismantle(values.cast::<T>().add(at)) })
+    unsafe { all.end_each(all.handling.dismantle, values, count) }
 }
 
-/// Calls `end` once for each position, and goes on after a panic. Dropping a slice would abort at
-/// the second.
-fn end_each(count: usize, end: impl Fn(usize)) -> Status {
-    let (mut next, mut status) = (0, Status::OK);
-    while next < count {
-        let run = guard_ok(|| {
-            while next < count {
-                next += 1;
-                end(next - 1);
-            }
-        });
-        if run != Status::OK {
-            status = run;
-        }
-    }
-    status
+extern "C" fn dismantle_nothing(_: *mut u8, _: usize) -> Status {
+    Status::OK
 }
 
 unsafe extern "C" fn encode<T: Reflect>(values: *const u8, count: usize, sink: Sink) -> Status {
-    guard_ok(|| {
-        let mut out = Writer::default();
-        for at in 0..count {
-            // SAFETY: the host passes `count` values of `T`, and a sink for this call.
-            unsafe {
-                (*values.cast::<T>().add(at)).encode(&mut out);
-                if out.bytes.len() >= 1 << 15 || at + 1 == count {
-                    sink.put(&out.bytes);
-                    out.bytes.clear();
-                }
-            }
-        }
-    })
+    // SAFETY: the host passes `count` values of `T`, and a sink for this call.
+    unsafe { const { Values::of::<T>() }.encode(values, count, sink) }
 }
 
 unsafe extern "C" fn decode<T: Reflect>(packed: Bytes, values: *mut u8, count: usize) -> Status {
-    let mut done = 0;
-    let status = guard(|| {
-        // SAFETY: the bytes are valid for this call.
-        let mut input = Reader::new(unsafe { packed.get() });
-        let all = (0..count).try_for_each(|at| {
-            let value = T::decode(&mut input)?;
-            // SAFETY: the host passes room for `count` values of `T`.
-            unsafe { values.cast::<T>().add(at).write(value) };
-            done += 1;
-            Ok(())
-        });
-        library::outcome(all.and_then(|()| input.finish()))
-    });
-    if status != Status::OK {
-        // SAFETY: so many were written.
-        let _ = unsafe { dismantle_values::<T>(values, done) };
-    }
-    status
+    // SAFETY: the host passes bytes for this call, and room for `count` values of `T`.
+    unsafe { const { Values::of::<T>() }.decode(packed, values, count) }
 }
 
-unsafe extern "C" fn swap_hidden<T: Reflect>(a: *mut u8, b: *mut u8) -> Status {
-    // SAFETY: the host passes two distinct values of `T`.
-    guard_ok(|| unsafe { (*a.cast::<T>()).swap_hidden(&mut *b.cast::<T>()) })
+unsafe extern "C" fn swap_hidden<T: Reflect>(one: *mut u8, other: *mut u8) -> Status {
+    if let Some(swap) = const { T::CODE.handling.swap_hidden } {
+        // SAFETY: the host passes two distinct values of `T`. Swapping runs no code that could panic.
+        unsafe { swap(one, other) }
+    }
+    Status::OK
+}
+
+extern "C" fn swap_nothing(_: *mut u8, _: *mut u8) -> Status {
+    Status::OK
 }
 
 /// Sends what `write` packs with a node's code, unless it declines.

@@ -1,14 +1,11 @@
-//! Builds schemas. This is what the derive's code calls.
+//! Builds schemas.
 
 use std::any::TypeId;
-use std::marker::PhantomData;
 
-use serde::Serialize;
-use serde::de::DeserializeOwned;
-
-use super::packed::{Reader, Writer};
+use super::code::{About, Case, Code, Derived, Member, Shape};
+use super::packed::Writer;
 use super::schema::HOOK_MARK;
-use super::{Field, Kind, Node, Reflect, Schema, Value, Variant, dismantle};
+use super::{Field, Kind, Node, Reflect, Schema, Value, Variant};
 use crate::Error;
 use crate::link::catalogue;
 
@@ -42,61 +39,95 @@ pub struct Described {
 }
 
 impl Describer {
-    pub(crate) fn describe<T: Reflect>() -> Self {
+    pub(crate) fn describe(code: &Code) -> Self {
         let mut describer = Self { schema: Schema { nodes: Vec::new() }, glue: Vec::new() };
-        describer.node::<T>();
+        describer.node_of(code);
         describer
     }
 
     /// The node of `T`, which is added if it is new.
     pub fn node<T: Reflect>(&mut self) -> u32 {
-        self.add(glue::<T>(false), std::alloc::Layout::new::<T>(), T::type_name, &T::describe)
+        self.node_of(T::CODE)
     }
 
-    /// The node of a field that is carried through serde.
-    fn serde_node<T: Serde>(&mut self, default: Option<PackDefault>) -> u32 {
-        // The hook gives the host what today's type makes of an old value, if it can read that.
-        let hook: Hook = |old, out| match old {
-            Value::Serde(bytes) => T::from_bytes(bytes).map(|value| value.pack(out)).is_ok(),
-            _ => false,
-        };
-        let name = || std::any::type_name::<T>().to_owned();
-        self.add(glue::<T>(true), std::alloc::Layout::new::<T>(), name, &|_| {
-            Described::new(Kind::Serde).defaulting(default).hook(hook)
-        })
-    }
-
-    fn add(
-        &mut self,
-        glue: Glue,
-        layout: std::alloc::Layout,
-        name: fn() -> String,
-        describe: &dyn Fn(&mut Self) -> Described,
-    ) -> u32 {
-        if let Some(known) = self.glue.iter().position(|g| (g.id, g.serde) == (glue.id, glue.serde))
+    fn node_of(&mut self, code: &Code) -> u32 {
+        let (id, serde) = ((code.id)(), matches!(code.about, About::Serde { .. }));
+        if let Some(known) = self.glue.iter().position(|glue| (glue.id, glue.serde) == (id, serde))
         {
             return known as u32;
         }
+        // The node has its place before its parts are described, since they may refer to it.
         let index = self.glue.len();
+        let glue = Glue { id, rust_name: (code.rust_name)(), serde, default: None, hook: None };
         self.glue.push(glue);
         self.schema.nodes.push(Described::new(Kind::Bool).node);
-        let Described { node, default, hook } = describe(self);
+        let Described { node, default, hook } = code.describe(self);
         self.glue[index] = Glue { default, hook, ..glue };
         self.schema.nodes[index] = Node {
-            name: name(),
-            size: layout.size() as u64,
-            align: layout.align() as u64,
+            name: code.name(),
+            size: code.layout.size() as u64,
+            align: code.layout.align() as u64,
             has_default: default.is_some(),
             has_hook: hook.is_some(),
             ..node
         };
         index as u32
     }
+
+    fn fields(&mut self, members: &[Member]) -> Vec<Field> {
+        let mut fields = Vec::new();
+        for member @ &Member(name, was, code, offset) in members {
+            if !member.is_skipped() {
+                fields.push(field(name, was, self.node_of(code), offset));
+            }
+        }
+        fields
+    }
+
+    fn derived(&mut self, derived: &Derived) -> Described {
+        let skips = |members: &[Member]| members.iter().any(Member::is_skipped);
+        let mut described = match derived.shape {
+            Shape::Struct(members) => {
+                Described::structure(self.fields(members)).hiding(skips(members))
+            }
+            Shape::Enum { cases, repr, tags } => {
+                let mut variants = Vec::new();
+                for &Case(name, was, members) in cases {
+                    variants.push(variant(name, was, self.fields(members)));
+                }
+                Described::enumeration(variants, format!("{repr}{tags:?}"))
+                    .hiding(cases.iter().any(|Case(_, _, members)| skips(members)))
+            }
+        };
+        if let Some((name, hook)) = derived.hook {
+            described.node.was.push(format!("{HOOK_MARK}{name}"));
+            described.hook = Some(hook);
+        }
+        described.defaulting(derived.default).formerly(&derived.identity)
+    }
 }
 
-fn glue<T: 'static>(serde: bool) -> Glue {
-    let rust_name = std::any::type_name::<T>();
-    Glue { id: TypeId::of::<T>(), rust_name, serde, default: None, hook: None }
+impl Code {
+    /// The type's identity.
+    pub(crate) fn name(&self) -> String {
+        match &self.about {
+            About::Derived(derived) => derived.identity.name(&(derived.arguments)()),
+            About::Handwritten { name, .. } => name(),
+            About::Serde { .. } | About::Skipped => (self.rust_name)().to_owned(),
+        }
+    }
+
+    /// What the type is made of. Its parts are added to the schema.
+    pub fn describe(&self, schema: &mut Describer) -> Described {
+        match self.about {
+            About::Derived(ref derived) => schema.derived(derived),
+            About::Handwritten { describe, .. } => describe(schema),
+            About::Serde { default, hook } => {
+                Described { default, hook: Some(hook), ..Described::new(Kind::Serde) }
+            }
+            About::Skipped => unreachable!("a skipped field is in no schema"),
+        }
+    }
 }
 
 impl Described {
@@ -138,26 +169,15 @@ impl Described {
     }
 
     /// Says whether it has skipped fields.
-    pub fn hiding(mut self, hides: bool) -> Self {
+    pub(crate) fn hiding(mut self, hides: bool) -> Self {
         self.node.hides_fields = hides;
         self
     }
 
     /// Gives its default value.
-    pub fn defaulting(mut self, default: Option<PackDefault>) -> Self {
+    pub(crate) fn defaulting(mut self, default: Option<PackDefault>) -> Self {
         self.default = default;
         self
-    }
-
-    fn hook(mut self, hook: Hook) -> Self {
-        self.hook = Some(hook);
-        self
-    }
-
-    /// Gives its `migrate` hook, and the name of that function.
-    pub fn migrating(mut self, name: &str, hook: Hook) -> Self {
-        self.node.was.push(format!("{HOOK_MARK}{name}"));
-        self.hook(hook)
     }
 
     /// Gives its former names.
@@ -221,147 +241,7 @@ fn owned(names: &[&str]) -> Vec<String> {
     names.iter().map(|name| (*name).to_owned()).collect()
 }
 
-/// An enum's `repr` and explicit discriminants, as text.
-pub fn representation(repr: &str, tags: &[(usize, i128)]) -> String {
-    format!("{repr}{tags:?}")
-}
-
 /// The error for a tag past the last variant.
 pub fn no_variant(tag: usize) -> Error {
     Error::new(format!("an enum has no variant number {tag}"))
 }
-
-/// Packs `T::default()`.
-pub fn pack_default<T: Reflect + Default>(out: &mut Writer) {
-    pack_and_dismantle(T::default(), out);
-}
-
-/// Packs a value that is to live on in what the host makes of the bytes.
-fn pack_and_dismantle<T: Reflect>(value: T, out: &mut Writer) {
-    value.encode(out);
-    dismantle(value);
-}
-
-/// Packs what `hook` makes of `old`.
-pub fn run_hook<T: Reflect>(hook: fn(&Value) -> Option<T>, old: &Value, out: &mut Writer) -> bool {
-    hook(old).map(|value| pack_and_dismantle(value, out)).is_some()
-}
-
-/// A type that says `#[reflect(default)]`.
-#[diagnostic::on_unimplemented(
-    message = "`#[reflect(default)]` takes new fields from `Default`, and `{Self}` has none",
-    note = "implement `Default` for it, or remove the attribute"
-)]
-pub trait Defaulted {
-    /// Packs its default.
-    fn pack(out: &mut Writer);
-}
-
-#[diagnostic::do_not_recommend]
-impl<T: Reflect + Default> Defaulted for T {
-    fn pack(out: &mut Writer) {
-        pack_default::<T>(out);
-    }
-}
-
-/// The type of a `#[reflect(skip)]` field.
-#[diagnostic::on_unimplemented(
-    message = "a skipped field is reset to its `Default`, and `{Self}` has none",
-    note = "implement `Default` for it, or wrap it in an `Option`"
-)]
-pub trait Skipped: 'static {
-    /// Its value after a reload.
-    fn fresh() -> Self;
-}
-
-#[diagnostic::do_not_recommend]
-impl<T: Default + 'static> Skipped for T {
-    fn fresh() -> Self {
-        Self::default()
-    }
-}
-
-/// The type of a `#[reflect(serde)]` field.
-///
-/// # Safety
-/// The host trusts its node with the field's memory. Only this crate implements it.
-#[diagnostic::on_unimplemented(
-    message = "a `serde` field needs `Serialize` and `Deserialize`, and `{Self}` lacks them",
-    note = "derive both for it, or use `#[reflect(skip)]` to reset it at each reload"
-)]
-pub unsafe trait Serde: Sized + 'static {
-    /// Its node, which is added if it is new.
-    fn node_in(schema: &mut Describer, default: Option<PackDefault>) -> u32 {
-        schema.serde_node::<Self>(default)
-    }
-
-    /// Packs it.
-    fn pack(&self, out: &mut Writer);
-
-    /// Reads it from MessagePack.
-    fn from_bytes(bytes: &[u8]) -> Result<Self, Error>;
-
-    /// Unpacks it.
-    fn unpack(input: &mut Reader<'_>) -> Result<Self, Error> {
-        Self::from_bytes(input.counted()?)
-    }
-}
-
-// SAFETY: its node is one that the host does not look into.
-#[diagnostic::do_not_recommend]
-unsafe impl<T: Serialize + DeserializeOwned + 'static> Serde for T {
-    fn pack(&self, out: &mut Writer) {
-        match rmp_serde::to_vec_named(self) {
-            Ok(bytes) => out.counted(&bytes),
-            Err(error) => panic!("`{}` did not serialise: {error}", std::any::type_name::<T>()),
-        }
-    }
-
-    fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
-        let name = std::any::type_name::<T>();
-        rmp_serde::from_slice(bytes)
-            .map_err(|error| Error::new(format!("`{name}` did not deserialise: {error}")))
-    }
-}
-
-/// Finds out whether `T` has a `Default`: a method call on `&Probe` prefers [`HasDefault`].
-pub struct Probe<T, Packing>(PhantomData<(T, Packing)>);
-
-impl<T, Packing> Probe<T, Packing> {
-    /// The probe.
-    pub const NEW: Self = Self(PhantomData);
-}
-
-/// Pack through `Reflect`.
-pub struct ByReflect;
-
-/// Pack through serde.
-pub struct BySerde;
-
-/// See [`Probe`].
-pub trait HasDefault {
-    /// The function that packs the default.
-    fn default_packer(&self) -> Option<PackDefault>;
-}
-
-impl<T: Reflect + Default> HasDefault for Probe<T, ByReflect> {
-    fn default_packer(&self) -> Option<PackDefault> {
-        Some(pack_default::<T>)
-    }
-}
-
-impl<T: Serde + Default> HasDefault for Probe<T, BySerde> {
-    fn default_packer(&self) -> Option<PackDefault> {
-        Some(|out| T::default().pack(out))
-    }
-}
-
-/// See [`Probe`].
-pub trait LacksDefault {
-    /// Nothing.
-    fn default_packer(&self) -> Option<PackDefault> {
-        None
-    }
-}
-
-impl<T, Packing> LacksDefault for &Probe<T, Packing> {}

@@ -3,11 +3,13 @@
 use std::any::Any;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use std::hash::{BuildHasher, Hash};
+use std::mem::ManuallyDrop;
 use std::time::Duration;
 
-use super::describe::{Described, Describer, field};
+use super::code::{Code, Packing};
+use super::describe::{Described, field};
 use super::packed::{Reader, Writer};
-use super::{Component, Kind, Reflect, dismantle};
+use super::{Component, Kind, Reflect};
 use crate::{Entity, Error, ErrorKind};
 
 /// Implements `Reflect` and `Component` from a name, a description and the two directions. A
@@ -22,22 +24,29 @@ macro_rules! reflect {
     ) => {
         // SAFETY: the description gives the type's true kind, and offsets only where they hold.
         unsafe impl<$($params)*> Reflect for $ty {
-            fn type_name() -> String {
-                $name.into()
-            }
+            const CODE: &'static Code = &Code::handwritten::<Self>(|| $name.into(), |$schema| $describe);
 
-            fn describe($schema: &mut Describer) -> Described {
-                $describe
+            // These two save an unoptimised build the way through `CODE`.
+            #[inline]
+            fn encode(&self, out: &mut Writer) {
+                Packing::write(self, out);
             }
 
             #[inline]
-            fn encode(&self, $out: &mut Writer) {
+            fn decode(input: &mut Reader<'_>) -> Result<Self, Error> {
+                Packing::read(input)
+            }
+        }
+
+        impl<$($params)*> Packing for $ty {
+            #[inline]
+            fn write(&self, $out: &mut Writer) {
                 let $value = self;
                 $encode
             }
 
             #[inline]
-            fn decode($input: &mut Reader<'_>) -> Result<Self, Error> {
+            fn read($input: &mut Reader<'_>) -> Result<Self, Error> {
                 $decode
             }
 
@@ -51,7 +60,7 @@ macro_rules! reflect {
         impl<$($params)*> Component for $ty {}
     };
 }
-pub(super) use reflect;
+pub(crate) use reflect;
 
 macro_rules! numbers {
     ($($ty:ty => $kind:expr,)*) => {$(
@@ -137,7 +146,7 @@ reflect! {
     },
     |input| bool::decode(input)?.then(|| T::decode(input)).transpose(),
     // SAFETY: an option owns nothing but its value, which is not used again.
-    |owned| owned.iter_mut().for_each(|inner| unsafe { T::dismantle(inner) }),
+    |owned| owned.iter_mut().for_each(|inner| unsafe { T::CODE.dismantle(inner) }),
 }
 
 reflect! {
@@ -148,8 +157,8 @@ reflect! {
     // SAFETY: the box is not used again, and is freed as one whose value needs no dropping.
     |owned| unsafe {
         let inner = Box::into_raw(std::ptr::read(owned));
-        T::dismantle(inner);
-        drop(Box::from_raw(inner.cast::<std::mem::ManuallyDrop<T>>()));
+        T::CODE.dismantle(inner);
+        drop(Box::from_raw(inner.cast::<ManuallyDrop<T>>()));
     },
 }
 
@@ -166,7 +175,7 @@ reflect! {
         error.map_or_else(|| Ok(items.map(|item| item.expect("none failed"))), Err)
     },
     // SAFETY: an array owns nothing but its items, which are not used again.
-    |owned| owned.iter_mut().for_each(|item| unsafe { T::dismantle(item) }),
+    |owned| owned.iter_mut().for_each(|item| unsafe { T::CODE.dismantle(item) }),
 }
 
 /// Dismantles the items of a collection, and frees it.
@@ -177,7 +186,11 @@ unsafe fn dismantle_all<C: IntoIterator<Item: Reflect>>(collection: &mut C) {
     // SAFETY: the collection is not used again, so this is its only copy.
     let collection = unsafe { std::ptr::read(collection) };
     if std::mem::needs_drop::<C::Item>() {
-        collection.into_iter().for_each(dismantle);
+        for item in collection {
+            let mut item = ManuallyDrop::new(item);
+            // SAFETY: the item is whole, and nothing else drops it.
+            unsafe { C::Item::CODE.dismantle(&raw mut *item) }
+        }
     }
 }
 
@@ -279,20 +292,25 @@ reflect! {
 
 // SAFETY: it has no fields.
 unsafe impl Reflect for () {
-    fn type_name() -> String {
-        "()".into()
-    }
+    const CODE: &'static Code =
+        &Code::handwritten::<Self>(|| "()".into(), |_| Described::structure(Vec::new()));
+}
 
-    fn describe(_: &mut Describer) -> Described {
-        Described::structure(Vec::new())
-    }
-
-    fn encode(&self, out: &mut Writer) {
+impl Packing for () {
+    fn write(&self, out: &mut Writer) {
         out.nothing();
     }
 
-    fn decode(input: &mut Reader<'_>) -> Result<Self, Error> {
+    fn read(input: &mut Reader<'_>) -> Result<Self, Error> {
         input.nothing()
+    }
+}
+
+/// Swaps the skipped fields of two values.
+fn swap_hidden<T: Reflect>(one: &mut T, other: &mut T) {
+    if let Some(swap) = T::CODE.handling.swap_hidden {
+        // SAFETY: these are two distinct values of `T`.
+        unsafe { swap((&raw mut *one).cast(), (&raw mut *other).cast()) }
     }
 }
 
@@ -300,34 +318,35 @@ macro_rules! tuple {
     ($($part:ident $index:tt),+) => {
         // SAFETY: the offsets are the compiler's.
         unsafe impl<$($part: Reflect),+> Reflect for ($($part,)+) {
-            fn type_name() -> String {
-                format!("({})", [$($part::type_name()),+].join(", "))
-            }
-
-            fn describe(schema: &mut Describer) -> Described {
-                Described::structure(vec![$(field(
+            const CODE: &'static Code = &Code::handwritten::<Self>(
+                || format!("({})", [$($part::type_name()),+].join(", ")),
+                |schema| Described::structure(vec![$(field(
                     stringify!($index),
                     &[],
                     schema.node::<$part>(),
                     std::mem::offset_of!(Self, $index),
-                )),+])
-            }
+                )),+]),
+            );
+        }
 
-            fn encode(&self, out: &mut Writer) {
+        impl<$($part: Reflect),+> Packing for ($($part,)+) {
+            const HIDES: bool = $($part::CODE.handling.swap_hidden.is_some())|+;
+
+            fn write(&self, out: &mut Writer) {
                 $(self.$index.encode(out);)+
             }
 
-            fn decode(input: &mut Reader<'_>) -> Result<Self, Error> {
+            fn read(input: &mut Reader<'_>) -> Result<Self, Error> {
                 Ok(($($part::decode(input)?,)+))
             }
 
             fn swap_hidden(&mut self, other: &mut Self) {
-                $(self.$index.swap_hidden(&mut other.$index);)+
+                $(swap_hidden(&mut self.$index, &mut other.$index);)+
             }
 
             unsafe fn dismantle(value: *mut Self) {
                 // SAFETY: a tuple owns nothing but its parts, which are not used again.
-                unsafe { $($part::dismantle(&raw mut (*value).$index);)+ }
+                unsafe { $($part::CODE.dismantle(&raw mut (*value).$index);)+ }
             }
         }
     };

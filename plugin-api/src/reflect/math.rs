@@ -2,7 +2,9 @@
 
 use glam::*;
 
-use super::describe::{Described, Describer, field, pack_default};
+use super::attributes::pack_default;
+use super::code::{Code, Packing};
+use super::describe::{Described, field};
 use super::impls::reflect;
 use super::packed::{Reader, Writer};
 use super::{Component, Reflect};

@@ -2,9 +2,11 @@
 
 #![allow(unsafe_code)]
 
+pub(crate) mod attributes;
+pub(crate) mod code;
 pub(crate) mod describe;
 mod form;
-mod impls;
+pub(crate) mod impls;
 mod math;
 pub(crate) mod packed;
 mod schema;
@@ -13,8 +15,10 @@ mod value;
 pub use schema::{Field, Kind, Node, Schema, Variant};
 pub use value::{Value, pack_value, path_after};
 
+use std::mem::MaybeUninit;
+
 use crate::Error;
-use describe::{Described, Describer};
+use code::Code;
 use packed::{Reader, Writer};
 
 /// State that the host can keep across reloads: a component, resource, event or asset.
@@ -69,42 +73,32 @@ use packed::{Reader, Writer};
 pub unsafe trait Reflect: Sized + 'static {
     /// The type's identity: its crate's name, its own and its generic arguments. Where a plugin has two
     /// types of one name, each has its whole path.
-    fn type_name() -> String;
-
-    #[doc(hidden)]
-    fn describe(schema: &mut Describer) -> Described;
-
-    #[doc(hidden)]
-    fn node_in(schema: &mut Describer) -> u32 {
-        schema.node::<Self>()
+    fn type_name() -> String {
+        Self::CODE.name()
     }
 
     #[doc(hidden)]
-    fn encode(&self, out: &mut Writer);
+    const CODE: &'static Code;
 
     #[doc(hidden)]
-    fn decode(input: &mut Reader<'_>) -> Result<Self, Error>;
-
-    /// Swaps the skipped fields, so that an edit from outside leaves them as they were.
-    #[doc(hidden)]
-    fn swap_hidden(&mut self, _other: &mut Self) {}
-
-    /// Frees a value that lives on in a copy, without the `Drop` of any derived type in it.
-    ///
-    /// # Safety
-    /// As for [`std::ptr::drop_in_place`].
-    #[doc(hidden)]
-    unsafe fn dismantle(value: *mut Self) {
-        // SAFETY: the caller passes a value that is not used again.
-        unsafe { value.drop_in_place() }
+    #[inline]
+    fn encode(&self, out: &mut Writer) {
+        // SAFETY: this is a value of the code's type.
+        unsafe { (const { Self::CODE.handling.encode })(&raw const *self as *const u8, out) }
     }
-}
 
-/// [`Reflect::dismantle`], for a value that is owned.
-pub(crate) fn dismantle<T: Reflect>(value: T) {
-    let mut value = std::mem::ManuallyDrop::new(value);
-    // SAFETY: the value is whole, and nothing else drops it.
-    unsafe { T::dismantle(&raw mut *value) }
+    #[doc(hidden)]
+    #[inline]
+    fn decode(input: &mut Reader<'_>) -> Result<Self, Error> {
+        let mut value = MaybeUninit::<Self>::uninit();
+        // SAFETY: this is room for a value of the code's type, which is there unless it has failed.
+        unsafe {
+            match (const { Self::CODE.handling.decode })(input, &raw mut value as *mut u8) {
+                Ok(()) => Ok(value.assume_init()),
+                Err(error) => Err(error),
+            }
+        }
+    }
 }
 
 /// A [`Reflect`] type that is not a tuple. Where a [`Bundle`](crate::Bundle) is expected, a tuple

@@ -1,11 +1,16 @@
 //! Components that are added together.
 
-use std::mem::ManuallyDrop;
+use std::mem::offset_of;
 
 use rekindle_abi::{Slice, Status, TypeIndex};
 
+use crate::link::registry::Key;
 use crate::link::{Link, answer};
+use crate::reflect::code::{End, drop_of};
 use crate::{Component, Error, Reflect};
+
+/// Something for each part of a bundle, and then room to spare.
+pub type Each<T> = [T; 12];
 
 /// A component, or a tuple of up to twelve.
 ///
@@ -17,63 +22,79 @@ use crate::{Component, Error, Reflect};
 )]
 pub unsafe trait Bundle: Sized + 'static {
     #[doc(hidden)]
-    type Each<X: Copy>: AsRef<[X]>;
-    #[doc(hidden)]
-    fn types(link: &Link) -> Result<Self::Each<TypeIndex>, Error>;
-    #[doc(hidden)]
-    fn parts(&mut self) -> Self::Each<*mut u8>;
-    #[doc(hidden)]
-    fn columns(link: &Link, types: &Self::Each<TypeIndex>, table: u32) -> Self::Each<*mut u8>;
+    const PARTS: &'static [Part];
     /// Moves the parts to a row of the columns, which must have room.
     #[doc(hidden)]
-    unsafe fn write(self, columns: &Self::Each<*mut u8>, row: usize);
+    unsafe fn write(self, columns: &Each<*mut u8>, row: usize);
+}
+
+/// One component of a bundle.
+pub struct Part {
+    key: Key,
+    offset: usize,
+    drop: Option<End>,
+}
+
+/// The host's numbers for the parts' types.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(super) fn types_of(link: &Link, parts: &[Part]) -> Result<Each<TypeIndex>, Error> {
+    let mut types = Each::default();
+    for (ty, part) in types.iter_mut().zip(parts) {
+        *ty = link.number(part.key)?;
+    }
+    Ok(types)
 }
 
 /// Offers the parts to the host, and drops them unless it takes them.
-#[inline]
-pub(super) fn hand_over<B: Bundle>(
+///
+/// # Safety
+/// `bundle` must have these parts, and not be used again.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(super) unsafe fn hand_over(
     link: &Link,
-    bundle: B,
+    parts: &[Part],
+    bundle: *mut u8,
     call: impl FnOnce(Slice<TypeIndex>, *const *mut u8) -> Status,
 ) -> Result<(), Error> {
-    let types = B::types(link)?;
-    let mut bundle = ManuallyDrop::new(bundle);
-    let parts = bundle.parts();
-    let taken = answer(call(Slice::new(types.as_ref()), parts.as_ref().as_ptr()));
+    let mut values: Each<*mut u8> = [bundle; 12];
+    for (value, part) in values.iter_mut().zip(parts) {
+        // SAFETY: the bundle has a part at this offset.
+        *value = unsafe { bundle.add(part.offset) };
+    }
+    let taken = match types_of(link, parts) {
+        Ok(types) => answer(call(Slice::new(&types[..parts.len()]), values.as_ptr())),
+        Err(error) => Err(error),
+    };
     if !matches!(taken, Ok(true)) {
-        drop(ManuallyDrop::into_inner(bundle));
+        for (&value, part) in values.iter().zip(parts) {
+            if let Some(drop) = part.drop {
+                // SAFETY: the host has left the parts, and the caller has given them up.
+                unsafe { drop(value) }
+            }
+        }
     }
     taken.map(drop)
 }
 
-fn column(link: &Link, ty: TypeIndex, table: u32) -> *mut u8 {
-    // SAFETY: the view's arrays are valid until the next call into the host.
-    unsafe { link.world().types.get()[ty as usize].columns.get()[table as usize] }
+/// Where these types' columns in a table are.
+pub(super) fn columns_of(link: &Link, types: &[TypeIndex], table: u32) -> Each<*mut u8> {
+    let mut columns = [std::ptr::null_mut(); 12];
+    for (column, &ty) in columns.iter_mut().zip(types) {
+        // SAFETY: the view's arrays are valid until the next call into the host.
+        *column = unsafe { link.world().types.get()[ty as usize].columns.get()[table as usize] };
+    }
+    columns
 }
 
-// SAFETY: types, parts and columns are in one order, here and below.
+// SAFETY: the parts are the bundle's, and in the order of the columns, here and below.
 #[diagnostic::do_not_recommend]
 unsafe impl<T: Component> Bundle for T {
-    type Each<X: Copy> = [X; 1];
+    const PARTS: &'static [Part] = &[Part { key: Key::of::<T>(), offset: 0, drop: drop_of::<T>() }];
 
     #[inline]
-    fn types(link: &Link) -> Result<[TypeIndex; 1], Error> {
-        <(T,)>::types(link)
-    }
-
-    #[inline]
-    fn parts(&mut self) -> [*mut u8; 1] {
-        [std::ptr::from_mut(self).cast()]
-    }
-
-    fn columns(link: &Link, types: &[TypeIndex; 1], table: u32) -> [*mut u8; 1] {
-        <(T,)>::columns(link, types, table)
-    }
-
-    #[inline]
-    unsafe fn write(self, columns: &[*mut u8; 1], row: usize) {
+    unsafe fn write(self, columns: &Each<*mut u8>, row: usize) {
         // SAFETY: a tuple of one has the same column, with room at `row`.
-        unsafe { (self,).write(columns, row) }
+        unsafe { Bundle::write((self,), columns, row) }
     }
 }
 
@@ -82,24 +103,14 @@ macro_rules! bundle {
         // SAFETY: as above.
         #[allow(unused_variables, unused_unsafe)]
         unsafe impl<$($part: Reflect),*> Bundle for ($($part,)*) {
-            type Each<X: Copy> = [X; <[usize]>::len(&[$($index),*])];
+            const PARTS: &'static [Part] = &[$(Part {
+                key: Key::of::<$part>(),
+                offset: offset_of!(Self, $index),
+                drop: drop_of::<$part>(),
+            }),*];
 
             #[inline]
-            fn types(link: &Link) -> Result<Self::Each<TypeIndex>, Error> {
-                Ok([$(link.index::<$part>()?),*])
-            }
-
-            #[inline]
-            fn parts(&mut self) -> Self::Each<*mut u8> {
-                [$((&raw mut self.$index).cast()),*]
-            }
-
-            fn columns(link: &Link, types: &Self::Each<TypeIndex>, table: u32) -> Self::Each<*mut u8> {
-                types.map(|ty| column(link, ty, table))
-            }
-
-            #[inline]
-            unsafe fn write(self, columns: &Self::Each<*mut u8>, row: usize) {
+            unsafe fn write(self, columns: &Each<*mut u8>, row: usize) {
                 // SAFETY: each column is of its part's type, and has room at `row`.
                 unsafe { $(columns[$index].cast::<$part>().add(row).write(self.$index);)* }
             }

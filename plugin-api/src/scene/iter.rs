@@ -5,58 +5,17 @@ use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
-use rekindle_abi::{Status, TableView, Task};
+use rekindle_abi::{Status, Task};
 
 use super::Query;
+use super::search::{Found, Matches};
 use crate::link::callback::guard_ok;
 use crate::link::{Link, answer, call};
-
-/// The tables that have rows and match a query.
-pub(super) struct Matches<'a, Q: Query> {
-    tables: &'a [TableView],
-    state: Q::State,
-    /// The numbers of the tables to try, if not all.
-    numbers: Option<&'a [u32]>,
-    next: usize,
-}
-
-impl<Q: Query> Clone for Matches<'_, Q> {
-    fn clone(&self) -> Self {
-        Self { ..*self }
-    }
-}
-
-impl<'a, Q: Query> Matches<'a, Q> {
-    #[inline]
-    pub fn new(tables: &'a [TableView], state: Q::State) -> Self {
-        // SAFETY: like `tables`, the list holds while the scene's structure does.
-        let numbers = Q::tables(&state).map(|numbers| unsafe { numbers.get() });
-        Self { tables, state, numbers, next: 0 }
-    }
-
-    /// A table's number, columns and length.
-    #[inline]
-    pub fn next_table(&mut self) -> Option<(u32, Q::Fetch, usize)> {
-        loop {
-            let number = match self.numbers {
-                Some(numbers) => *numbers.get(self.next)?,
-                None => self.next as u32,
-            };
-            let entities = self.tables.get(number as usize)?.entities;
-            self.next += 1;
-            if entities.len != 0
-                && let Some(fetch) = Q::fetch(&self.state, number, self.tables)
-            {
-                return Some((number, fetch, entities.len));
-            }
-        }
-    }
-}
 
 /// Visits the entities that match a [`Query`].
 pub struct QueryIter<'a, Q: Query> {
     link: &'a Link,
-    matches: Matches<'a, Q>,
+    matches: Matches<'a, Q::State>,
     /// The table that is being visited. It is set whenever `rows` is not empty.
     fetch: MaybeUninit<Q::Fetch>,
     rows: Range<usize>,
@@ -67,7 +26,8 @@ impl<'a, Q: Query> QueryIter<'a, Q> {
     /// # Safety
     /// The caller must hold the query's borrows for `'a`.
     #[inline]
-    pub(super) unsafe fn new(link: &'a Link, matches: Matches<'a, Q>) -> Self {
+    pub(super) unsafe fn new(found: &Found<'a, Q::State>) -> Self {
+        let (link, matches) = (found.link, found.matches());
         Self { link, matches, fetch: MaybeUninit::uninit(), rows: 0..0, borrows: PhantomData }
     }
 
@@ -83,7 +43,7 @@ impl<'a, Q: Query> QueryIter<'a, Q> {
 
     /// A second iterator over the same rows. Only one of the two may give out any one item.
     fn fork(&self) -> Self {
-        Self { matches: self.matches.clone(), rows: self.rows.clone(), ..*self }
+        Self { rows: self.rows.clone(), ..*self }
     }
 
     /// The matches as slices of columns, one set for each table.
@@ -147,7 +107,9 @@ impl<'a, Q: Query> Iterator for QueryIter<'a, Q> {
     #[inline]
     fn next(&mut self) -> Option<Q::Item<'a>> {
         if self.rows.start == self.rows.end {
-            let (_, fetch, len) = self.matches.next_table()?;
+            // Each query would have a function of its own for a `?`.
+            #[allow(clippy::question_mark)]
+            let Some((_, fetch, len)) = self.matches.next_table() else { return None };
             (self.fetch, self.rows) = (MaybeUninit::new(fetch), 0..len);
         }
         let row = self.rows.start;

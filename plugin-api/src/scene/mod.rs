@@ -6,22 +6,26 @@ mod bundle;
 mod hierarchy;
 mod iter;
 mod query;
+mod search;
 mod view;
 
-use std::mem::MaybeUninit;
+use std::mem::{ManuallyDrop, MaybeUninit};
 
 use rekindle_abi::{Slice, Slot, Str};
 
 pub use bundle::Bundle;
 pub use iter::QueryIter;
-pub(crate) use query::aliases;
 pub use query::{Query, ReadOnly, With, Without};
+pub(crate) use search::aliases;
 pub use view::{QuerySet, View};
 
 use crate::error::OrPanic;
+use crate::link::registry::Key;
 use crate::link::{Access, Link, answer, call};
 use crate::{Entity, Error, Reflect};
-use query::Columns;
+use bundle::Part;
+use query::question;
+use search::{Columns, Found};
 
 /// The game's entities, and their components in the host's columns.
 ///
@@ -35,7 +39,7 @@ impl Scene {
     #[inline]
     #[track_caller]
     pub fn spawn(&mut self, name: &str, components: impl Bundle) -> Entity {
-        self.try_spawn(name, components).or_panic()
+        self.spawn_as(Entity::NONE, name, components).or_panic()
     }
 
     /// As [`spawn`](Self::spawn).
@@ -47,17 +51,16 @@ impl Scene {
 
     #[inline]
     #[track_caller]
-    pub(crate) fn spawn_as(
+    pub(crate) fn spawn_as<B: Bundle>(
         &mut self,
-        mut entity: Entity,
+        entity: Entity,
         name: &str,
-        components: impl Bundle,
+        components: B,
     ) -> Result<Entity, Error> {
         let link = self.0.link();
-        bundle::hand_over(link, components, |types, values| {
-            call!(link.scene.spawn(Str::of(name), types, values, &mut entity.0))
-        })?;
-        Ok(entity)
+        let mut bundle = ManuallyDrop::new(components);
+        // SAFETY: these are the bundle's parts, and nothing else drops it.
+        unsafe { spawn(link, entity, name, B::PARTS, &raw mut bundle as *mut u8) }
     }
 
     /// Spawns an unnamed entity for each bundle, faster than one by one, and returns them.
@@ -73,17 +76,17 @@ impl Scene {
         }
 
         let link = self.0.link();
-        let types = B::types(link).or_panic();
+        let types = bundle::types_of(link, B::PARTS).or_panic();
+        let types = &types[..B::PARTS.len()];
         // SAFETY: the host has just given this table's number.
         let entities = |table| unsafe { (*link.world().tables.ptr.add(table as usize)).entities };
         let (mut batch, mut first, mut table) = (batch.into_iter(), None, 0);
         while let Some(head) = batch.next() {
             let room = batch.size_hint().0.saturating_add(1).max(64);
-            answer(call!(link.scene.begin_batch(Slice::new(types.as_ref()), room, &mut table)))
-                .or_panic();
+            answer(call!(link.scene.begin_batch(Slice::new(types), room, &mut table))).or_panic();
             let start = entities(table).len;
             first.get_or_insert(start);
-            let columns = B::columns(link, &types, table);
+            let columns = bundle::columns_of(link, types, table);
             let mut rows = Rows(link, table, 0);
             std::iter::once(head).chain(batch.by_ref().take(room - 1)).for_each(|bundle| {
                 // SAFETY: the host made room for these rows, and the scene is borrowed.
@@ -109,17 +112,23 @@ impl Scene {
     #[inline]
     #[track_caller]
     pub fn insert(&mut self, entity: Entity, components: impl Bundle) {
-        self.try_insert(entity, components).or_panic();
+        self.insert_bundle(entity, components).or_panic();
     }
 
     /// As [`insert`](Self::insert).
     #[inline]
     #[track_caller]
     pub fn try_insert(&mut self, entity: Entity, components: impl Bundle) -> Result<(), Error> {
+        self.insert_bundle(entity, components)
+    }
+
+    #[inline]
+    #[track_caller]
+    fn insert_bundle<B: Bundle>(&mut self, entity: Entity, components: B) -> Result<(), Error> {
         let link = self.0.link();
-        bundle::hand_over(link, components, |types, values| {
-            call!(link.scene.insert(entity.0, types, values))
-        })
+        let mut bundle = ManuallyDrop::new(components);
+        // SAFETY: these are the bundle's parts, and nothing else drops it.
+        unsafe { insert(link, entity, B::PARTS, &raw mut bundle as *mut u8) }
     }
 
     /// Takes a component off an entity.
@@ -138,7 +147,7 @@ impl Scene {
     #[track_caller]
     pub fn get<T: Reflect>(&self, entity: Entity) -> Option<&T> {
         // SAFETY: this borrow of the handle is a borrow of all components.
-        self.find_component::<T>(entity).map(|found| unsafe { &*found })
+        unsafe { Some(&*(self.find_component::<T>(entity)? as *const T)) }
     }
 
     /// An entity's component, for writing.
@@ -146,7 +155,7 @@ impl Scene {
     #[track_caller]
     pub fn get_mut<T: Reflect>(&mut self, entity: Entity) -> Option<&mut T> {
         // SAFETY: this borrow of the handle is an exclusive borrow of all components.
-        self.find_component::<T>(entity).map(|found| unsafe { &mut *found })
+        unsafe { Some(&mut *(self.find_component::<T>(entity)? as *mut T)) }
     }
 
     /// Whether an entity has a component.
@@ -158,12 +167,8 @@ impl Scene {
 
     #[inline]
     #[track_caller]
-    fn find_component<T: Reflect>(&self, entity: Entity) -> Option<*mut T> {
-        let link = self.0.link();
-        let columns = Columns::of::<T>(link).or_panic();
-        let (table, row) = locate(link, entity)?;
-        // SAFETY: the entity's row is within its table's columns.
-        columns.in_table::<T>(table).map(|column| unsafe { column.add(row as usize) })
+    fn find_component<T: Reflect>(&self, entity: Entity) -> Option<*mut u8> {
+        find_component(self.0.link(), entity, const { Key::of::<T>() }, const { size_of::<T>() })
     }
 
     /// Whether an entity is there.
@@ -222,7 +227,8 @@ impl Scene {
     #[inline]
     #[track_caller]
     pub fn query<Q: Query>(&mut self) -> QueryIter<'_, Q> {
-        self.view().into_iter()
+        // SAFETY: the scene is borrowed exclusively.
+        unsafe { QueryIter::new(&Found::new(self.0.link(), const { question::<Q>() }).or_panic()) }
     }
 
     /// As [`query`](Self::query), for reading only. Any number of these can run at once.
@@ -230,7 +236,7 @@ impl Scene {
     #[track_caller]
     pub fn query_ref<Q: ReadOnly>(&self) -> QueryIter<'_, Q> {
         // SAFETY: the query only reads, and the scene is borrowed.
-        unsafe { View::new(self.0.link()) }.or_panic().into_iter()
+        unsafe { QueryIter::new(&Found::new(self.0.link(), const { question::<Q>() }).or_panic()) }
     }
 
     /// A query that can be run many times, and asked about single entities.
@@ -283,6 +289,48 @@ impl Scene {
         // SAFETY: the scene is borrowed exclusively.
         unsafe { S::views(self.0.link()) }
     }
+}
+
+/// # Safety
+/// `bundle` must have these parts, and not be used again.
+#[cfg_attr(not(debug_assertions), inline(always))]
+unsafe fn spawn(
+    link: &Link,
+    mut entity: Entity,
+    name: &str,
+    parts: &[Part],
+    bundle: *mut u8,
+) -> Result<Entity, Error> {
+    let spawn =
+        |types, values| call!(link.scene.spawn(Str::of(name), types, values, &mut entity.0));
+    // SAFETY: the caller passes a bundle with these parts, and gives it up.
+    unsafe { bundle::hand_over(link, parts, bundle, spawn) }?;
+    Ok(entity)
+}
+
+/// # Safety
+/// `bundle` must have these parts, and not be used again.
+#[cfg_attr(not(debug_assertions), inline(always))]
+unsafe fn insert(
+    link: &Link,
+    entity: Entity,
+    parts: &[Part],
+    bundle: *mut u8,
+) -> Result<(), Error> {
+    let insert = |types, values| call!(link.scene.insert(entity.0, types, values));
+    // SAFETY: the caller passes a bundle with these parts, and gives it up.
+    unsafe { bundle::hand_over(link, parts, bundle, insert) }
+}
+
+/// Where an entity's component is, of the type with this key and size.
+#[cfg_attr(not(debug_assertions), inline(always))]
+#[cfg_attr(debug_assertions, inline)]
+#[track_caller]
+fn find_component(link: &Link, entity: Entity, key: Key, size: usize) -> Option<*mut u8> {
+    let columns = Columns::of(link, key).or_panic();
+    let (table, row) = locate(link, entity)?;
+    // SAFETY: the entity's row is within its table's columns.
+    columns.in_table(table).map(|column| unsafe { column.add(row as usize * size) })
 }
 
 /// # Safety

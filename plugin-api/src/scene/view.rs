@@ -3,19 +3,15 @@
 use std::any::type_name;
 use std::marker::PhantomData;
 
-use rekindle_abi::{Slice, Slot, TableView};
-
-use super::iter::Matches;
+use super::query::question;
+use super::search::{Found, Search};
 use super::{Query, QueryIter, ReadOnly, aliases, locate_among};
 use crate::link::Link;
 use crate::{Entity, Error, ErrorKind};
 
 /// A [`Query`] that can be run many times, and asked about single entities.
 pub struct View<'a, Q: Query> {
-    link: &'a Link,
-    slots: Slice<Slot>,
-    tables: &'a [TableView],
-    state: Q::State,
+    found: Found<'a, Q::State>,
     borrows: PhantomData<Q::Item<'a>>,
 }
 
@@ -25,18 +21,9 @@ impl<'a, Q: Query> View<'a, Q> {
     /// borrows.
     #[inline]
     pub(super) unsafe fn new(link: &'a Link) -> Result<Self, Error> {
-        if aliases(Q::access) {
-            return Err(aliased(type_name::<Q>()));
-        }
-        let state = Q::resolve(link)?;
-        // SAFETY: the caller keeps the scene borrowed, so its tables stay where they are.
-        let tables = unsafe { link.world().tables.get() };
-        Ok(Self { link, slots: link.world().slots, tables, state, borrows: PhantomData })
-    }
-
-    #[inline]
-    fn matches(&self) -> Matches<'a, Q> {
-        Matches::new(self.tables, self.state)
+        // SAFETY: the caller keeps the scene's structure as it is.
+        let found = unsafe { Found::new(link, const { question::<Q>() }) }?;
+        Ok(Self { found, borrows: PhantomData })
     }
 
     /// Visits the matches.
@@ -46,14 +33,14 @@ impl<'a, Q: Query> View<'a, Q> {
         Q: ReadOnly,
     {
         // SAFETY: the query only reads.
-        unsafe { QueryIter::new(self.link, self.matches()) }
+        unsafe { QueryIter::new(&self.found) }
     }
 
     /// Visits the matches, for writing.
     #[inline]
     pub fn iter_mut(&mut self) -> QueryIter<'_, Q> {
         // SAFETY: the view is borrowed exclusively.
-        unsafe { QueryIter::new(self.link, self.matches()) }
+        unsafe { QueryIter::new(&self.found) }
     }
 
     /// One entity, if it matches.
@@ -75,38 +62,24 @@ impl<'a, Q: Query> View<'a, Q> {
 
     #[inline]
     fn find(&self, entity: Entity) -> Option<(Q::Fetch, usize)> {
-        let (table, row) = locate_among(self.link, self.slots, entity)?;
-        Some((self.fetch(table)?, row as usize))
-    }
-
-    #[inline]
-    fn fetch(&self, table: u32) -> Option<Q::Fetch> {
-        let exists = Q::tables(&self.state).is_some() || (table as usize) < self.tables.len();
-        exists.then(|| Q::fetch(&self.state, table, self.tables))?
+        let (table, row) = locate_among(self.found.link, self.found.slots, entity)?;
+        Some((self.found.fetch(table)?, row as usize))
     }
 
     /// Checks that no entity's component is written to by one view and reached by the other.
     fn apart_from<R: Query>(&self, other: &View<'_, R>) -> Result<(), Error> {
-        let mut ours = self.matches();
+        let mut ours = self.found.matches();
         while let Some((table, fetch, _)) = ours.next_table() {
-            let Some(theirs) = other.fetch(table) else { continue };
+            let Some(theirs) = other.found.fetch(table) else { continue };
             if aliases(|visit| {
-                Q::access_in(fetch, visit);
-                R::access_in(theirs, visit);
+                Q::State::access_in(Q::TERMS, fetch, visit);
+                R::State::access_in(R::TERMS, theirs, visit);
             }) {
                 return Err(overlapping(type_name::<Q>(), type_name::<R>()));
             }
         }
         Ok(())
     }
-}
-
-#[cold]
-fn aliased(query: &str) -> Error {
-    Error::of(
-        ErrorKind::Conflict,
-        format!("the query `{query}` borrows a component twice, and writes to it"),
-    )
 }
 
 #[cold]
@@ -127,7 +100,7 @@ impl<'a, Q: Query> IntoIterator for View<'a, Q> {
     #[inline]
     fn into_iter(self) -> QueryIter<'a, Q> {
         // SAFETY: the view's borrows pass to the iterator.
-        unsafe { QueryIter::new(self.link, self.matches()) }
+        unsafe { QueryIter::new(&self.found) }
     }
 }
 

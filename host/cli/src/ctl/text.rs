@@ -54,7 +54,8 @@ fn status(status: &Json) -> String {
         summary,
         table(["MODULE", "RELOADS", "FILE", "STATE"], &status["modules"], |module| {
             let fault = module["fault"].as_str().map(|text| format!(": {text}"));
-            let state = plain(&module["state"]) + &fault.unwrap_or_default();
+            let build = if module["optimised"] == true { ", optimised" } else { "" };
+            let state = plain(&module["state"]) + build + &fault.unwrap_or_default();
             [plain(&module["name"]), plain(&module["reloads"]), plain(&module["path"]), state]
         }),
         table(["FILE", "STATE", "REASON"], &status["problems"], |problem| {

@@ -1,29 +1,35 @@
-//! What `rekindle dev` adds to the usual host: a builder that feeds it, and the terminal's keys.
+//! What `rekindle dev` adds to the usual host: a builder that feeds it, an optimiser, and the terminal's keys.
 
+mod edit_clock;
 mod keys;
+mod optimiser;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use crossbeam_channel::{Receiver, unbounded};
+use rekindle::{Embed, Runner};
 use rekindle_tools::{Event, Waker};
 
 use crate::environment::Environment;
-use crate::project::{self, BuildOptions, Builder, Report, plain};
+use crate::project::{self, BuildOptions, Builder, Built, Report, plain};
 use crate::{output, sys};
+pub use edit_clock::EditClock;
 pub use keys::KeyCommand;
 use keys::Keys;
+use optimiser::Optimiser;
 
 /// A project that is built as it changes. Only the game's process starts it, and so anew after a crash.
 pub struct Dev {
     dir: PathBuf,
     options: BuildOptions,
-    /// Whether cargo's diagnostics go out only as events.
-    json: bool,
-    watch: bool,
-    /// The builder, and the channel of its results, in which `None` is a failed build.
-    builder: Option<(Builder, Receiver<Option<Built>>)>,
+    manner: Manner,
+    builder: Option<(Builder, Receiver<Report>)>,
+    optimiser: Option<Optimiser>,
+    clock: Rc<EditClock>,
     /// A supervisor has these too, and so puts the terminal back however the game ends.
     keys: Option<Keys>,
     has_built: bool,
@@ -31,10 +37,14 @@ pub struct Dev {
     has_warned: bool,
 }
 
-/// What a build has made.
-pub struct Built {
-    libraries: Vec<PathBuf>,
-    environment: Environment,
+/// How `dev` has been asked to work.
+#[derive(Clone, Copy)]
+pub struct Manner {
+    /// Whether cargo's diagnostics go out only as events.
+    pub json: bool,
+    pub watch: bool,
+    /// Whether heavy plugins are optimised.
+    pub optimise: bool,
 }
 
 /// What the game is to do about a build.
@@ -47,13 +57,14 @@ pub enum Delivery {
 
 impl Dev {
     /// For the project at or above `path`.
-    pub fn new(path: &Path, options: BuildOptions, json: bool, watch: bool) -> Result<Self> {
+    pub fn new(path: &Path, options: BuildOptions, manner: Manner) -> Result<Self> {
         Ok(Self {
             dir: project::locate(path)?,
             options,
-            json,
-            watch,
+            manner,
             builder: None,
+            optimiser: None,
+            clock: Rc::default(),
             keys: sys::Terminal::find().map(Keys::new),
             has_built: false,
             has_warned: false,
@@ -75,7 +86,7 @@ impl Dev {
     pub fn find_environment(&self) -> Option<Environment> {
         let (sender, results) = unbounded();
         let report = move |report| match report {
-            Report::Finished { environment, .. } => drop(sender.send(environment)),
+            Report::Finished(built) => drop(sender.send(built.environment)),
             Report::Progress(_) => tell(&report, false),
             Report::Started | Report::Failed { .. } => {}
         };
@@ -84,35 +95,32 @@ impl Dev {
     }
 
     /// Begins to build, and to read keys. Each wakes the loop.
-    pub fn start(&mut self, waker: &Waker) -> Result<()> {
+    pub fn start(&mut self, runner: &mut Runner, waker: &Waker) -> Result<()> {
         if let Some(keys) = &mut self.keys {
             keys.start(waker.clone())?;
         }
         let (sender, results) = unbounded();
-        let (waker, json) = (waker.clone(), self.json);
+        let (waker, Manner { json, watch, optimise }) = (waker.clone(), self.manner);
         let report = move |report| {
             tell(&report, json);
-            let _ = match report {
-                Report::Finished { libraries, environment, .. } => {
-                    sender.send(Some(Built { libraries, environment }))
-                }
-                Report::Failed { .. } => sender.send(None),
-                Report::Started | Report::Progress(_) => return,
-            };
+            let _ = sender.send(report);
             waker.wake();
         };
-        let builder = Builder::start(self.dir.clone(), self.options.clone(), self.watch, report);
+        let builder = Builder::start(self.dir.clone(), self.options.clone(), watch, report);
         self.builder = Some((builder, results));
+        self.optimiser = optimise.then(|| Optimiser::new(runner.app.host().activity()));
         Ok(())
     }
 
     /// The next build that has finished. One that has failed is an error if no other can follow.
     pub fn next_build(&mut self) -> Result<Option<Built>> {
-        for result in self.builder.iter().flat_map(|(_, results)| results.try_iter()) {
-            if result.is_some() {
-                return Ok(result);
+        for report in self.builder.iter().flat_map(|(_, reports)| reports.try_iter()) {
+            match report {
+                Report::Started => self.optimiser.iter_mut().for_each(Optimiser::note_edit),
+                Report::Progress(_) => {}
+                Report::Finished(built) => return Ok(Some(*built)),
+                Report::Failed { .. } => ensure!(self.manner.watch, "the project does not build"),
             }
-            ensure!(self.watch, "the project does not build");
         }
         Ok(None)
     }
@@ -120,7 +128,7 @@ impl Dev {
     /// `can_renew` says whether the game could go on in a fresh process.
     pub fn deliver(
         &mut self,
-        Built { libraries, environment }: Built,
+        Built { libraries, unoptimised, environment, timeline, .. }: Built,
         can_renew: bool,
     ) -> Delivery {
         if !environment.is_in_force() {
@@ -132,7 +140,25 @@ impl Dev {
             }
         }
         self.has_built = true;
+        self.clock.note_build(timeline, libraries.clone());
+        if let Some(optimiser) = &mut self.optimiser {
+            optimiser.note_build(unoptimised);
+        }
         Delivery::Libraries(libraries)
+    }
+
+    /// What stamps reloads with the time since their saves.
+    pub fn clock(&self) -> Rc<EditClock> {
+        Rc::clone(&self.clock)
+    }
+
+    /// Lets the optimiser get on. `frame` is how long the frame took that has just run, if one has.
+    pub fn optimise(&mut self, frame: Option<Duration>, runner: &mut Runner) {
+        let Some(optimiser) = &mut self.optimiser else { return };
+        optimiser.poll(runner);
+        if let Some(took) = frame {
+            optimiser.note_frame(took, runner);
+        }
     }
 
     /// Whether any libraries have been delivered.
@@ -152,9 +178,11 @@ fn tell(report: &Report, json: bool) {
     let (text, event) = match report {
         Report::Progress(line) => return pass_on(&format!("{line}\n")),
         Report::Started => ("", Event::BuildStarted),
-        Report::Finished { warnings, took, .. } => {
-            let took_ms = took.as_millis() as u64;
-            (warnings.as_str(), Event::BuildFinished { took_ms, diagnostics: plain(warnings) })
+        Report::Finished(built) => {
+            let Built { warnings, is_direct, timeline, .. } = &**built;
+            let took_ms = (timeline.ended - timeline.began).as_millis() as u64;
+            let diagnostics = plain(warnings);
+            (warnings.as_str(), Event::BuildFinished { took_ms, diagnostics, direct: *is_direct })
         }
         Report::Failed { diagnostics } => {
             (diagnostics.as_str(), Event::BuildFailed { diagnostics: plain(diagnostics) })

@@ -15,6 +15,7 @@ mod screen;
 mod start;
 
 use std::path::PathBuf;
+use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
@@ -27,7 +28,7 @@ use rekindle_tools::{Answer, Command, DevHost, Extent, Waker};
 pub use args::HostArgs;
 pub use renewal::Successor;
 
-use crate::dev::{Delivery, Dev};
+use crate::dev::{Delivery, Dev, EditClock};
 use crate::output;
 use crate::supervisor::{self, Session};
 use keeping::Keeper;
@@ -60,6 +61,7 @@ pub struct Connections {
 struct Process {
     /// Present under `rekindle dev`.
     dev: Option<Dev>,
+    edit_clock: Rc<EditClock>,
     host: DevHost,
     screen: Screen,
     keeper: Keeper,
@@ -107,7 +109,7 @@ pub fn run(
 impl Process {
     /// One turn of the loop. It runs a frame or waits for one, unless it is time to end.
     fn turn(&mut self) -> Result<Option<End>> {
-        self.host.poll();
+        self.edit_clock.during_poll(|| self.host.poll());
         self.follow_changes();
         self.screen.poll(&mut self.host);
         for request in self.server.take() {
@@ -127,7 +129,12 @@ impl Process {
             return Ok(Some(End::Renewal(successor)));
         }
 
+        let began = self.dev.is_some().then(Instant::now);
         let tick = self.host.advance(now)?;
+        if let Some((dev, began)) = self.dev.as_mut().zip(began) {
+            let frame = matches!(tick, Tick::Frame(_)).then(|| began.elapsed());
+            dev.optimise(frame, &mut self.host.runner);
+        }
         self.follow_changes();
         let commands = match tick {
             Tick::Frame(_) => self.screen.show_frame(&mut self.host),

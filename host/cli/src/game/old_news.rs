@@ -26,7 +26,7 @@ impl OldNews {
         match (event, told) {
             (Event::Loaded { module, path, changes }, Some(Event::Reloaded { .. })) => {
                 let (module, path, changes) = (module.clone(), path.clone(), changes.clone());
-                output::emit(&Event::Reloaded { module, path, changes, pause_ms: 0.0 });
+                output::emit(&Event::Reloaded { module, path, changes, pause_ms: 0.0, edit: None });
             }
             (_, Some(_)) => {}
             (_, None) => output::emit(event),

@@ -48,8 +48,10 @@ impl Process {
         (history.mirror_dir, history.is_continued) = (session_folder, predecessor.was_ready);
         let options = args.runner_options(dirs, dev.as_ref().map(|it| it.dir().to_owned()));
         let old_news = Rc::new(OldNews::new(keeper.old_news()));
-        let filter = Rc::clone(&old_news);
-        let mut host = DevHost::new(app, options, history, move |event| filter.tell(event))?;
+        let edit_clock = dev.as_ref().map(Dev::clock).unwrap_or_default();
+        let (filter, clock) = (Rc::clone(&old_news), Rc::clone(&edit_clock));
+        let tell = move |event: &Event| filter.tell(&clock.stamp(event.clone()));
+        let mut host = DevHost::new(app, options, history, tell)?;
         host.waker = waker.clone();
 
         let renewer = Renewer::new(activity, args.hang_timeout);
@@ -62,7 +64,17 @@ impl Process {
         let required = Required::new(args.require.clone());
         let runtime_folder =
             RuntimeFolder::new(control, args.control.is_some(), predecessor.exists);
-        let process = Self { dev, host, screen, keeper, renewer, required, runtime_folder, server };
+        let process = Self {
+            dev,
+            edit_clock,
+            host,
+            screen,
+            keeper,
+            renewer,
+            required,
+            runtime_folder,
+            server,
+        };
         Ok((process, old_news))
     }
 
@@ -73,7 +85,7 @@ impl Process {
             self.screen.open_window(&self.host.runner, self.dev.as_ref().map(Dev::dir));
         }
         if let Some(dev) = &mut self.dev {
-            dev.start(&self.host.waker)?;
+            dev.start(&mut self.host.runner, &self.host.waker)?;
         }
         supervisor::note_measured();
         self.keeper.recall(&mut self.host);

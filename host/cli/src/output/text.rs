@@ -42,9 +42,12 @@ fn describe(event: &Event, frame: u64) -> Option<(Style, &'static str, String)> 
             let from = path.as_ref().map(|path| format!(" from {}", short(path)));
             (GOOD, "loaded", listing(format!("{module}{}", from.unwrap_or_default()), changes))
         }
-        Event::Reloaded { module, pause_ms, changes, .. } => {
-            (GOOD, "reloaded", listing(format!("{module} in {pause_ms:.2} ms"), changes))
+        Event::Reloaded { module, pause_ms, changes, edit, .. } => {
+            let wait = edit.map(|it| format!(", {:.2} s after the save", it.total.as_secs_f64()));
+            let text = format!("{module} in {pause_ms:.2} ms{}", wait.unwrap_or_default());
+            (GOOD, "reloaded", listing(text, changes))
         }
+        Event::Optimised { module, .. } => (QUIET, "optimised", module.clone()),
         Event::Rejected { path, reason } => (BAD, "rejected", format!("{}: {reason}", short(path))),
         Event::Waiting { path, reason } => {
             (DOUBTFUL, "waiting", format!("{}: {reason}", short(path)))

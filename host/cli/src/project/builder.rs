@@ -2,22 +2,24 @@
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::process::Command;
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant, SystemTime};
 
-use cargo_metadata::Package;
 use crossbeam_channel::{Receiver, Sender, bounded, never, select_biased, unbounded};
 use notify::{Config, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::cargo::{self, BuildOptions, Running};
+use super::cargo::{self, BuildOptions};
+use super::direct::{Direct, Listener};
 use super::echoes::{Changed, Echoes, Evidence};
 use super::inputs::{Inputs, Places, is_configuration};
-use super::run::CargoRun;
+use super::progress::{Progress, Stopped};
+use super::recipe::{Recipe, Unoptimised};
+use super::run::BuildRun;
 use super::variables::{self, Products};
 use super::workspace::Workspace;
 use crate::environment::Environment;
+use crate::sys::Group;
 
 /// The time between looks at the inputs when no event comes.
 const POLL: Duration = Duration::from_millis(500);
@@ -30,10 +32,6 @@ const SAVE: Duration = Duration::from_millis(3);
 const BURST: Duration = Duration::from_millis(150);
 /// How often a result is withheld because it is already out of date.
 const MAX_REPEATS: usize = 3;
-/// The age from which a build shows its progress.
-const LONG: Duration = Duration::from_secs(1);
-/// How long such a build may be silent.
-const SILENCE: Duration = Duration::from_secs(5);
 
 /// What a [`Builder`] is doing. Text may have colours, as terminal escapes.
 #[derive(Debug)]
@@ -42,10 +40,37 @@ pub enum Report {
     Started,
     /// A line that tells how a long build is getting on.
     Progress(String),
-    /// These are now all of the project's plugins.
-    Finished { libraries: Vec<PathBuf>, environment: Environment, warnings: String, took: Duration },
+    Finished(Box<Built>),
     /// The errors, as cargo shows them.
-    Failed { diagnostics: String },
+    Failed {
+        diagnostics: String,
+    },
+}
+
+/// What a build has made.
+#[derive(Debug)]
+pub struct Built {
+    /// These are now all of the project's plugins.
+    pub libraries: Vec<PathBuf>,
+    pub unoptimised: Unoptimised,
+    pub environment: Environment,
+    pub warnings: String,
+    /// Whether it did without cargo.
+    pub is_direct: bool,
+    pub timeline: Timeline,
+}
+
+/// When a build's steps were taken.
+#[derive(Clone, Copy, Debug)]
+pub struct Timeline {
+    /// The last save that it has in it. The first build has none.
+    pub saved: Option<SystemTime>,
+    /// With any attempts that a further save overtook.
+    pub began: Instant,
+    pub compiling: Instant,
+    /// The start of the last linker, or else the end.
+    pub linking: Instant,
+    pub ended: Instant,
 }
 
 /// A thread that builds a project. Dropping it ends any build that is running.
@@ -70,6 +95,8 @@ impl Builder {
                 workspace: None,
                 echoes: Echoes::default(),
                 built: None,
+                changed: BTreeSet::new(),
+                direct: Direct::default(),
                 watched: BTreeSet::new(),
                 report: Box::new(report),
                 dir,
@@ -103,9 +130,6 @@ fn file_events() -> (Option<RecommendedWatcher>, Receiver<PathBuf>) {
     RecommendedWatcher::new(handler, config).map_or((None, never()), |it| (Some(it), events))
 }
 
-/// The [`Builder`] was dropped.
-struct Stopped;
-
 struct Worker {
     dir: PathBuf,
     options: BuildOptions,
@@ -119,6 +143,9 @@ struct Worker {
     echoes: Echoes,
     /// A hash of the last build's libraries, where `echoes` may need that.
     built: Option<u64>,
+    /// The inputs that have changed since the last attempt began.
+    changed: BTreeSet<PathBuf>,
+    direct: Direct,
     watcher: Option<RecommendedWatcher>,
     watched: BTreeSet<PathBuf>,
     events: Receiver<PathBuf>,
@@ -142,33 +169,51 @@ impl Worker {
         Ok(())
     }
 
-    /// Runs cargo once, and follows the inputs that it turned out to have.
+    /// Builds once, and follows the inputs that this turned out to have.
     fn attempt(&mut self, began: Instant) -> Result<Report, Stopped> {
-        let stamp = SystemTime::now();
+        let (stamp, compiling) = (SystemTime::now(), Instant::now());
+        let changed = std::mem::take(&mut self.changed);
+        let saved = last_save(&changed, stamp);
         let workspace = self.workspace.take().map_or_else(|| Workspace::read(&self.dir), Ok);
-        let (run, workspace) = match workspace {
-            Ok(workspace) => (self.run_in(&workspace, began)?, Some(workspace)),
-            Err(error) => (CargoRun::refused(error), None),
+        let (run, recipe, workspace) = match workspace {
+            Ok(workspace) => match workspace.plugins(&self.options) {
+                Ok(plugins) => {
+                    let recipe = Recipe::new(&workspace, &self.options, &plugins);
+                    (self.run(&recipe, &workspace, &changed, began)?, Some(recipe), Some(workspace))
+                }
+                Err(error) => (self.refused(error), None, Some(workspace)),
+            },
+            Err(error) => (self.refused(error), None, None),
         };
         let mut evidence = Evidence { scripts_ended: run.scripts_ended(), had_no_effect: false };
-        let report = match &workspace {
-            Some(workspace) if run.succeeded => {
+        let report = match (&workspace, recipe) {
+            (Some(workspace), Some(recipe)) if run.succeeded => {
+                let ended = Instant::now();
                 self.good = run.inputs(workspace);
                 self.inputs.follow(self.good.clone(), stamp);
                 let hash = (!self.good.trees.is_empty()).then(|| hash_of(&run.libraries));
                 evidence.had_no_effect = std::mem::replace(&mut self.built, hash) == hash;
 
-                let CargoRun { libraries, artifacts, scripts, text, .. } = run;
-                let plugins = workspace.plugins(&self.options).unwrap_or_default();
-                let products =
-                    Products { plugins: &libraries, artifacts: &artifacts, scripts: &scripts };
-                let environment = variables::of(workspace, &plugins, products);
-                Report::Finished { libraries, environment, warnings: text, took: began.elapsed() }
+                let BuildRun { libraries, artifacts, scripts, .. } = &run;
+                let products = Products { plugins: libraries, artifacts, scripts };
+                let linking = run.linking.unwrap_or(ended);
+                Report::Finished(Box::new(Built {
+                    libraries: libraries.clone(),
+                    environment: variables::of(
+                        workspace,
+                        &Vec::from_iter(&recipe.plugins),
+                        products,
+                    ),
+                    unoptimised: Unoptimised::of(&run, recipe, stamp),
+                    warnings: run.text(),
+                    is_direct: run.is_direct,
+                    timeline: Timeline { saved, began, compiling, linking, ended },
+                }))
             }
             _ => {
                 let places = run.suspects(self.good.clone(), &self.dir, workspace.as_ref());
                 self.inputs.follow(places, stamp);
-                Report::Failed { diagnostics: run.text }
+                Report::Failed { diagnostics: run.text() }
             }
         };
         self.workspace = workspace;
@@ -177,65 +222,44 @@ impl Worker {
         Ok(report)
     }
 
-    fn run_in(&self, workspace: &Workspace, began: Instant) -> Result<CargoRun, Stopped> {
-        let plugins = match workspace.plugins(&self.options) {
-            Ok(plugins) if plugins.is_empty() => {
-                let text = format!("warning: {}\n", workspace.no_plugins());
-                return Ok(CargoRun { succeeded: true, text, ..CargoRun::default() });
-            }
-            Ok(plugins) => plugins,
-            Err(error) => return Ok(CargoRun::refused(error)),
-        };
-        let mut command = self.command(&plugins);
-        command.args(workspace.config().target_override().map(|it| format!("--target={it}")));
-        match Running::start(command) {
-            Ok(running) => self.run(running, &plugins, began),
-            Err(error) => Ok(CargoRun::refused(error)),
-        }
+    fn refused(&mut self, error: anyhow::Error) -> BuildRun {
+        self.direct.forget();
+        BuildRun::refused(error)
     }
 
-    fn command(&self, plugins: &[&Package]) -> Command {
-        let mut command = cargo::build_command(&self.dir);
-        command.arg("--lib");
-        command.args(plugins.iter().map(|plugin| format!("--package={}", plugin.id)));
-        command.args(self.options.profile().map(|name| format!("--profile={name}")));
-        command.args(self.options.features().map(|name| format!("--features={name}")));
-        command.args(self.options.all_features.then_some("--all-features"));
-        command.args(self.options.no_default_features.then_some("--no-default-features"));
-        command
-    }
-
+    /// Runs the compilers that the `changed` files call for, or else cargo.
     fn run(
-        &self,
-        running: Running,
-        plugins: &[&Package],
+        &mut self,
+        recipe: &Recipe,
+        workspace: &Workspace,
+        changed: &BTreeSet<PathBuf>,
         began: Instant,
-    ) -> Result<CargoRun, Stopped> {
-        let mut run = CargoRun::default();
-        let mut unshown = None;
-        let mut due = began + LONG;
-        loop {
-            select_biased! {
-                recv(self.stopped) -> _ => return Err(Stopped),
-                recv(running.lines) -> line => match line {
-                    Ok(line) => unshown = run.take(line).or(unshown),
-                    Err(_) => break,
-                },
-                default(due.saturating_duration_since(Instant::now())) => {}
-            }
-            if began.elapsed() >= LONG && (unshown.is_some() || Instant::now() >= due) {
-                let waiting = || format!("{:>12} for {} s", "Building", began.elapsed().as_secs());
-                (self.report)(Report::Progress(unshown.take().unwrap_or_else(waiting)));
-                due = Instant::now() + SILENCE;
-            }
+    ) -> Result<BuildRun, Stopped> {
+        if recipe.plugins.is_empty() {
+            self.direct.forget();
+            let remarks = format!("warning: {}\n", workspace.no_plugins());
+            return Ok(BuildRun { succeeded: true, remarks, ..BuildRun::default() });
         }
-        run.finish(running.succeeded(), plugins);
+        let show = |line| (self.report)(Report::Progress(line));
+        let mut progress = Progress::new(began, &self.stopped, &show);
+        if let Some(run) = self.direct.build(changed, &mut progress)? {
+            return Ok(run);
+        }
+        let mut command = recipe.build_command(&recipe.plugins);
+        let users_wrapper = workspace.config().rustc_wrapper().ok();
+        let listener = users_wrapper.and_then(|wrapper| Listener::on(&mut command, wrapper));
+        let run = match cargo::start(command, Group::spawn) {
+            Ok(cargo) => BuildRun::of_cargo(cargo, &recipe.plugins, &mut progress)?,
+            Err(error) => BuildRun::refused(error),
+        };
+        self.direct.note_cargo(&run, listener.and_then(Listener::calls), changed, workspace);
         Ok(run)
     }
 
     /// The inputs that have changed since the last look.
     fn changes(&mut self) -> Vec<Changed> {
         let paths = self.inputs.changes();
+        self.changed.extend(paths.iter().cloned());
         let config_files = self.workspace.as_ref().map_or(&[][..], |it| it.config().files());
         if paths.iter().any(|path| is_configuration(path) || config_files.contains(path)) {
             self.workspace = None;
@@ -299,6 +323,15 @@ impl Worker {
             }
         }
     }
+}
+
+/// When the last of these files was written. For one that is gone, or dated otherwise, that is `now`.
+fn last_save(changed: &BTreeSet<PathBuf>, now: SystemTime) -> Option<SystemTime> {
+    let is_recent =
+        |time: &SystemTime| now.duration_since(*time).is_ok_and(|age| age < 2 * LONGEST_POLL);
+    let written =
+        |file: &PathBuf| file.metadata().and_then(|it| it.modified()).ok().filter(is_recent);
+    changed.iter().map(|file| written(file).unwrap_or(now)).max()
 }
 
 fn hash_of(libraries: &[PathBuf]) -> u64 {

@@ -1,16 +1,17 @@
 //! Running cargo.
 
 use std::fmt;
-use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::time::SystemTime;
+use std::time::{Instant, SystemTime};
 
 use anyhow::{Context, Result};
-use cargo_metadata::{Artifact, BuildScript, Message, PackageId};
-use crossbeam_channel::{Receiver, Sender, unbounded};
+use cargo_metadata::{Artifact, BuildScript, CompilerMessage, Message, PackageId};
+use crossbeam_channel::{Receiver, unbounded};
 
-use crate::{environment, sys};
+use super::tool::Tool;
+use crate::environment;
+use crate::sys::Group;
 
 pub const MISSING: &str = "cargo could not be run (it comes with Rust, from https://rustup.rs)";
 
@@ -48,6 +49,14 @@ impl BuildOptions {
     /// The profile that was asked for, if any.
     pub(super) fn profile(&self) -> Option<&str> {
         self.profile.as_deref().or(self.release.then_some("release"))
+    }
+
+    /// The options for cargo that choose features.
+    pub(super) fn feature_arguments(&self) -> Vec<String> {
+        let mut arguments = Vec::from_iter(self.features().map(|it| format!("--features={it}")));
+        arguments.extend(self.all_features.then(|| "--all-features".into()));
+        arguments.extend(self.no_default_features.then(|| "--no-default-features".into()));
+        arguments
     }
 
     pub(super) fn features(&self) -> impl Iterator<Item = &str> {
@@ -110,12 +119,18 @@ pub fn artifact(line: &str) -> Option<Artifact> {
 pub enum Line {
     /// Such as `Compiling glam v0.34.4`.
     Status(String),
-    /// Part of an error or a warning.
-    Diagnostic(String),
+    /// Part of an error or a warning of cargo's own.
+    Remark(String),
+    /// An error or a warning of the compiler's.
+    Diagnostic(Box<CompilerMessage>),
+    /// The linker has been started on a plugin.
+    Linking(Instant),
     /// A library or another product is ready.
     Artifact(Box<Artifact>),
     /// A build script has run, now or in an earlier build.
     Script(Box<BuildScript>),
+    /// Nothing more will come.
+    End,
 }
 
 impl Line {
@@ -136,20 +151,30 @@ impl Line {
         Some(match plain(&line).get(..12).map(str::trim_start) {
             Some("Finished") => return None,
             Some(verb) if VERBS.contains(&verb) => Self::Status(line),
-            _ => Self::Diagnostic(line),
+            _ => Self::Remark(line),
         })
     }
 
     fn of_stdout(line: String) -> Option<Self> {
+        if is_link_command(&line) {
+            return Some(Self::Linking(Instant::now()));
+        }
         // Parsing the others would delay every reload.
-        const MATTERS: [&str; 3] = [LOCAL, r#""linked_paths":[""#, r#""dylib""#];
+        const MATTERS: [&str; 4] =
+            [LOCAL, r#""linked_paths":[""#, r#""dylib""#, r#""compiler-message""#];
         let matters = MATTERS.iter().any(|words| line.contains(words));
         match matters.then(|| serde_json::from_str(&line))?.ok()? {
             Message::CompilerArtifact(artifact) => Some(Self::Artifact(artifact.into())),
+            Message::CompilerMessage(message) => Some(Self::Diagnostic(message.into())),
             Message::BuildScriptExecuted(script) => Some(Self::Script(script.into())),
             _ => None,
         }
     }
+}
+
+/// Whether a line is what `--print=link-args` has rustc print, just before it runs the linker.
+pub fn is_link_command(line: &str) -> bool {
+    !line.starts_with('{') && (line.contains(r#" "-o" "#) || line.contains(r#""/OUT:"#))
 }
 
 /// Whether a package is the user's own, and from no registry or repository.
@@ -161,6 +186,8 @@ pub fn is_local(package: &PackageId) -> bool {
 pub struct ScriptRun {
     /// Without any, cargo runs the script after any change to its package.
     pub names_inputs: bool,
+    /// The files and folders among them, from its package's folder.
+    pub files: Vec<PathBuf>,
     pub ended: Option<SystemTime>,
 }
 
@@ -170,59 +197,37 @@ impl ScriptRun {
         let files = ["output", "run/stdout"].map(|name| script.out_dir.with_file_name(name));
         let stdout = files.iter().find(|file| file.is_file())?;
         let printed = std::fs::read(stdout).ok()?;
-        let names_inputs = String::from_utf8_lossy(&printed).contains(":rerun-if-");
+        let printed = String::from_utf8_lossy(&printed);
+        let names_inputs = printed.contains(":rerun-if-");
+        let named = printed.lines().filter_map(|line| line.split_once(":rerun-if-changed="));
+        let files = named.map(|(_, file)| file.trim().into()).collect();
         // Cargo dates the other file back to the start.
         let ended = stdout.with_file_name("stderr").metadata().and_then(|it| it.modified()).ok();
-        Some(Self { names_inputs, ended })
+        Some(Self { names_inputs, files, ended })
     }
 }
 
-/// A build in the background. Dropping it ends cargo and the compilers that it started.
-pub struct Running {
-    group: sys::Group,
-    /// Closed when cargo has ended.
-    pub lines: Receiver<Line>,
-}
-
-impl Running {
-    pub fn start(mut command: Command) -> Result<Self> {
-        command.arg("--color=always").env("CARGO_TERM_PROGRESS_WHEN", "never");
-        command.stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut group = sys::Group::spawn(&mut command).context(MISSING)?;
-        let child = &mut group.leader;
-        let (sender, lines) = unbounded();
-        forward(child.stdout.take().expect("it is piped"), Line::of_stdout, sender.clone());
-        forward(child.stderr.take().expect("it is piped"), Line::of_stderr, sender);
-        Ok(Self { group, lines })
-    }
-
-    /// Waits for the end.
-    pub fn succeeded(mut self) -> bool {
-        self.group.leader.wait().is_ok_and(|status| status.success())
-    }
-}
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        if matches!(self.group.leader.try_wait(), Ok(None)) {
-            self.group.kill();
-            let _ = self.group.leader.wait();
-        }
-    }
-}
-
-fn forward(pipe: impl Read + Send + 'static, parse: fn(String) -> Option<Line>, to: Sender<Line>) {
-    std::thread::spawn(move || {
-        let lines = BufReader::new(pipe).split(b'\n').map_while(Result::ok);
-        let mut parsed = lines.filter_map(|line| parse(String::from_utf8_lossy(&line).into()));
-        parsed.try_for_each(|line| to.send(line))
-    });
+/// Starts a `cargo build` by `spawn`, and gives its lines.
+pub fn start(
+    mut command: Command,
+    spawn: fn(&mut Command) -> std::io::Result<Group>,
+) -> Result<(Tool, Receiver<Line>)> {
+    command.args(["--message-format=json-diagnostic-rendered-ansi", "--color=always"]);
+    command.env("CARGO_TERM_PROGRESS_WHEN", "never");
+    let (sender, lines) = unbounded();
+    let tool = Tool::start(command, spawn, (Line::of_stdout, Line::of_stderr), Line::End, sender);
+    Ok((tool.context(MISSING)?, lines))
 }
 
 /// The source files that cargo lists beside a library that it has built.
 pub fn sources_of(library: &Path) -> Vec<PathBuf> {
-    let text = std::fs::read_to_string(library.with_extension("d")).unwrap_or_default();
-    let list = text.lines().next().and_then(|line| line.split_once(": ")).unwrap_or_default().1;
-    let list = list.replace("\\ ", "\0");
-    list.split(' ').filter(|it| !it.is_empty()).map(|it| it.replace('\0', " ").into()).collect()
+    sources_in(&library.with_extension("d")).unwrap_or_default()
+}
+
+/// The source files in a dep-info file, which cargo and rustc write as a rule for `make`.
+pub fn sources_in(dep_info: &Path) -> Option<Vec<PathBuf>> {
+    let text = std::fs::read_to_string(dep_info).ok()?;
+    let list = text.lines().next()?.split_once(": ")?.1.replace("\\ ", "\0");
+    let files = list.split(' ').filter(|it| !it.is_empty());
+    Some(files.map(|it| it.replace('\0', " ").into()).collect())
 }

@@ -17,15 +17,20 @@ pub struct Config {
     merged: Option<cargo_config2::Config>,
     /// Its files with those that they include, which `merged` lacks. Each goes before those that follow.
     files: Vec<PathBuf>,
+    /// Those of them that are only included.
+    included: Vec<PathBuf>,
 }
+
+/// The configuration does not say for certain.
+pub struct Unknown;
 
 impl Config {
     pub fn read(dir: &Path) -> Self {
+        let found = Vec::from_iter(cargo_config2::Walk::new(dir));
         let mut files = Vec::new();
-        for file in cargo_config2::Walk::new(dir) {
-            add_with_includes(&mut files, file);
-        }
-        Self { merged: cargo_config2::Config::load_with_cwd(dir).ok(), files }
+        found.iter().for_each(|file| add_with_includes(&mut files, file.clone()));
+        let included = files.iter().filter(|file| !found.contains(file)).cloned().collect();
+        Self { merged: cargo_config2::Config::load_with_cwd(dir).ok(), files, included }
     }
 
     pub fn files(&self) -> &[PathBuf] {
@@ -45,6 +50,17 @@ impl Config {
     /// The folder that paths in dep-info files start from, if it is not the workspace's.
     pub fn dep_info_base(&self) -> Option<&Path> {
         self.merged.as_ref()?.build.dep_info_basedir.as_deref()
+    }
+
+    /// The user's wrapper of the compiler, if any. It is an error if that cannot be told, since the files
+    /// cannot be read or one that is included may name it.
+    pub fn rustc_wrapper(&self) -> Result<Option<&Path>, Unknown> {
+        let wrapper = self.merged.as_ref().ok_or(Unknown)?.build.rustc_wrapper.as_deref();
+        let names_one = |file: &PathBuf| {
+            let config = cargo_config2::de::Config::load_file(file).unwrap_or_default();
+            config.build.rustc_wrapper.is_some()
+        };
+        if self.included.iter().any(names_one) { Err(Unknown) } else { Ok(wrapper) }
     }
 
     /// The entries of `[env]` that apply.

@@ -99,13 +99,13 @@ fn is_source(path: &Path) -> bool {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Stamp {
+pub enum Stamp {
     Folder,
     File { modified: SystemTime, len: u64 },
 }
 
 impl Stamp {
-    fn of(path: &Path) -> Option<Self> {
+    pub fn of(path: &Path) -> Option<Self> {
         let metadata = fs::metadata(path).ok()?;
         if metadata.is_dir() {
             return Some(Self::Folder);

@@ -4,21 +4,28 @@ mod api_source;
 mod builder;
 mod cargo;
 mod config;
+mod diagnostics;
+mod direct;
 mod echoes;
 mod export;
 mod inputs;
 mod lock;
 mod new;
+mod progress;
+mod recipe;
 mod run;
+mod tool;
 mod variables;
 mod workspace;
 
 use std::path::{Component, Path, PathBuf};
 
-pub use builder::{Builder, Report};
+pub use builder::{Builder, Built, Report, Timeline};
 pub use cargo::{BuildOptions, plain};
+pub use direct::wrap_compiler;
 pub use export::export;
 pub use new::{Created, Engine, Language, add, create};
+pub use recipe::{NotOptimised, Unoptimised};
 pub use variables::foresee;
 pub use workspace::locate;
 

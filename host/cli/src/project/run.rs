@@ -1,24 +1,36 @@
-//! What one run of cargo came to, and which files it read.
+//! What one run of cargo or of the compilers came to, and which files it read.
 
 use std::collections::BTreeSet;
 use std::env::consts::DLL_EXTENSION;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Instant, SystemTime};
 
 use cargo_metadata::{Artifact, BuildScript, Package};
+use crossbeam_channel::Receiver;
 
 use super::cargo::{self, Line, Refusal, ScriptRun};
+use super::diagnostics::Diagnostics;
 use super::inputs::Places;
+use super::progress::{Progress, Stopped};
+use super::tool::Tool;
 use super::workspace::{self, Workspace};
 
 /// What git and ssh say when they would have had to ask the user.
 const PROMPTS: [&str; 4] =
     ["could not read Username", "could not read Password", "Host key verification", "(publickey"];
 
-#[derive(Default)]
-pub struct CargoRun {
+#[derive(Clone, Default)]
+pub struct BuildRun {
     pub succeeded: bool,
-    pub text: String,
+    /// Whether rustc was run without cargo. What it does not touch is then as cargo last left it.
+    pub is_direct: bool,
+    /// What cargo has said itself.
+    pub remarks: String,
+    pub diagnostics: Diagnostics,
+    /// When the last linker was started.
+    pub linking: Option<Instant>,
+    /// The sources of the crates that were compiled without cargo, which it does not list.
+    pub direct_sources: BTreeSet<PathBuf>,
     /// The library of each plugin, as this very build named it.
     pub libraries: Vec<PathBuf>,
     pub artifacts: Vec<Artifact>,
@@ -27,41 +39,69 @@ pub struct CargoRun {
     pub compiled: Vec<PathBuf>,
 }
 
-impl CargoRun {
+impl BuildRun {
     /// One that did not come about.
     pub fn refused(error: anyhow::Error) -> Self {
-        let text =
+        let remarks =
             error.downcast().map_or_else(|it| format!("error: {it:#}\n"), |Refusal(text)| text);
-        Self { text, ..Self::default() }
+        Self { remarks, ..Self::default() }
     }
 
-    /// Takes in a line, and gives it back if it tells how the build is getting on.
-    pub fn take(&mut self, line: Line) -> Option<String> {
+    /// Its errors and warnings, as cargo shows them.
+    pub fn text(&self) -> String {
+        match self.succeeded {
+            true => self.remarks.clone() + &self.diagnostics.text(),
+            false => self.diagnostics.text() + &self.remarks,
+        }
+    }
+
+    /// Follows a cargo that is building these plugins, to its end.
+    pub fn of_cargo(
+        (cargo, lines): (Tool, Receiver<Line>),
+        plugins: &[Package],
+        progress: &mut Progress<'_>,
+    ) -> Result<Self, Stopped> {
+        let mut run = Self::default();
+        loop {
+            match progress.next(&lines)? {
+                Line::End => break,
+                line => run.take(line, progress),
+            }
+        }
+        run.finish(cargo.succeeded(), plugins);
+        Ok(run)
+    }
+
+    fn take(&mut self, line: Line, progress: &mut Progress<'_>) {
         match line {
             Line::Artifact(artifact) => self.artifacts.push(*artifact),
             Line::Script(script) => self.scripts.push(*script),
-            Line::Diagnostic(line) => self.text.extend([&line, "\n"]),
+            Line::Remark(line) => self.remarks.extend([&line, "\n"]),
+            Line::Diagnostic(message) => self.diagnostics.add_from_cargo(*message),
+            Line::Linking(began) => self.linking = Some(began),
+            Line::End => {}
             Line::Status(line) => {
                 self.compiled.extend(compiled_folder(&line));
-                return Some(line);
+                progress.note(line);
             }
         }
-        None
     }
 
     /// Notes cargo's end.
-    pub fn finish(&mut self, succeeded: bool, plugins: &[&Package]) {
+    fn finish(&mut self, succeeded: bool, plugins: &[Package]) {
         self.succeeded = succeeded;
         if succeeded {
             self.find_libraries(plugins);
-        } else if self.text.is_empty() {
-            self.text = "error: cargo ended without a word, as it does when it is killed\n".into();
-        } else if PROMPTS.iter().any(|words| self.text.contains(words)) {
-            self.text += "note: cargo cannot prompt from here; run `cargo fetch`, and save again\n";
+        } else if self.remarks.is_empty() {
+            self.remarks =
+                "error: cargo ended without a word, as it does when it is killed\n".into();
+        } else if PROMPTS.iter().any(|words| self.remarks.contains(words)) {
+            self.remarks +=
+                "note: cargo cannot prompt from here; run `cargo fetch`, and save again\n";
         }
     }
 
-    fn find_libraries(&mut self, plugins: &[&Package]) {
+    fn find_libraries(&mut self, plugins: &[Package]) {
         let mut libraries = BTreeSet::new();
         for plugin in plugins {
             let is_its = |it: &&Artifact| it.target.is_cdylib() && it.package_id == plugin.id;
@@ -70,7 +110,7 @@ impl CargoRun {
                 Some(file) => _ = libraries.insert(PathBuf::from(file)),
                 None => {
                     self.succeeded = false;
-                    self.text += &format!(
+                    self.remarks += &format!(
                         "error: cargo made no `.{DLL_EXTENSION}` of `{}`; build it for this system\n",
                         plugin.name
                     );
@@ -80,12 +120,12 @@ impl CargoRun {
         self.libraries = libraries.into_iter().collect();
     }
 
-    fn local_scripts(&self) -> impl Iterator<Item = (&BuildScript, ScriptRun)> {
+    pub fn local_scripts(&self) -> impl Iterator<Item = (&BuildScript, ScriptRun)> {
         let local = self.scripts.iter().filter(|script| cargo::is_local(&script.package_id));
         local.filter_map(|script| Some((script, ScriptRun::of(script)?)))
     }
 
-    fn local_packages(&self) -> impl Iterator<Item = (&Artifact, &Path)> {
+    pub fn local_packages(&self) -> impl Iterator<Item = (&Artifact, &Path)> {
         let local = self.artifacts.iter().filter(|it| cargo::is_local(&it.package_id));
         local.filter_map(|it| Some((it, it.manifest_path.parent()?.as_std_path())))
     }
@@ -114,6 +154,7 @@ impl CargoRun {
                 places.files.insert(source);
             }
         }
+        places.files.extend(self.direct_sources.iter().cloned());
         places
     }
 
@@ -130,7 +171,7 @@ impl CargoRun {
             self.add_manifests(&mut places, workspace);
             places.suspects.extend(self.local_packages().map(|(_, folder)| folder.to_owned()));
         }
-        let text = cargo::plain(&self.text);
+        let text = cargo::plain(&self.text());
         if text.contains("failed to run custom build command") {
             places.trees.extend(self.compiled.iter().cloned());
         }

@@ -43,7 +43,7 @@ static rekindle_plugin_bare: Entry =
 
 const LIST: &str = "\ntables! {";
 const WITH_MUSIC: &str = r#"
-#[repr(C)] #[derive(StableAbi)] pub struct Music { pub play: unsafe extern "C" fn(Context) }
+#[repr(C)] #[derive(abi_stable::StableAbi)] pub struct Music { pub play: unsafe extern "C" fn(Context) }
 tables! { Music = "rekindle.music/1","#;
 
 /// Compiles the plugin into a copy of the ABI's crate, of this minor version and with one edit to
@@ -73,6 +73,7 @@ fn built_against(minor: u32, (old, new): (&str, &str), needs: &str) -> Vec<u8> {
         "--edition=2024",
         "--crate-type=cdylib",
         "--cap-lints=allow",
+        r#"--cfg=feature="layouts""#,
         "-o",
         "out",
     ]);

@@ -20,11 +20,16 @@ pub struct Library {
     id: u64,
     hash: u64,
     crate_name: String,
+    /// In an optimised build, the library that it stands in for. That one's copy is what a fresh process
+    /// would start from, so it stays.
+    original: Option<Arc<Self>>,
 }
 
 impl Library {
     /// Checks a staged file's version, opens it, and checks the tables that it needs.
-    pub fn open(file: LibraryFile) -> Result<Arc<Self>, String> {
+    ///
+    /// An `original` is a library from the same source, of which this is the optimised build.
+    pub fn open(file: LibraryFile, original: Option<Arc<Self>>) -> Result<Arc<Self>, String> {
         static NEXT: AtomicU64 = AtomicU64::new(1);
 
         let version = version_of(file.entry_bytes())?;
@@ -32,7 +37,8 @@ impl Library {
         let hash = file.hash() as u64;
         // SAFETY: plugins are trusted native code, and whatever points into one holds this value.
         let image = unsafe { file.open() }.map_err(|error| error.to_string())?;
-        let library = Self { image, id: NEXT.fetch_add(1, Ordering::Relaxed), hash, crate_name };
+        let id = NEXT.fetch_add(1, Ordering::Relaxed);
+        let library = Self { image, id, hash, crate_name, original };
         // SAFETY: the list is a constant of the open image.
         for need in unsafe { library.entry().needs.get() } {
             check_need(need, version)?;
@@ -60,8 +66,17 @@ impl Library {
     }
 
     /// A hash of its file.
-    pub fn hash(&self) -> u64 {
+    pub fn file_hash(&self) -> u64 {
         self.hash
+    }
+
+    /// The hash that it goes by, which an optimised build has from its original.
+    pub fn hash(&self) -> u64 {
+        self.original.as_ref().map_or(self.hash, |original| original.hash)
+    }
+
+    pub fn is_optimised(&self) -> bool {
+        self.original.is_some()
     }
 
     pub fn crate_name(&self) -> &str {

@@ -116,6 +116,12 @@ impl Origin {
         self.library.as_ref().map_or(0, |library| library.hash())
     }
 
+    /// As [`code_hash`](Self::code_hash), but an optimised build differs from its original. So if it
+    /// declares anything else, that shows as an edit.
+    pub fn file_hash(&self) -> u64 {
+        self.library.as_ref().map_or(0, |library| library.file_hash())
+    }
+
     /// The crate that exports it, if it is a plugin.
     pub fn crate_name(&self) -> Option<&str> {
         self.library.as_ref().map(|library| library.crate_name())

@@ -113,6 +113,15 @@ impl Rank {
     }
 }
 
+/// Something that a build keeps for itself, outside the game's state.
+#[derive(PartialEq)]
+pub struct Holding {
+    /// What to tell the user if another build does not have the same.
+    pub reason: String,
+    /// `None` if no other build can.
+    pub bytes: Option<Vec<u8>>,
+}
+
 /// How much a build had registered at some moment.
 #[derive(Clone, Copy)]
 pub struct Mark {
@@ -150,6 +159,8 @@ pub struct Build {
     pub gone: Cell<bool>,
     /// Whether it came in by force, which also holds for the types that it first uses later.
     pub forced: Cell<bool>,
+    /// Collects its answer while it is asked what it holds.
+    pub holdings: RefCell<Vec<Holding>>,
 }
 
 impl Build {
@@ -180,6 +191,7 @@ impl Build {
             doomed: Cell::new(false),
             gone: Cell::new(false),
             forced: Cell::new(false),
+            holdings: RefCell::default(),
         })
     }
 

@@ -17,7 +17,7 @@ use rekindle_api::Error;
 
 use crate::state::not_in_build;
 pub use arrival::{Arrival, Refusal, Verdict};
-pub use build::{Build, Mark, Rank};
+pub use build::{Build, Holding, Mark, Rank};
 use dependencies::Held;
 use schedule::Schedule;
 pub use standing::{fault_of, log_fault};

@@ -8,6 +8,7 @@ use std::time::Instant;
 
 use super::admission::{Applicants, admit};
 use super::carry_over::{PluginBuild, Spent};
+use super::optimised::Swap;
 use super::stager::{News, PrivateCopy};
 use super::{Problem, ProblemState};
 use crate::code::Library;
@@ -36,6 +37,7 @@ pub struct Files {
     /// The game's count of changes when the pending libraries were last tried.
     tried_at: u64,
     pub spent: Option<Spent>,
+    pub swaps: Vec<Swap>,
 }
 
 /// How a batch of news is taken.
@@ -106,6 +108,20 @@ impl Files {
         running.or_else(|| self.files.iter().find(holds).map(|(path, _)| path.clone()))
     }
 
+    /// The running build of a file, unless that file has a newer one by now.
+    pub fn settled_build(&self, game: &Exclusive<'_>, path: &Path) -> Option<Rc<Build>> {
+        let file = self.files.get(path)?;
+        file.running(game).filter(|_| file.pending.is_none() && file.problem.is_none())
+    }
+
+    /// Notes that an optimised library runs in the place of its file's own.
+    pub fn note_stand_in(&mut self, library: &Library) {
+        let file = self.files.get_mut(library.source());
+        if let Some((id, _)) = file.and_then(|file| file.accepted.as_mut()) {
+            *id = library.id();
+        }
+    }
+
     /// Whether a held library may have a chance that it did not have.
     pub fn is_worth_retrying(&self, game: &Exclusive<'_>) -> bool {
         self.tried_at != game.modules().epoch.get()
@@ -169,6 +185,7 @@ impl Files {
                     self.files.entry(path.clone()).or_default().pending = None;
                     gone.push(path);
                 }
+                News::Optimised(build) => self.swap_in(game, build),
                 News::Spent(spent) => self.spent = Some(spent),
                 News::Done => {}
             }

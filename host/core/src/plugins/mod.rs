@@ -12,6 +12,8 @@ mod libraries;
 mod linkage;
 #[cfg(feature = "standalone")]
 mod linked;
+#[cfg(feature = "plugins")]
+mod optimised;
 mod problem;
 #[cfg(feature = "plugins")]
 mod stager;
@@ -23,4 +25,5 @@ pub use problem::{Problem, ProblemState};
 pub use {
     carry_over::{PluginBuild, Spent},
     libraries::Plugins,
+    optimised::Swap,
 };

@@ -12,6 +12,7 @@ use rekindle_loader::{
 };
 
 use super::carry_over::{Recall, Recalled, Spent};
+use super::optimised::Optimised;
 use crate::code::activity::{Activity, BuildStatus, CodeSite};
 use crate::code::logging::say;
 use crate::code::{Library, failure};
@@ -34,6 +35,11 @@ pub enum StagerCommand {
     Reload(Option<PathBuf>),
     Files(Vec<PathBuf>),
     Dirs(Vec<PathBuf>),
+    /// Open a file as the optimised build of a library.
+    Optimised {
+        file: PathBuf,
+        original: Arc<Library>,
+    },
     /// Whether a fresh process can take over. If so, say `Spent` where that would help.
     Renewable(bool),
     /// Run the destructors of libraries that have been dropped.
@@ -49,6 +55,7 @@ pub enum News {
         not_a_plugin: bool,
     },
     Gone(PathBuf),
+    Optimised(Optimised),
     /// This process cannot take in a build that a fresh one could.
     Spent(Spent),
     Done,
@@ -244,6 +251,17 @@ impl Stager {
                 self.watch();
                 self.stage_all();
             }
+            StagerCommand::Optimised { file, original } => {
+                let path = original.source();
+                let staged = LibraryFile::stage_as(&self.private, &file, path, ENTRY_PREFIX);
+                let site = CodeSite::intern("", "open", BuildStatus::Arriving, Some(path));
+                let opened = staged.map_err(|error| error.to_string()).and_then(|file| {
+                    self.activity.0.staging.set_newcomers(vec![(path.into(), file.hash())]);
+                    let open = || Library::open(file, Some(Arc::clone(&original)));
+                    self.activity.0.staging.during(site, open)
+                });
+                self.news.push(News::Optimised(Optimised { original, opened }));
+            }
             StagerCommand::Serve(_) | StagerCommand::Wake | StagerCommand::Stop => {}
         }
     }
@@ -369,7 +387,7 @@ impl Stager {
         let copy = PrivateCopy { path: file.copy_path().to_owned(), hash };
         self.activity.0.staging.set_newcomers(vec![(path.clone(), hash)]);
         let site = CodeSite::intern("", "open", BuildStatus::Arriving, Some(&path));
-        match self.activity.0.staging.during(site, || Library::open(file)) {
+        match self.activity.0.staging.during(site, || Library::open(file, None)) {
             Ok(library) => self.news.push(News::Staged(path, library, copy)),
             Err(reason) => match rekindle_loader::used_up(&reason).filter(|_| self.renewable) {
                 Some(what) => {

@@ -67,7 +67,7 @@ pub fn effective(
                     module: build.id,
                     value: Rc::clone(&initial.value),
                     overridden: false,
-                    source: build.origin().code_hash(),
+                    source: build.origin().file_hash(),
                     in_doubt: overrides.unknown,
                 };
                 all.insert(initial.ty, effective);

@@ -3,6 +3,7 @@
 #![allow(missing_docs)]
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use log::{Level, Record};
 use serde_json::{Value as Json, json};
@@ -28,6 +29,13 @@ pub enum Event {
         path: Option<PathBuf>,
         pause_ms: f64,
         changes: Vec<Change>,
+        /// Present if a save under `dev` has led to it.
+        edit: Option<EditTimes>,
+    },
+    /// An optimised build has taken a module's place, unseen by the game.
+    Optimised {
+        module: String,
+        path: PathBuf,
     },
     Rejected {
         path: PathBuf,
@@ -71,6 +79,8 @@ pub enum Event {
         took_ms: u64,
         /// Any warnings.
         diagnostics: String,
+        /// Whether rustc was run without cargo.
+        direct: bool,
     },
     BuildFailed {
         diagnostics: String,
@@ -80,6 +90,16 @@ pub enum Event {
         level: Level,
         message: String,
     },
+}
+
+/// How long an edit took to come into effect. The rest of the total went by before the build began.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct EditTimes {
+    /// From the save.
+    pub total: Duration,
+    pub compile: Duration,
+    pub link: Duration,
+    pub load: Duration,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -123,8 +143,7 @@ impl From<&Notice> for Event {
         match notice.clone() {
             Notice::Loaded { module, path, changes } => Self::Loaded { module, path, changes },
             Notice::Reloaded { module, path, pause, changes } => {
-                let pause_ms = pause.as_micros() as f64 / 1e3;
-                Self::Reloaded { module, path, pause_ms, changes }
+                Self::Reloaded { module, path, pause_ms: milliseconds(pause), changes, edit: None }
             }
             Notice::Rejected { path, reason } => Self::Rejected { path, reason },
             Notice::Waiting { path, reason } => Self::Waiting { path, reason },
@@ -162,10 +181,19 @@ impl Event {
                 "event": "loaded", "module": module, "path": path.as_ref().map(text),
                 "changes": itemised(changes),
             }),
-            Self::Reloaded { module, path, pause_ms, changes } => json!({
-                "event": "reloaded", "module": module, "path": path.as_ref().map(text),
-                "pause_ms": pause_ms, "changes": itemised(changes),
-            }),
+            Self::Reloaded { module, path, pause_ms, changes, edit } => {
+                let mut event = json!({
+                    "event": "reloaded", "module": module, "path": path.as_ref().map(text),
+                    "pause_ms": pause_ms, "changes": itemised(changes),
+                });
+                if let Some(edit) = edit {
+                    event["edit"] = edit.to_json();
+                }
+                event
+            }
+            Self::Optimised { module, path } => {
+                json!({ "event": "optimised", "module": module, "path": text(path) })
+            }
             Self::Rejected { path, reason } => {
                 json!({ "event": "rejected", "path": text(path), "reason": reason })
             }
@@ -189,9 +217,10 @@ impl Event {
                 "difference": difference.as_ref().map(Difference::to_json), "hint": hint,
             }),
             Self::BuildStarted => json!({ "event": "build_started" }),
-            Self::BuildFinished { took_ms, diagnostics } => {
-                json!({ "event": "build_finished", "took_ms": took_ms, "diagnostics": diagnostics })
-            }
+            Self::BuildFinished { took_ms, diagnostics, direct } => json!({
+                "event": "build_finished", "took_ms": took_ms, "diagnostics": diagnostics,
+                "direct": direct,
+            }),
             Self::BuildFailed { diagnostics } => {
                 json!({ "event": "build_failed", "diagnostics": diagnostics })
             }
@@ -201,6 +230,18 @@ impl Event {
             }),
         }
     }
+}
+
+impl EditTimes {
+    fn to_json(self) -> Json {
+        let [total, compile, link, load] =
+            [self.total, self.compile, self.link, self.load].map(milliseconds);
+        json!({ "total_ms": total, "compile_ms": compile, "link_ms": link, "load_ms": load })
+    }
+}
+
+fn milliseconds(time: Duration) -> f64 {
+    time.as_micros() as f64 / 1e3
 }
 
 impl Difference {

@@ -3,6 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use std::fmt::Debug;
 
+use rekindle::__derive::{Code, Described, Packing, Reader, Writer, field};
+
 use crate::support::*;
 
 /// Checks what an edit makes of some components, and gives the report.
@@ -30,21 +32,21 @@ struct Holder<T>(T);
 #[allow(unsafe_code)]
 // SAFETY: the offset is the compiler's.
 unsafe impl<T: Reflect> Reflect for Holder<T> {
-    fn type_name() -> String {
-        "t::Holder".into()
-    }
+    const CODE: &'static Code = &Code::handwritten::<Self>(
+        || "t::Holder".into(),
+        |schema| {
+            let (node, offset) = (schema.node::<T>(), std::mem::offset_of!(Self, 0));
+            Described::structure(vec![field("value", &[], node, offset)])
+        },
+    );
+}
 
-    fn describe(schema: &mut rekindle::__derive::Describer) -> rekindle::__derive::Described {
-        let (node, offset) = (schema.node::<T>(), std::mem::offset_of!(Self, 0));
-        let field = rekindle::__derive::field("value", &[], node, offset);
-        rekindle::__derive::Described::structure(vec![field])
-    }
-
-    fn encode(&self, out: &mut rekindle::__derive::Writer) {
+impl<T: Reflect> Packing for Holder<T> {
+    fn write(&self, out: &mut Writer) {
         self.0.encode(out);
     }
 
-    fn decode(input: &mut rekindle::__derive::Reader<'_>) -> Result<Self, Error> {
+    fn read(input: &mut Reader<'_>) -> Result<Self, Error> {
         T::decode(input).map(Self)
     }
 }

@@ -6,7 +6,7 @@ use std::fmt::{Debug, Display};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
 
-use rekindle::__derive::{Described, Describer, Reader, Writer, field};
+use rekindle::__derive::{Code, Described, Packing, Reader, Writer, field};
 pub use rekindle::prelude::*;
 pub use rekindle::{Change, ChangeKind, Error, Fault, ModuleState, Notice};
 
@@ -365,19 +365,18 @@ impl Drop for Token {
 #[allow(unsafe_code)]
 // SAFETY: the offset is true, and the host makes values of a type with a `Drop` only by `decode`.
 unsafe impl Reflect for Token {
-    fn type_name() -> String {
-        "app::Token".into()
-    }
+    const CODE: &'static Code = &Code::handwritten::<Self>(
+        || "app::Token".into(),
+        |schema| Described::structure(vec![field("number", &[], schema.node::<u32>(), 0)]),
+    );
+}
 
-    fn describe(schema: &mut Describer) -> Described {
-        Described::structure(vec![field("number", &[], schema.node::<u32>(), 0)])
-    }
-
-    fn encode(&self, out: &mut Writer) {
+impl Packing for Token {
+    fn write(&self, out: &mut Writer) {
         self.number.encode(out);
     }
 
-    fn decode(input: &mut Reader<'_>) -> Result<Self, Error> {
+    fn read(input: &mut Reader<'_>) -> Result<Self, Error> {
         u32::decode(input).map(Self::new)
     }
 }

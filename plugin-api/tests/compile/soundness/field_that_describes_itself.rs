@@ -1,17 +1,15 @@
-use rekindle_api::__derive::{Describer, PackDefault, Serde, Writer};
+use rekindle_api::__derive::{Code, Reader, Serde, Writer};
 use rekindle_api::{Error, Reflect};
 
 struct Pointer(&'static u8);
 
 // The host would fill a "number" with any bytes.
 impl Serde for Pointer {
-    fn node_in(schema: &mut Describer, _: Option<PackDefault>) -> u32 {
-        schema.node::<usize>()
-    }
+    const CODE: &'static Code = usize::CODE;
 
     fn pack(&self, _: &mut Writer) {}
 
-    fn from_bytes(_: &[u8]) -> Result<Self, Error> {
+    fn unpack(_: &mut Reader<'_>) -> Result<Self, Error> {
         Ok(Self(&0))
     }
 }

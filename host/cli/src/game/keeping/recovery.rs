@@ -80,7 +80,9 @@ impl Recovery {
             let (module, path, changes) = (kept.module.clone(), None, Vec::new());
             match (kept.replaced, &self.journal.renewal) {
                 (false, _) => Some(Event::Loaded { module, path, changes }),
-                (true, Some(_)) => Some(Event::Reloaded { module, path, changes, pause_ms: 0.0 }),
+                (true, Some(_)) => {
+                    Some(Event::Reloaded { module, path, changes, pause_ms: 0.0, edit: None })
+                }
                 (true, None) => None,
             }
         });

@@ -19,6 +19,16 @@ impl Group {
         unsafe { command.pre_exec(detach) }.spawn().map(|leader| Self { leader })
     }
 
+    /// A group that gets only the processor time that nothing else wants. It stays in this session, since
+    /// Linux shares time equally between sessions.
+    #[allow(unsafe_code)]
+    pub fn spawn_idle(command: &mut Command) -> std::io::Result<Self> {
+        let yield_to_all = || Ok(rustix::process::setpriority_process(None, 19)?);
+        command.process_group(0);
+        // SAFETY: `yield_to_all` makes one system call, and neither allocates nor locks.
+        unsafe { command.pre_exec(yield_to_all) }.spawn().map(|leader| Self { leader })
+    }
+
     pub fn kill(&mut self) {
         let _ = kill_process_group(Pid::from_child(&self.leader), Signal::KILL);
     }

@@ -9,7 +9,7 @@ use std::{io, ptr};
 use windows_sys::Win32::System::JobObjects::{
     AssignProcessToJobObject, CreateJobObjectW, TerminateJobObject,
 };
-use windows_sys::Win32::System::Threading::CREATE_NEW_PROCESS_GROUP;
+use windows_sys::Win32::System::Threading::{CREATE_NEW_PROCESS_GROUP, IDLE_PRIORITY_CLASS};
 
 use super::own;
 
@@ -21,9 +21,18 @@ pub struct Group {
 
 impl Group {
     pub fn spawn(command: &mut Command) -> io::Result<Self> {
+        Self::spawn_with(command, 0)
+    }
+
+    /// A group that gets only the processor time that nothing else wants.
+    pub fn spawn_idle(command: &mut Command) -> io::Result<Self> {
+        Self::spawn_with(command, IDLE_PRIORITY_CLASS)
+    }
+
+    fn spawn_with(command: &mut Command, flags: u32) -> io::Result<Self> {
         // SAFETY: the handle is new.
         let job = unsafe { own(CreateJobObjectW(ptr::null(), ptr::null())) }?;
-        let leader = command.creation_flags(CREATE_NEW_PROCESS_GROUP).spawn()?;
+        let leader = command.creation_flags(CREATE_NEW_PROCESS_GROUP | flags).spawn()?;
         // SAFETY: both handles are open. If this fails, only the leader can be killed.
         unsafe { AssignProcessToJobObject(job.as_raw_handle(), leader.as_raw_handle()) };
         Ok(Self { leader, job })

@@ -27,6 +27,7 @@ static API: LazyLock<Api> = LazyLock::new(|| {
     let mut cargo = cargo();
     cargo.current_dir(env!("CARGO_MANIFEST_DIR")).env("CARGO_INCREMENTAL", "0");
     cargo.args(["build", "--offline", "--package=rekindle-api", "--message-format=json"]);
+    cargo.arg("--features=layouts");
     let built = Finished::run(cargo.arg("--target-dir").arg(root.join("api"))).success();
 
     let rlibs = EXTERNS.map(|name| rlib_of(name, &built));

@@ -1,11 +1,12 @@
 //! What lets the host follow systems, values and modules from one build to the next.
 
-use rekindle_abi::{Dismantle, Registration, Str, SystemDesc, TypeDesc, TypeIndex};
+use rekindle_abi::{Bytes, Dismantle, Registration, Str, SystemDesc, TypeDesc, TypeIndex};
 use rekindle_api::{Error, ErrorKind};
 
 use super::schedule::take_system;
 use super::{give, table, text};
 use crate::code::TypeCode;
+use crate::modules::Holding;
 use crate::modules::schedule::MadeFrom;
 use crate::store::Repr;
 
@@ -40,5 +41,12 @@ table! {
 
     fn misses_types() {
         Ok(game.state_mut()?.misses_types())
+    }
+
+    fn holds(reason: Str, bytes: Bytes, comparable: bool) {
+        // SAFETY: a pointer argument is valid for the call.
+        let bytes = comparable.then(|| unsafe { bytes.get() }.to_vec());
+        build.holdings.borrow_mut().push(Holding { reason: text!(reason).into(), bytes });
+        Ok(())
     }
 }

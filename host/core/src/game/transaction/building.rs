@@ -79,7 +79,7 @@ impl Transaction<'_> {
                     .attach(&build)
                     .and_then(|()| build.instance.invoke(Stage::BUILD, game.proof));
                 let mut staging = game.own_state().end_staging();
-                let declaration = staging.declaration(build.origin().code_hash());
+                let declaration = staging.declaration(build.origin().file_hash());
                 (ran, staging, declaration)
             });
         drop(building);

@@ -137,9 +137,8 @@ impl Transaction<'_> {
         for Candidate { build, .. } in &self.candidates {
             let old = leaving.iter().find(|old| old.name() == build.name());
             let restored = old.filter(|_| self.is_restore());
-            build
-                .reloads
-                .set(old.map_or(0, |old| old.reloads.get() + u64::from(restored.is_none())));
+            let is_news = restored.is_none() && !self.request.unseen;
+            build.reloads.set(old.map_or(0, |old| old.reloads.get() + u64::from(is_news)));
             build.fault.replace(
                 restored
                     .and_then(|old| old.fault.take())
@@ -151,7 +150,7 @@ impl Transaction<'_> {
             let (module, path) = (build.name().into(), build.origin().path().map(Into::into));
             let changes = report.of(build.id);
             notices.extend(match old {
-                _ if restored.is_some() => None,
+                _ if !is_news => None,
                 Some(_) => {
                     Some(Notice::Reloaded { module, path, pause: Default::default(), changes })
                 }

@@ -31,7 +31,7 @@ impl Transaction<'_> {
     /// may have been in its way and no longer is.
     pub(super) fn second_try(&mut self, arrival: usize, refusal: &Refusal) -> Option<Arrival> {
         let is_in_use = IN_USE.iter().any(|words| refusal.reason.contains(words));
-        if !is_in_use || self.is_restore() || self.request.refills {
+        if !is_in_use || self.is_restore() || self.request.refills || self.request.unseen {
             return None;
         }
         let head = self.candidates.iter().find(|candidate| candidate.arrival == arrival)?;

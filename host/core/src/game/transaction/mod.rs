@@ -15,6 +15,7 @@ mod commit;
 mod handover;
 mod identities;
 mod plan;
+mod unseen;
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::rc::{Rc, Weak};
@@ -25,7 +26,7 @@ use rekindle_api::Error;
 use super::Exclusive;
 use crate::cell_guard::CellGuard;
 use crate::code::logging::say;
-use crate::modules::{Arrival, Build, Refusal, log_fault};
+use crate::modules::{Arrival, Build, Refusal, Verdict, log_fault};
 use crate::notice::Notice;
 use crate::reconcile::Candidate;
 use crate::state::{Clock, ModuleId, State};
@@ -46,6 +47,8 @@ pub struct Request {
     pub since: Option<Instant>,
     /// Whether the arrivals replace builds that have been [emptied](handover) already.
     pub refills: bool,
+    /// Whether it is to be refused unless the game [cannot see it](unseen).
+    pub unseen: bool,
 }
 
 /// On any occasion but a change, one refusal refuses all.
@@ -158,6 +161,15 @@ impl Transaction<'_> {
         let Some(plan) = plan else { return Vec::new() };
 
         let leaving = self.leaving();
+        if self.request.unseen {
+            if let Some(change) = self.visible_change(&plan, &leaving) {
+                drop(plan);
+                return self
+                    .refuse_all(&Refusal::new(Verdict::Rejected, change))
+                    .unwrap_or_default();
+            }
+            self.take_over_awake(&leaving);
+        }
         let touched = self.suspend(&leaving);
         self.swap_states();
         // What `suspend` changed must come along too, and there is no way back by now.

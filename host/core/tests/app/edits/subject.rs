@@ -3,7 +3,9 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
-use rekindle::__derive::{Described, Describer, Identity, Reader, Writer, field, variant};
+use rekindle::__derive::{
+    Code, Described, Describer, Identity, Packing, Reader, Writer, field, variant,
+};
 use rekindle::schema::{Field, Schema};
 
 use super::model::{Member, Number, Ty};
@@ -63,21 +65,19 @@ fn name(ty: &Ty) -> String {
     }
 }
 
-type Describe = fn(&mut Describer) -> Described;
-
-/// How to add a part to a schema, and how to describe each container of it.
-fn part(ty: &Ty) -> (fn(&mut Describer) -> u32, [Describe; 7]) {
+/// How to add a part to a schema, and the code of each container of it.
+fn part(ty: &Ty) -> (fn(&mut Describer) -> u32, [&'static Code; 7]) {
     macro_rules! choose {
         ($($at:literal)*) => {
             match PARTS.with_borrow(|all| all.iter().position(|part| part == ty).unwrap()) {
-                $($at => (Part::<$at>::node_in, [
-                    Option::<Part<$at>>::describe,
-                    Box::<Part<$at>>::describe,
-                    Vec::<Part<$at>>::describe,
-                    BTreeMap::<String, Part<$at>>::describe,
-                    <[Part<$at>; 1]>::describe,
-                    <[Part<$at>; 2]>::describe,
-                    <[Part<$at>; 3]>::describe,
+                $($at => (Describer::node::<Part<$at>>, [
+                    Option::<Part<$at>>::CODE,
+                    Box::<Part<$at>>::CODE,
+                    Vec::<Part<$at>>::CODE,
+                    BTreeMap::<String, Part<$at>>::CODE,
+                    <[Part<$at>; 1]>::CODE,
+                    <[Part<$at>; 2]>::CODE,
+                    <[Part<$at>; 3]>::CODE,
                 ]),)*
                 _ => unreachable!("the subject is no part of itself"),
             }
@@ -115,19 +115,18 @@ impl<const AT: usize> Part<AT> {
 #[allow(unsafe_code)]
 // SAFETY: the offsets are false, but the host reaches into no type that has a `Drop`.
 unsafe impl<const AT: usize> Reflect for Part<AT> {
-    fn type_name() -> String {
-        PARTS.with_borrow(|all| name(&all[AT]))
-    }
+    const CODE: &'static Code = &Code::handwritten::<Self>(
+        || PARTS.with_borrow(|all| name(&all[AT])),
+        |schema| describe(&PARTS.with_borrow(|all| all[AT].clone()), schema),
+    );
+}
 
-    fn describe(schema: &mut Describer) -> Described {
-        describe(&PARTS.with_borrow(|all| all[AT].clone()), schema)
-    }
-
-    fn encode(&self, out: &mut Writer) {
+impl<const AT: usize> Packing for Part<AT> {
+    fn write(&self, out: &mut Writer) {
         out.raw(&self.packed);
     }
 
-    fn decode(input: &mut Reader<'_>) -> Result<Self, Error> {
+    fn read(input: &mut Reader<'_>) -> Result<Self, Error> {
         let packed = SCHEMAS.with_borrow(|all| all[AT].skip(0, input))?;
         Ok(Self { packed: packed.into(), _dropped_once: Token::default() })
     }
@@ -144,16 +143,16 @@ fn identity(was: &Option<String>) -> Identity {
 
 fn describe(ty: &Ty, schema: &mut Describer) -> Described {
     match ty {
-        Ty::Number(Number::U8) => u8::describe(schema),
-        Ty::Number(Number::I16) => i16::describe(schema),
-        Ty::Number(Number::U64) => u64::describe(schema),
-        Ty::Number(Number::F64) => f64::describe(schema),
-        Ty::Text => String::describe(schema),
-        Ty::Option(of) => part(of).1[0](schema),
-        Ty::Box(of) => part(of).1[1](schema),
-        Ty::List(of) => part(of).1[2](schema),
-        Ty::Map(of) => part(of).1[3](schema),
-        Ty::Array(of, len) => part(of).1[3 + len](schema),
+        Ty::Number(Number::U8) => u8::CODE.describe(schema),
+        Ty::Number(Number::I16) => i16::CODE.describe(schema),
+        Ty::Number(Number::U64) => u64::CODE.describe(schema),
+        Ty::Number(Number::F64) => f64::CODE.describe(schema),
+        Ty::Text => String::CODE.describe(schema),
+        Ty::Option(of) => part(of).1[0].describe(schema),
+        Ty::Box(of) => part(of).1[1].describe(schema),
+        Ty::List(of) => part(of).1[2].describe(schema),
+        Ty::Map(of) => part(of).1[3].describe(schema),
+        Ty::Array(of, len) => part(of).1[3 + len].describe(schema),
         Ty::Struct(_, was, all) => {
             Described::structure(fields(all, schema)).formerly(&identity(was))
         }

@@ -1,0 +1,136 @@
+//! Runs the compiler on the units that have changed, in the order of their needs.
+
+use std::collections::BTreeMap;
+use std::num::NonZero;
+use std::path::Path;
+use std::time::Instant;
+
+use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
+use crossbeam_channel::{Sender, unbounded};
+
+use super::unit::Unit;
+use crate::project::cargo::is_link_command;
+use crate::project::diagnostics::Diagnostics;
+use crate::project::progress::{Progress, Stopped};
+use crate::project::run::BuildRun;
+use crate::project::tool::Tool;
+use crate::sys::Group;
+
+/// The errors that say that a library is missing or does not fit, which is for cargo to mend.
+const ABOUT_LIBRARIES: [&str; 8] =
+    ["E0460", "E0461", "E0462", "E0463", "E0464", "E0514", "E0519", "E0786"];
+
+/// How the compilers have done.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Verdict {
+    Compiled,
+    /// The source has errors.
+    Failed,
+    /// Something else went wrong.
+    InDoubt,
+}
+
+/// What a compiler has printed.
+enum Message {
+    Diagnostic(Box<Diagnostic>),
+    /// What a macro has printed.
+    Text(String),
+    Linking(Instant),
+    End,
+}
+
+struct Compiler {
+    tool: Tool,
+    diagnostics: Vec<Diagnostic>,
+}
+
+/// Compiles the dirty units into `folder`, and notes in `run` what is said of them.
+pub fn compile(
+    units: &mut [Unit],
+    folder: &Path,
+    run: &mut BuildRun,
+    progress: &mut Progress<'_>,
+) -> Result<Verdict, Stopped> {
+    let jobs = std::thread::available_parallelism().map_or(1, NonZero::get);
+    let (sender, messages) = unbounded();
+    let mut running = BTreeMap::new();
+    let mut verdict = Verdict::Compiled;
+    loop {
+        while verdict == Verdict::Compiled
+            && running.len() < jobs
+            && let Some(at) =
+                (0..units.len()).find(|at| !running.contains_key(at) && is_due(units, *at))
+        {
+            let Some(tool) = start(units, at, folder, sender.clone()) else {
+                return Ok(Verdict::InDoubt);
+            };
+            progress.note(units[at].announcement());
+            run.compiled.extend(units[at].package_folder());
+            running.insert(at, Compiler { tool, diagnostics: Vec::new() });
+        }
+        if running.is_empty() {
+            return Ok(verdict);
+        }
+        let (at, message) = progress.next(&messages)?;
+        let compiler = running.get_mut(&at).expect("a compiler's end is its last message");
+        match message {
+            Message::Diagnostic(diagnostic) => compiler.diagnostics.push(*diagnostic),
+            Message::Text(line) => run.remarks.extend([&line, "\n"]),
+            Message::Linking(began) => run.linking = Some(began),
+            Message::End => {
+                let compiler = running.remove(&at).expect("it was there just now");
+                let own = conclude(compiler, &mut units[at], folder, run);
+                verdict = if own > verdict { own } else { verdict };
+            }
+        }
+    }
+}
+
+fn is_due(units: &[Unit], at: usize) -> bool {
+    units[at].is_dirty && !units.iter().any(|other| other.is_dirty && units[at].needs(other))
+}
+
+fn start(units: &[Unit], at: usize, folder: &Path, to: Sender<(usize, Message)>) -> Option<Tool> {
+    let rebuilt = Vec::from_iter(units.iter().filter(|unit| unit.is_ours));
+    let command = units[at].command(folder.to_str()?, &rebuilt);
+    let of_stdout =
+        move |line: String| is_link_command(&line).then(|| (at, Message::Linking(Instant::now())));
+    let of_stderr = move |line| Some((at, read_stderr(line)?));
+    Tool::start(command, Group::spawn, (of_stdout, of_stderr), (at, Message::End), to).ok()
+}
+
+fn read_stderr(line: String) -> Option<Message> {
+    if !line.starts_with(r#"{"$message_type":"#) {
+        return Some(Message::Text(line));
+    }
+    let diagnostic: Diagnostic = serde_json::from_str(&line).ok()?;
+    // Cargo leaves out the compiler's sums, and gives its own.
+    let text = &diagnostic.message;
+    let is_sum = text.starts_with("aborting due to")
+        || text.ends_with("warning emitted")
+        || text.ends_with("warnings emitted");
+    (!is_sum).then(|| Message::Diagnostic(diagnostic.into()))
+}
+
+fn conclude(compiler: Compiler, unit: &mut Unit, folder: &Path, run: &mut BuildRun) -> Verdict {
+    let Compiler { tool, diagnostics } = compiler;
+    let verdict = if tool.succeeded() {
+        (unit.is_dirty, unit.is_ours) = (false, true);
+        unit.read_sources(folder).map_or(Verdict::InDoubt, |()| Verdict::Compiled)
+    } else if are_about_the_source(&diagnostics) {
+        run.remarks += &Diagnostics::could_not_compile(&unit.package, &diagnostics);
+        Verdict::Failed
+    } else {
+        Verdict::InDoubt
+    };
+    run.diagnostics.replace(&unit.root, &unit.package, diagnostics);
+    verdict
+}
+
+fn are_about_the_source(diagnostics: &[Diagnostic]) -> bool {
+    let errors = Vec::from_iter(diagnostics.iter().filter(|it| it.level == DiagnosticLevel::Error));
+    let is_about_a_library = |error: &Diagnostic| {
+        error.code.as_ref().is_some_and(|it| ABOUT_LIBRARIES.contains(&&*it.code))
+    };
+    !errors.is_empty() && errors.iter().all(|it| !it.spans.is_empty() && !is_about_a_library(it))
+}

@@ -1,0 +1,215 @@
+//! Builds without cargo, when only the sources of the project's own libraries have changed.
+//!
+//! Cargo spends longer on finding that nothing else has changed than a small plugin takes to link. So each call
+//! that it makes to rustc is noted (`wrapper`), and after an edit the calls for the edited crates, and for those
+//! that need them, are made again (`compile`).
+//!
+//! The compilers write to a folder of ours. Cargo's own files stay as they are, and since the sources are newer
+//! it will compile them again. Only the plugins are moved to where cargo puts them last, which it does anew in
+//! every build.
+//!
+//! On any doubt, cargo runs. That is so for a crate that it has not compiled since `dev` began, for a change to
+//! anything but such crates' sources, and after another cargo or another toolchain has been at work.
+
+mod compile;
+mod others;
+mod unit;
+mod wrapper;
+
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use cargo_metadata::Artifact;
+
+use super::inputs::is_configuration;
+use super::progress::{Progress, Stopped};
+use super::run::BuildRun;
+use super::workspace::Workspace;
+use compile::{Verdict, compile};
+use others::{OtherInputs, dep_info_of};
+use unit::Unit;
+use wrapper::Call;
+pub use wrapper::{Listener, wrap_compiler};
+
+#[derive(Default)]
+pub struct Direct {
+    /// The crates that cargo has been seen to compile. With each, this has all that need it: cargo compiles
+    /// those after it, and all are forgotten together.
+    units: Vec<Unit>,
+    /// Present while cargo's last run is one that succeeded.
+    basis: Option<Basis>,
+    folder: Option<Folder>,
+}
+
+/// A run of cargo that later builds start from.
+struct Basis {
+    /// With the diagnostics of the builds since.
+    run: BuildRun,
+    others: OtherInputs,
+    /// Each plugin that has a unit: its file's name in our folder, and where it belongs.
+    plugins: Vec<(String, PathBuf)>,
+}
+
+impl Direct {
+    /// Notes a run of cargo that these `changed` files led to, and its calls.
+    pub fn note_cargo(
+        &mut self,
+        run: &BuildRun,
+        calls: Option<Vec<Call>>,
+        changed: &BTreeSet<PathBuf>,
+        workspace: &Workspace,
+    ) {
+        let seen: Option<Vec<_>> = calls.and_then(|all| all.into_iter().map(Unit::of).collect());
+        let Some(seen) = seen else { return self.forget() };
+        let anew: BTreeSet<_> = seen.iter().map(Unit::dep_info).collect();
+        self.units.retain(|unit| !anew.contains(&unit.dep_info()));
+        // A call may depend on configuration that cargo does not compile for, such as a variable that no source
+        // reads yet.
+        let is_rust = |file: &PathBuf| file.extension().is_some_and(|it| it == "rs");
+        if !changed.iter().all(is_rust) || !self.units.iter().all(Unit::is_as_cargo_left_it) {
+            self.units.clear();
+        }
+        self.units.extend(seen);
+        self.basis = run.succeeded.then(|| self.basis_of(run, workspace)).flatten();
+    }
+
+    /// Has cargo make the next build, and each later one of a crate that it has not compiled by then.
+    pub fn forget(&mut self) {
+        (self.units, self.basis) = (Vec::new(), None);
+    }
+
+    fn basis_of(&mut self, run: &BuildRun, workspace: &Workspace) -> Option<Basis> {
+        for unit in &mut self.units {
+            (unit.is_dirty, unit.is_ours) = (false, false);
+            unit.sources.clear();
+        }
+        let (mut plugins, mut others) = (Vec::new(), Vec::new());
+        for (artifact, _) in run.local_packages() {
+            let plugin = artifact.filenames.iter().find(|it| run.libraries.contains(&it.into()));
+            let is_its = |unit: &&mut Unit| is_unit_of(unit, artifact, plugin.is_some());
+            let Some(unit) = self.units.iter_mut().find(is_its) else {
+                others.push(artifact);
+                continue;
+            };
+            let out_dir = unit.out_dir().to_owned();
+            unit.read_sources(&out_dir)?;
+            plugins.extend(unit.library_name().zip(plugin.map(PathBuf::from)));
+        }
+        let others = OtherInputs::of(run, &others, workspace)?;
+        if let Some(folder) = &self.folder {
+            folder.clear();
+        }
+        Some(Basis { run: run.clone(), others, plugins })
+    }
+
+    /// Builds after a change to these files. It gives `None` where cargo has to.
+    pub fn build(
+        &mut self,
+        changed: &BTreeSet<PathBuf>,
+        progress: &mut Progress<'_>,
+    ) -> Result<Option<BuildRun>, Stopped> {
+        let Some(folder) = self.prepare(changed) else { return Ok(None) };
+        let Some(basis) = &mut self.basis else { return Ok(None) };
+        let mut run =
+            BuildRun { is_direct: true, compiled: Vec::new(), linking: None, ..basis.run.clone() };
+        let verdict = compile(&mut self.units, &folder, &mut run, progress)?;
+        basis.run.diagnostics = run.diagnostics.clone();
+        let ours = self.units.iter().filter(|unit| unit.is_ours);
+        run.direct_sources =
+            ours.flat_map(|it| &it.sources).map(|(file, _)| file.clone()).collect();
+        run.succeeded = verdict == Verdict::Compiled;
+        let is_sound = verdict != Verdict::InDoubt
+            && self
+                .units
+                .iter()
+                .filter(|it| it.is_ours || it.is_dirty)
+                .all(Unit::is_as_cargo_left_it)
+            && (!run.succeeded || publish(&folder, &basis.plugins).is_ok());
+        Ok(is_sound.then_some(run))
+    }
+
+    /// Marks the units that have to be compiled, and gives the folder for that, unless there is any doubt.
+    fn prepare(&mut self, changed: &BTreeSet<PathBuf>) -> Option<PathBuf> {
+        let basis = self.basis.as_ref()?;
+        for file in changed {
+            let real = dunce::canonicalize(file).ok()?;
+            let is_manifest = is_configuration(file) || file.ends_with("Cargo.lock");
+            let is_read = self.units.iter().any(|unit| unit.reads(&real));
+            if is_manifest || !is_read || basis.others.contains(&real) {
+                return None;
+            }
+            self.units.iter_mut().for_each(|unit| unit.is_dirty |= unit.reads(&real));
+        }
+        while let Some(at) = self.units.iter().position(|unit| {
+            !unit.is_dirty && self.units.iter().any(|other| other.is_dirty && unit.needs(other))
+        }) {
+            self.units[at].is_dirty = true;
+        }
+        // A unit without sources is no crate of the project's own.
+        let is_fit = |unit: &Unit| {
+            unit.is_plain_library() && !unit.sources.is_empty() && unit.is_as_cargo_left_it()
+        };
+        if changed.is_empty() || !self.units.iter().filter(|unit| unit.is_dirty).all(is_fit) {
+            return None;
+        }
+        if self.folder.is_none() {
+            self.folder = Folder::beside(&basis.plugins.first()?.1);
+        }
+        let folder = &self.folder.as_ref()?.path;
+        // After `cargo clean`, its lock is gone with it.
+        let usable = folder.is_dir().then(|| folder.clone());
+        usable.or_else(|| self.folder.take().and(None))
+    }
+}
+
+fn is_unit_of(unit: &Unit, artifact: &Artifact, is_plugin: bool) -> bool {
+    if !is_plugin {
+        return dep_info_of(artifact) == Some(unit.dep_info());
+    }
+    // Of a plugin, cargo names only the file in its final place.
+    let has_root = same_file::is_same_file(&unit.root, &artifact.target.src_path).unwrap_or(false);
+    has_root && unit.library_name().is_some()
+}
+
+/// Moves the plugins that have been compiled into `folder` to their places.
+fn publish(folder: &Path, plugins: &[(String, PathBuf)]) -> std::io::Result<()> {
+    for (name, place) in plugins {
+        let built = folder.join(name);
+        for (from, to) in
+            [(built.with_extension("pdb"), place.with_extension("pdb")), (built, place.clone())]
+        {
+            if from.exists() {
+                fs::rename(from, to)?;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// A folder in the target folder that no other `dev` is using.
+struct Folder {
+    path: PathBuf,
+    _lock: File,
+}
+
+impl Folder {
+    fn beside(plugin: &Path) -> Option<Self> {
+        let all = plugin.with_file_name("rekindle");
+        (0..64).find_map(|number| {
+            let path = all.join(number.to_string());
+            fs::create_dir_all(&path).ok()?;
+            let lock = File::create(path.with_extension("lock")).ok()?;
+            lock.try_lock().ok()?;
+            let folder = Self { path, _lock: lock };
+            folder.clear();
+            Some(folder)
+        })
+    }
+
+    fn clear(&self) {
+        for file in self.path.read_dir().into_iter().flatten().flatten() {
+            let _ = fs::remove_file(file.path());
+        }
+    }
+}

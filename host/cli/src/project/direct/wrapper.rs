@@ -1,0 +1,135 @@
+//! Learns how cargo calls rustc, by standing between the two.
+//!
+//! Cargo is given this program as its `RUSTC_WRAPPER`, which is no part of what it counts as a crate's
+//! inputs. Each call is written to a file, and the process then becomes the compiler.
+
+use std::env;
+use std::ffi::OsString;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use serde::{Deserialize, Serialize};
+use tempfile::TempDir;
+
+use crate::sys;
+
+/// The variable with the folder for the calls.
+const CALLS: &str = "REKINDLE_RUSTC_CALLS";
+/// The variable with the user's own wrapper, such as sccache.
+const USERS_WRAPPER: &str = "REKINDLE_RUSTC_WRAPPER";
+
+/// One call of the compiler, whole.
+#[derive(Serialize, Deserialize)]
+pub struct Call {
+    pub dir: PathBuf,
+    /// Any wrappers, the compiler, and its arguments.
+    pub words: Vec<String>,
+    variables: Vec<(OsString, OsString)>,
+}
+
+impl Call {
+    pub fn variable(&self, name: &str) -> Option<&Path> {
+        self.variables.iter().find(|(other, _)| other == name).map(|(_, value)| value.as_ref())
+    }
+
+    /// The values of an option that is given as two words.
+    pub fn values(&self, option: &str) -> impl Iterator<Item = &str> {
+        self.words.windows(2).filter(move |pair| pair[0] == option).map(|pair| pair[1].as_str())
+    }
+
+    /// The same call with other words.
+    pub fn command(&self, words: &[String]) -> Command {
+        let mut command = Command::new(&words[0]);
+        command.args(&words[1..]).current_dir(&self.dir).stdin(Stdio::null());
+        command.env_clear().envs(self.variables.iter().map(|(name, value)| (name, value)));
+        // It names the job server of a cargo that has ended.
+        command.env_remove("CARGO_MAKEFLAGS");
+        command
+    }
+}
+
+/// Collects the calls of one run of cargo. Its folder is private, since a call has all the user's variables.
+pub struct Listener(TempDir);
+
+impl Listener {
+    pub fn on(cargo: &mut Command, users_wrapper: Option<&Path>) -> Option<Self> {
+        let program = env::current_exe().ok().filter(|path| path.is_file())?;
+        let mut folder = tempfile::Builder::new();
+        #[cfg(unix)]
+        folder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+        let folder = folder.prefix("rekindle-calls-").tempdir().ok()?;
+        cargo.env("RUSTC_WRAPPER", program).env(CALLS, folder.path());
+        cargo.envs(users_wrapper.map(|wrapper| (USERS_WRAPPER, wrapper)));
+        Some(Self(folder))
+    }
+
+    /// All of the calls, or none if one of them could not be noted.
+    pub fn calls(self) -> Option<Vec<Call>> {
+        let files = self.0.path().read_dir().ok()?;
+        files
+            .map(|file| serde_json::from_slice(&std::fs::read(file.ok()?.path()).ok()?).ok())
+            .collect()
+    }
+}
+
+/// If cargo has started this process as its wrapper, becomes the compiler. It gives an error if that fails.
+pub fn wrap_compiler() -> Option<io::Error> {
+    let folder = env::var_os(CALLS)?;
+    let mut arguments = env::args_os();
+    if arguments.next() != env::var_os("RUSTC_WRAPPER") {
+        return None;
+    }
+    let mut words: Vec<_> = env::var_os(USERS_WRAPPER).into_iter().chain(arguments).collect();
+    // Cargo and build scripts also put questions to the compiler. A call too long for the system has its
+    // arguments in a file.
+    let compiles = |word: &OsString| word == "--error-format=json";
+    let is_hidden = words.iter().any(|word| word.as_encoded_bytes().starts_with(b"@"));
+    if is_hidden || words.iter().any(compiles) {
+        let mut readable: Option<Vec<_>> =
+            words.iter().map(|it| Some(it.to_str()?.into())).collect();
+        if let Some(readable) = &mut readable {
+            add_link_options(readable);
+            words = readable.iter().map(OsString::from).collect();
+        }
+        // With one call missing, a crate could be left out of a later build. Nothing is known then.
+        if note(readable.filter(|_| !is_hidden), folder.as_ref()).is_err() {
+            let _ = std::fs::remove_dir_all(&folder);
+        }
+    }
+    let (program, arguments) = words.split_first()?;
+    let mut command = Command::new(program);
+    command.args(arguments);
+    Some(sys::become_command(command))
+}
+
+fn note(words: Option<Vec<String>>, folder: &Path) -> io::Result<()> {
+    let words = words.ok_or(io::ErrorKind::InvalidData)?;
+    let call = Call { dir: env::current_dir()?, words, variables: env::vars_os().collect() };
+    let (_, file) = tempfile::NamedTempFile::new_in(folder)?.keep()?;
+    std::fs::write(file, serde_json::to_vec(&call)?)
+}
+
+/// Has a plugin's compiler say when it starts the linker, and has the linker do less.
+///
+/// Cargo's own calls get these too, so that the same source gives the same bytes either way. That is how the
+/// host knows a build again after a crash.
+fn add_link_options(words: &mut Vec<String>) {
+    let is_plugin = words.windows(2).any(|pair| pair == ["--crate-type", "cdylib"]);
+    let Some(start) = words.iter().position(|it| it == "--error-format=json") else { return };
+    if !is_plugin {
+        return;
+    }
+    let is_optimised = words.iter().any(|word| word.contains("opt-level="));
+    let names_other_linker = |word: &String| {
+        let is_c_compiler = word.ends_with("cc") || word.ends_with("clang");
+        word.contains("linker-flavor=") || (word.contains("linker=") && !is_c_compiler)
+    };
+    let mut options = vec!["--print=link-args"];
+    if cfg!(target_os = "linux") && !is_optimised && !words.iter().any(names_other_linker) {
+        // Merging equal strings and hashing the file take a third of the linker's time. The user's own
+        // options come later, and so go before these.
+        options.push("-Clink-arg=-Wl,-O0,--build-id=none");
+    }
+    words.splice(start..start, options.into_iter().map(String::from));
+}

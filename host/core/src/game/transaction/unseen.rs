@@ -1,0 +1,83 @@
+//! Swaps that the game cannot see: an optimised build for the running one, from the same source.
+//!
+//! Such a swap is a reload that is made only if it would change nothing. The new `build` runs as usual, and
+//! is then compared with the old build as that is now. No other code of either runs: no `suspend`, no
+//! `resume`, and no hook.
+
+use std::rc::Rc;
+
+use rekindle_abi::Stage;
+
+use super::Transaction;
+use super::plan::Plan;
+use crate::game::Exclusive;
+use crate::modules::{Build, Holding};
+use crate::notice::ChangeKind;
+
+impl Exclusive<'_> {
+    /// What rules out an unseen swap of a build and those that it has added, whatever were to follow them.
+    pub fn obstacle_to_swap(&self, head: &Build) -> Option<String> {
+        self.modules.family(head).iter().find_map(|build| {
+            let holdings = self.holdings_of(build);
+            if holdings.is_empty() {
+                return Some("its `rekindle-api` is too old to say what a swap would lose".into());
+            }
+            if build.is_faulted() {
+                return Some(format!("`{}` is paused", build.name()));
+            }
+            holdings.into_iter().find(|it| it.bytes.is_none()).map(|it| it.reason)
+        })
+    }
+
+    fn holdings_of(&self, build: &Build) -> Vec<Holding> {
+        let asked = build.instance.invoke(Stage::SHOW_HOLDINGS, self.proof);
+        let holdings = build.holdings.take();
+        if asked.is_ok() { holdings } else { Vec::new() }
+    }
+}
+
+impl Transaction<'_> {
+    /// What the game would notice if this plan took effect.
+    pub(super) fn visible_change(&self, plan: &Plan, leaving: &[Rc<Build>]) -> Option<String> {
+        let successor = |old: &Build| self.candidates.iter().find(|new| new.build.id == old.id);
+        if leaving.len() != self.candidates.len() {
+            return Some("it has added or removed modules since its `build`".into());
+        }
+        leaving.iter().find_map(|old| {
+            let new = successor(old).map(|candidate| &*candidate.build);
+            let Some(new) = new.filter(|new| has_same_ledger(old, new)) else {
+                return Some(
+                    "it has changed its systems, services or loaders since `build`".into(),
+                );
+            };
+            let changes = plan.report.of(old.id);
+            if let Some(change) = changes.iter().find(|change| change.kind != ChangeKind::Hint) {
+                return Some(format!("its `build` gives something else each time ({change})"));
+            }
+            let mut fresh = self.game.holdings_of(new).into_iter();
+            let mut held = self.game.holdings_of(old).into_iter();
+            let lost = held.find(|held| fresh.next().as_ref() != Some(held));
+            // The new build may have offered more types, which nothing has used yet.
+            lost.or(fresh.find(|it| it.bytes.is_some())).map(|it| it.reason)
+        })
+    }
+
+    /// Has the new builds go on where the old ones are, so that neither `suspend` nor `resume` runs.
+    pub(super) fn take_over_awake(&self, leaving: &[Rc<Build>]) {
+        leaving.iter().for_each(|old| old.awake.set(false));
+        self.candidates.iter().for_each(|new| new.build.awake.set(true));
+        self.game.modules.schedule.invalidate();
+    }
+}
+
+fn has_same_ledger(old: &Build, new: &Build) -> bool {
+    let (old, new) = (old.ledger.borrow(), new.ledger.borrow());
+    let mut systems = old.systems().iter().zip(new.systems());
+    old.systems().len() == new.systems().len()
+        && systems.all(|(old, new)| old.declared && old.name == new.name && old.phase == new.phase)
+        && old.removed == new.removed
+        // Whether a replacement is still the one from `build` cannot be told.
+        && old.replaced.is_empty()
+        && (old.froze, old.loaders.len(), old.services.len())
+            == (new.froze, new.loaders.len(), new.services.len())
+}
