@@ -241,6 +241,9 @@ typedef uint32_t rk_stage;
 #define RK_STAGE_LOG_LEVEL 6u
 // It has been suspended for good: let go of ports, locks and devices, which its successor needs.
 #define RK_STAGE_LET_GO 7u
+// Tell `Continuity::holds` what the module keeps outside the game's state, and change nothing. A
+// module that tells nothing is never swapped for an optimised build.
+#define RK_STAGE_SHOW_HOLDINGS 8u
 
 // A module that another builds on.
 typedef struct rk_dependency {
@@ -1081,6 +1084,14 @@ typedef struct rk_continuity_table {
     // Ownership: nothing changes hands.
     // Lifetime: arguments need last only for the call.
     rk_status (*misses_types)(rk_context context);
+
+    // Tells of one thing that the module keeps for itself. Another build of the same source takes
+    // its place unseen only if each thing is `comparable`, and has the same bytes there. If not,
+    // the user is given the `reason`. Only during RK_STAGE_SHOW_HOLDINGS.
+    // Thread: the frame's.
+    // Ownership: nothing changes hands.
+    // Lifetime: arguments need last only for the call.
+    rk_status (*holds)(rk_context context, rk_str reason, rk_bytes bytes, bool comparable);
 } rk_continuity_table;
 #define RK_CONTINUITY_TABLE "rekindle.continuity/1"
 

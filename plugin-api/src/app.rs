@@ -2,10 +2,8 @@
 
 use std::path::Path;
 
-use rekindle_abi::{Bytes, Sink, Str};
-
 use crate::error::OrPanic;
-use crate::link::instance::describe_module;
+use crate::link::instance::add_module;
 use crate::link::{Access, Link, answer, call, fetch, fetch_list};
 use crate::reflect::pack_value;
 use crate::reflect::packed::pack;
@@ -150,10 +148,7 @@ impl App {
     /// it was.
     pub fn try_add_module(&mut self, module: impl Module) -> Result<(), Error> {
         let module = Box::new(module);
-        self.exclusive(|link| {
-            let module = describe_module(module);
-            answer(call!(link.app.add_module(&module))).map(drop)
-        })
+        self.exclusive(|link| add_module(link, module))
     }
 
     /// Adds several modules, in order.
@@ -174,7 +169,7 @@ impl App {
 
     /// As [`remove_module`](Self::remove_module).
     pub fn try_remove_module(&mut self, name: &str) -> Result<bool, Error> {
-        self.exclusive(|link| answer(call!(link.app.remove_module(Str::of(name)))))
+        self.exclusive(|link| answer(call!(link.app.remove_module(name))))
     }
 
     /// Lets a module's systems run, or skips them, and says whether there is such a module.
@@ -182,7 +177,7 @@ impl App {
     #[track_caller]
     pub fn set_module_enabled(&mut self, name: &str, enabled: bool) -> bool {
         let link = self.link();
-        answer(call!(link.app.set_module_enabled(Str::of(name), enabled))).or_panic()
+        answer(call!(link.app.set_module_enabled(name, enabled))).or_panic()
     }
 
     /// The modules, in module order.
@@ -205,7 +200,7 @@ impl App {
 
     /// As [`reset_module`](Self::reset_module). If its `build` fails now, the game is as it was.
     pub fn try_reset_module(&mut self, name: &str) -> Result<bool, Error> {
-        self.exclusive(|link| answer(call!(link.app.reset(Str::of(name)))))
+        self.exclusive(|link| answer(call!(link.app.reset(name))))
     }
 
     /// Resets every module, and the clock. From a system, this happens when the frame ends.
@@ -216,7 +211,7 @@ impl App {
 
     /// As [`reset`](Self::reset). If a module's `build` fails now, the game is as it was.
     pub fn try_reset(&mut self) -> Result<(), Error> {
-        self.exclusive(|link| answer(call!(link.app.reset(Str::EMPTY)))).map(drop)
+        self.exclusive(|link| answer(call!(link.app.reset(None)))).map(drop)
     }
 }
 
@@ -267,7 +262,7 @@ impl App {
     /// `top/Spin.speed` for a component, with the entity's name or id.
     pub fn get_value(&self, address: &str) -> Result<Value, Error> {
         let link = self.link();
-        fetch(|sink| call!(link.types.get(Str::of(address), sink)))?.ok_or_else(|| {
+        fetch(|sink| call!(link.types.get(address, sink)))?.ok_or_else(|| {
             Error::of(ErrorKind::NotFound, format!("there is nothing at `{address}`"))
         })
     }
@@ -277,19 +272,18 @@ impl App {
     /// yet.
     pub fn set_value(&mut self, address: &str, value: &Value) -> Result<(), Error> {
         let value = pack_value(value)?;
-        self.exclusive(|link| answer(call!(link.types.set(Str::of(address), Bytes::new(&value)))))
-            .map(drop)
+        self.exclusive(|link| answer(call!(link.types.set(address, &*value)))).map(drop)
     }
 
     /// Whether there is a value at an address. It fails if the entity or the type is unknown.
     pub fn has_value(&self, address: &str) -> Result<bool, Error> {
         let link = self.link();
-        answer(call!(link.types.has(Str::of(address))))
+        answer(call!(link.types.has(address)))
     }
 
     /// Drops the whole component or resource at an address, and says whether it was there.
     pub fn remove_value(&mut self, address: &str) -> Result<bool, Error> {
-        self.exclusive(|link| answer(call!(link.types.remove(Str::of(address)))))
+        self.exclusive(|link| answer(call!(link.types.remove(address))))
     }
 
     /// The entities that have all these components, in a query's order. Types are named as in
@@ -297,7 +291,7 @@ impl App {
     pub fn entities_with(&self, components: &[&str]) -> Result<Vec<Entity>, Error> {
         let names: Vec<_> = components.iter().map(|&name| name.to_owned()).collect();
         let (link, names) = (self.link(), pack(&names));
-        fetch_list(|sink| call!(link.types.holders(Bytes::new(&names), sink)))
+        fetch_list(|sink| call!(link.types.holders(&*names, sink)))
     }
 }
 
@@ -307,7 +301,7 @@ impl App {
     /// restored from it goes on exactly as this one does.
     pub fn snapshot(&self) -> Result<Vec<u8>, Error> {
         let (link, mut bytes) = (self.link(), Vec::new());
-        answer(call!(link.app.snapshot(Sink::to(&mut bytes)))).map(|_| bytes)
+        answer(call!(link.app.snapshot(&mut bytes))).map(|_| bytes)
     }
 
     /// Replaces the game's state by a snapshot, migrating it to today's types. If that fails, the
@@ -317,7 +311,7 @@ impl App {
     /// to migrate it is then logged.
     pub fn restore(&mut self, snapshot: &[u8]) -> Result<(), Error> {
         self.apply_commands();
-        self.exclusive(|link| answer(call!(link.app.restore(Bytes::new(snapshot))))).map(drop)
+        self.exclusive(|link| answer(call!(link.app.restore(snapshot)))).map(drop)
     }
 
     /// Writes a [`snapshot`](Self::snapshot) to a file. The file's former content stays whole
@@ -337,6 +331,6 @@ impl App {
     }
 }
 
-fn path_bytes(path: &Path) -> Bytes {
-    Bytes::new(path.as_os_str().as_encoded_bytes())
+fn path_bytes(path: &Path) -> &[u8] {
+    path.as_os_str().as_encoded_bytes()
 }

@@ -11,7 +11,7 @@ use rekindle_abi::{Bytes, LoaderDesc, Slice, Status, Str};
 
 use crate::error::OrPanic;
 use crate::link::callback::{guard, release};
-use crate::link::{Access, answer, call, fetch, library};
+use crate::link::{Access, answer, call, fetch, library, raw_call};
 use crate::reflect::code::{Code, Packing};
 use crate::reflect::describe::{Described, field};
 use crate::reflect::impls::reflect;
@@ -55,7 +55,8 @@ impl AssetServer {
             load: load::<T, E, F>,
             release: release::<F>,
         };
-        answer(call!(link.assets.add_loader(&loader))).or_panic();
+        // SAFETY: its functions are for the box in `data`, and make the type with that index.
+        answer(unsafe { raw_call!(link.assets.add_loader(&loader)) }).or_panic();
     }
 
     /// Makes assets of type `T` from folders, which are loaded by a path that ends in `/`.
@@ -87,7 +88,7 @@ impl AssetServer {
     pub fn try_load<T: Reflect>(&self, path: &str) -> Result<Handle<T>, Error> {
         let (link, mut id) = (self.0.link(), 0);
         let index = link.index::<T>()?;
-        answer(call!(link.assets.load(index, Str::of(path), &mut id))).map(|_| Handle::new(id))
+        answer(call!(link.assets.load(index, path, &mut id))).map(|_| Handle::new(id))
     }
 
     /// An asset's last good version, once there is one.

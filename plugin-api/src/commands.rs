@@ -4,7 +4,7 @@ use std::any::{Any, TypeId};
 use std::cell::{Cell, RefCell, RefMut};
 use std::collections::VecDeque;
 
-use rekindle_abi::{Status, Str};
+use rekindle_abi::Status;
 
 use crate::error::OrPanic;
 use crate::link::callback::guard_ok;
@@ -20,7 +20,7 @@ impl Commands {
     #[track_caller]
     pub fn spawn(&self, name: &str, components: impl Bundle) -> Entity {
         let (link, mut entity) = (self.0.link(), Entity::NONE);
-        answer(call!(link.scene.reserve(Str::of(name), &mut entity.0))).or_panic();
+        answer(call!(link.scene.reserve(name, &mut entity.0))).or_panic();
         let name = name.to_owned();
         self.add(move |app| {
             app.scene.spawn_as(entity, &name, components).or_panic();

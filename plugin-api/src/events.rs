@@ -4,11 +4,11 @@
 
 use std::mem::ManuallyDrop;
 
-use rekindle_abi::{Bytes, Slice, Str, TypeIndex};
+use rekindle_abi::{Bytes, Slice, TypeIndex};
 
 use crate::error::OrPanic;
 use crate::link::registry::Key;
-use crate::link::{Access, Link, answer, call, fetch};
+use crate::link::{Access, Link, answer, call, fetch, raw_call};
 use crate::reflect::code::{End, drop_of};
 use crate::reflect::pack_value;
 use crate::{Error, Reflect, Value};
@@ -73,13 +73,13 @@ impl Events {
     /// `Default`.
     pub fn send_value(&self, name: &str, event: &Value) -> Result<(), Error> {
         let (link, event) = (self.0.link(), pack_value(event)?);
-        answer(call!(link.events.send_value(Str::of(name), Bytes::new(&event)))).map(drop)
+        answer(call!(link.events.send_value(name, &*event))).map(drop)
     }
 
     /// As [`read`](Self::read), by name. It fails in `build`.
     pub fn read_values(&self, name: &str) -> Result<Vec<Value>, Error> {
         let link = self.0.link();
-        match fetch(|sink| call!(link.events.read_values(Str::of(name), sink)))? {
+        match fetch(|sink| call!(link.events.read_values(name, sink)))? {
             Some(Value::List(events)) => Ok(events),
             _ => Ok(Vec::new()),
         }
@@ -97,7 +97,8 @@ unsafe fn send(
     event: *mut u8,
     drop: Option<End>,
 ) -> Result<(), Error> {
-    let sent = answer(call!(link.events.send(index, event)));
+    // SAFETY: the caller passes a value of the type with that index.
+    let sent = answer(unsafe { raw_call!(link.events.send(index, event)) });
     if let (Err(_), Some(drop)) = (&sent, drop) {
         // SAFETY: the host has left it, and the caller has given it up.
         unsafe { drop(event) }

@@ -1,7 +1,5 @@
 //! Named layers.
 
-use rekindle_abi::Str;
-
 use crate::error::OrPanic;
 use crate::link::{Access, answer, call, fetch_list};
 use crate::{Error, ErrorKind, Layer, LayerMask};
@@ -21,14 +19,14 @@ impl LayerRegistry {
     #[track_caller]
     pub fn try_register(&self, name: &str) -> Result<Layer, Error> {
         let (link, mut number) = (self.0.link(), 0);
-        answer(call!(link.layers.register(Str::of(name), &mut number))).map(|_| Layer(number))
+        answer(call!(link.layers.register(name, &mut number))).map(|_| Layer(number))
     }
 
     /// The layer of this name.
     #[track_caller]
     pub fn get(&self, name: &str) -> Option<Layer> {
         let (link, mut number) = (self.0.link(), 0);
-        let found = answer(call!(link.layers.find(Str::of(name), &mut number))).or_panic();
+        let found = answer(call!(link.layers.find(name, &mut number))).or_panic();
         found.then_some(Layer(number))
     }
 

@@ -12,7 +12,7 @@ use rekindle_abi::{Status, TypeIndex};
 use crate::error::OrPanic;
 use crate::link::callback::guard_ok;
 use crate::link::registry::Key;
-use crate::link::{Access, Link, answer, call};
+use crate::link::{Access, Link, answer, call, raw_call};
 use crate::reflect::code::{End, drop_of};
 use crate::{Error, Reflect};
 
@@ -141,7 +141,9 @@ unsafe impl<T: Reflect> Resource for T {
 
     unsafe fn take(link: &Link) -> Result<Option<Self>, Error> {
         let (index, mut value) = (link.index::<T>()?, MaybeUninit::<T>::uninit());
-        let found = answer(call!(link.resources.remove(index, value.as_mut_ptr().cast())))?;
+        // SAFETY: this is room for a value of the type with that index.
+        let found =
+            answer(unsafe { raw_call!(link.resources.remove(index, value.as_mut_ptr().cast())) })?;
         // SAFETY: the host has moved a value in.
         Ok(found.then(|| unsafe { value.assume_init() }))
     }
@@ -167,7 +169,8 @@ unsafe fn put(
     drop: Option<End>,
     replace: bool,
 ) -> Result<(), Error> {
-    let taken = answer(call!(link.resources.insert(index, value, replace)));
+    // SAFETY: the caller passes a value of the type with that index.
+    let taken = answer(unsafe { raw_call!(link.resources.insert(index, value, replace)) });
     if let Some(drop) = drop.filter(|_| taken != Ok(true)) {
         // SAFETY: the host has left it, and the caller has given it up.
         unsafe { drop(value) }

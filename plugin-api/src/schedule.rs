@@ -3,11 +3,11 @@
 use std::panic::Location;
 use std::time::Duration;
 
-use rekindle_abi::{Constraint, NO_PHASE, Sink, Slice, Str, SystemDesc};
+use rekindle_abi::{Constraint, NO_PHASE, Slice, Str, SystemDesc};
 
 use crate::error::OrPanic;
 use crate::link::callback::{Closure, Condition};
-use crate::link::{answer, call, fetch_list, library};
+use crate::link::{answer, call, fetch_list, library, raw_call};
 use crate::reflect::packed::Reader;
 use crate::{App, Error, Reflect};
 
@@ -249,11 +249,15 @@ impl<'a> SystemBuilder<'a> {
                 on_unregister: self.on_unregister.hand_over(),
             };
             let ((path, captured), line) = (self.run.made_from, self.caller.line());
-            let status = match link.host.continuity {
-                Some(table) => {
-                    call!(link, table.add_system(&system, Str::of(path), captured, line))
+            // SAFETY: the description borrows from this builder, and hands over fresh callbacks.
+            #[allow(unsafe_code)]
+            let status = unsafe {
+                match link.host.continuity {
+                    Some(table) => {
+                        raw_call!(link, table.add_system(&system, Str::of(path), captured, line))
+                    }
+                    None => raw_call!(link.schedule.add(&system)),
                 }
-                None => call!(link.schedule.add(&system)),
             };
             answer(status).map(drop)
         })
@@ -285,7 +289,7 @@ impl Systems<'_> {
     /// One part of each of a phase's systems, in an order that has been resolved.
     fn parts<T>(&self, phase: Schedule, part: fn(SystemInfo) -> T) -> Result<Vec<T>, Error> {
         let (link, mut bytes) = (self.0.link(), Vec::new());
-        answer(call!(link.schedule.list(phase as u32, true, Sink::to(&mut bytes))))?;
+        answer(call!(link.schedule.list(phase as u32, true, &mut bytes)))?;
         let mut input = Reader::new(&bytes);
         (0..input.count()?).map(|_| SystemInfo::decode(&mut input).map(part)).collect()
     }
@@ -313,7 +317,7 @@ impl Systems<'_> {
     /// A system's phase.
     pub fn phase_of(&self, name: &str) -> Option<Schedule> {
         let (link, mut phase) = (self.0.link(), 0);
-        let found = answer(call!(link.schedule.phase_of(Str::of(name), &mut phase))).or_panic();
+        let found = answer(call!(link.schedule.phase_of(name, &mut phase))).or_panic();
         Schedule::ALL.get(phase as usize).copied().filter(|_| found)
     }
 
@@ -351,7 +355,7 @@ impl Systems<'_> {
 
     /// Removes a system, and says whether there was one. It does not run again, even in this phase.
     pub fn remove(&mut self, name: &str) -> Result<bool, Error> {
-        self.0.exclusive(|link| answer(call!(link.schedule.remove(Str::of(name)))))
+        self.0.exclusive(|link| answer(call!(link.schedule.remove(name))))
     }
 
     /// Replaces what a system runs. It keeps its name, phase, place and conditions.
@@ -362,15 +366,18 @@ impl Systems<'_> {
     ) -> Result<(), Error> {
         let mut run = Closure::system(self.0.access.shared(), system);
         self.0.exclusive(|link| {
-            let run = run.hand_over();
-            answer(call!(link.schedule.replace(Str::of(name), run))).map(drop)
+            // SAFETY: the callback is fresh.
+            #[allow(unsafe_code)]
+            let status =
+                unsafe { raw_call!(link.schedule.replace(Str::of(name), run.hand_over())) };
+            answer(status).map(drop)
         })
     }
 
     /// Lets one system run, or skips it. The setting holds across reloads.
     pub fn set_enabled(&mut self, name: &str, enabled: bool) -> Result<(), Error> {
         let link = self.0.link();
-        answer(call!(link.schedule.set_enabled(Str::of(name), enabled))).map(drop)
+        answer(call!(link.schedule.set_enabled(name, enabled))).map(drop)
     }
 
     /// Runs one phase once, without advancing the clock. It fails as [`App::try_update`] does, and

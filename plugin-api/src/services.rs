@@ -7,13 +7,13 @@ use std::ffi::c_void;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 
-use rekindle_abi::{Bytes, ServiceDesc, Status, Str};
+use rekindle_abi::{ServiceDesc, Status};
 
 use crate::error::OrPanic;
 use crate::link::callback::{guard_ok, release};
 use crate::link::holdings::Held;
 use crate::link::registry::{Blueprint, Key};
-use crate::link::{Link, answer, call, fetch, fetch_list, library};
+use crate::link::{Link, answer, call, fetch, fetch_list, library, raw_call};
 use crate::reflect::packed::pack;
 use crate::schema::Schema;
 use crate::{App, Error, Reflect, Value};
@@ -105,7 +105,10 @@ impl App {
         let (reply, _reply_schema) = Blueprint::of::<S::Reply>().describe();
         let data = Box::into_raw(Box::new(Held::new(shared, serve))).cast();
         let (call, release) = (run::<S, F>, release::<Held>);
-        let added = call!(link.services.add(&ServiceDesc { request, reply, data, call, release }));
+        // SAFETY: the descriptions point into the schemas above, and `run` is for the closure in `data`.
+        let added = unsafe {
+            raw_call!(link.services.add(&ServiceDesc { request, reply, data, call, release }))
+        };
         answer(added).map(drop)
     }
 
@@ -150,16 +153,17 @@ impl App {
     /// ```
     pub fn call_value(&mut self, service: &str, request: &Value) -> Result<Value, Error> {
         let packed = pack(request);
-        let (name, request) = (Str::of(service), Bytes::new(&packed));
-        self.exclusive(|link| fetch(|sink| call!(link.services.call_value(name, request, sink))))?
-            .ok_or_else(|| Error::new(format!("`{service}` gave no reply")))
+        self.exclusive(|link| {
+            fetch(|sink| call!(link.services.call_value(service, &*packed, sink)))
+        })?
+        .ok_or_else(|| Error::new(format!("`{service}` gave no reply")))
     }
 
     /// Whether a running module offers a service.
     #[track_caller]
     pub fn has_service<S: Service>(&self) -> bool {
         let (link, name) = (self.link(), S::type_name());
-        answer(call!(link.services.has(Str::of(&name)))).or_panic()
+        answer(call!(link.services.has(&*name))).or_panic()
     }
 
     /// Every service, by name.
@@ -177,7 +181,8 @@ fn bind<S: Service>(link: &Link) -> Result<u32, Error> {
     let (request, _request_schema) = Blueprint::of::<S>().describe();
     let (reply, _reply_schema) = Blueprint::of::<S::Reply>().describe();
     let mut binding = 0;
-    answer(call!(link.services.bind(&request, &reply, &mut binding)))?;
+    // SAFETY: the descriptions point into the schemas above.
+    answer(unsafe { raw_call!(link.services.bind(&request, &reply, &mut binding)) })?;
     Ok(binding)
 }
 

@@ -7,7 +7,7 @@
 use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
-use rekindle_abi::{Registration, Str};
+use rekindle_abi::Registration;
 
 use super::registry::{Blueprint, same_identity};
 use super::{Link, answer, call, linked};
@@ -68,7 +68,7 @@ pub(super) fn offer_types(link: &Link) -> Result<(), Error> {
         if let Some(other) = seen.insert(name.clone(), blueprint) {
             return Err(same_identity(&name, other.rust_name(), blueprint.rust_name()));
         }
-        let known = |name: &String| answer(call!(link.types.knows(Str::of(name)))) == Ok(true);
+        let known = |name: &String| answer(call!(link.types.knows(name.as_str()))) == Ok(true);
         if known(&name) || identity.former_names().iter().any(known) {
             blueprint.register(link, Registration::OFFER)?;
         } else {

@@ -12,7 +12,7 @@ use std::rc::Rc;
 
 use rekindle_abi::{Bytes, Str};
 
-use super::{Link, call};
+use super::{Link, raw_call};
 use crate::Module;
 use crate::reflect::code::{End, drop_of};
 
@@ -35,7 +35,8 @@ impl Holdings {
 pub(super) fn show(link: &Link, module: &dyn Module) {
     let Some(table) = link.host.continuity else { return };
     let show = |reason: &str, bytes: Bytes, is_comparable: bool| {
-        let _ = call!(link, table.holds(Str::of(reason), bytes, is_comparable));
+        // SAFETY: each of the calls below passes the memory of a value that is alive.
+        let _ = unsafe { raw_call!(link, table.holds(Str::of(reason), bytes, is_comparable)) };
     };
     let own = Bytes { ptr: std::ptr::from_ref(module).cast(), len: size_of_val(module) };
     show("its `Module` has fields that a new one would not have the same of", own, true);

@@ -8,8 +8,8 @@ use std::rc::Rc;
 use rekindle_abi::{Connection, Dependency, ModuleDesc, Slice, Stage, Status, Str};
 
 use super::callback::{guard, guard_ok, release};
-use super::{Access, Link, call, catalogue, holdings, library, linked};
-use crate::{App, Metadata, Module};
+use super::{Access, Link, answer, call, catalogue, holdings, library, linked, raw_call};
+use crate::{App, Error, Metadata, Module};
 
 struct Instance {
     module: Rc<dyn Module>,
@@ -23,6 +23,12 @@ struct Instance {
 /// Wraps a module for the host, which must release it.
 pub fn describe_module(module: Box<dyn Module>) -> ModuleDesc {
     describe(module.into(), false, Rc::default())
+}
+
+/// Hands a module to the host. It is an exclusive call.
+pub(crate) fn add_module(link: &Link, module: Box<dyn Module>) -> Result<(), Error> {
+    // SAFETY: the description is fresh.
+    answer(unsafe { raw_call!(link.app.add_module(&describe_module(module))) }).map(drop)
 }
 
 pub(super) fn describe_exported(module: Box<dyn Module>) -> ModuleDesc {
@@ -117,7 +123,7 @@ fn tell_former_names(module: &dyn Module, link: &Link) {
     let Some(table) = link.host.continuity else { return };
     for name in module.was() {
         // It fails only outside `build`.
-        let _ = call!(link, table.module_was(Str::of(name)));
+        let _ = call!(link, table.module_was(*name));
     }
 }
 

@@ -13,6 +13,7 @@
 #![allow(unsafe_code)]
 
 pub(crate) mod callback;
+pub(crate) mod calls;
 pub(crate) mod catalogue;
 pub(crate) mod holdings;
 pub(crate) mod instance;
@@ -26,12 +27,12 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use rekindle_abi::tables::{self, Table};
-use rekindle_abi::{Connection, Context, Lookup, Sink, Status, Str, WorldView};
+use rekindle_abi::{Connection, Context, Lookup, Status, Str, WorldView};
 
 use crate::commands::Queue;
-use crate::reflect::packed::unpack;
 use crate::resources::Transients;
-use crate::{App, Error, Reflect, Time};
+use crate::{App, Time};
+pub(crate) use calls::{answer, call, fetch, fetch_list, raw_call};
 
 /// What all handles of one module instance share.
 pub struct Link {
@@ -252,44 +253,3 @@ impl App {
         result
     }
 }
-
-/// Whether a call said yes, or the host's reason for its failure.
-#[inline]
-pub(crate) fn answer(status: Status) -> Result<bool, Error> {
-    match status {
-        Status::OK => Ok(true),
-        Status::ABSENT => Ok(false),
-        _ => Err(library::last_error()),
-    }
-}
-
-/// Makes a call that writes a packed `T`, unless there is no such thing.
-pub(crate) fn fetch<T: Reflect>(call: impl FnOnce(Sink) -> Status) -> Result<Option<T>, Error> {
-    let mut bytes = Vec::new();
-    answer(call(Sink::to(&mut bytes)))?.then(|| unpack(&bytes)).transpose()
-}
-
-/// Makes a call that writes a packed list.
-pub(crate) fn fetch_list<T: Reflect>(call: impl FnOnce(Sink) -> Status) -> Result<Vec<T>, Error> {
-    fetch(call).map(Option::unwrap_or_default)
-}
-
-/// Calls a function of the host, as in `call!(link.scene.despawn(entity))`, in an `unsafe` block
-/// whose reason is given here. A pointer among the arguments must be to what the function's comment
-/// asks for, and stay valid for the call. A function marked "Exclusive" needs [`App::exclusive`].
-///
-/// A table that a host may lack is given apart, as in `call!(link, table.module_was(name))`.
-macro_rules! call {
-    ($link:ident.$table:ident.$function:ident($($argument:expr),*)) => {{
-        let table = $link.host.$table;
-        call!($link, table.$function($($argument),*))
-    }};
-    ($link:ident, $table:ident.$function:ident($($argument:expr),*)) => {{
-        let function = $table.$function;
-        #[allow(unsafe_code, clippy::macro_metavars_in_unsafe)]
-        // SAFETY: the link is live, and the arguments are plain values or borrow what outlives the
-        // call.
-        unsafe { function($link.context $(, $argument)*) }
-    }};
-}
-pub(crate) use call;

@@ -8,7 +8,7 @@ use rekindle_abi::{Bytes, Dismantle, Registration, Sink, Status, TypeDesc, TypeI
 
 use super::callback::{guard, guard_ok};
 use super::type_cache::bits;
-use super::{Link, answer, call, library};
+use super::{Link, answer, library, raw_call};
 use crate::reflect::code::{Code, End, Handling};
 use crate::reflect::describe::{Describer, Glue};
 use crate::reflect::packed::{Reader, Writer, pack, unpack};
@@ -131,9 +131,14 @@ impl Blueprint {
         }
         let (desc, _schema) = self.for_host(describer);
         let mut index = 0;
-        answer(match link.host.continuity {
-            Some(table) => call!(link, table.register_type(&desc, self.dismantle, why, &mut index)),
-            None => call!(link.types.register(&desc, why, &mut index)),
+        // SAFETY: the description's functions are for its type, and it points into the schema above.
+        answer(unsafe {
+            match link.host.continuity {
+                Some(table) => {
+                    raw_call!(link, table.register_type(&desc, self.dismantle, why, &mut index))
+                }
+                None => raw_call!(link.types.register(&desc, why, &mut index)),
+            }
         })?;
         Ok(index)
     }

@@ -10,7 +10,7 @@ use rekindle_abi::{Status, Task};
 use super::Query;
 use super::search::{Found, Matches};
 use crate::link::callback::guard_ok;
-use crate::link::{Link, answer, call};
+use crate::link::{Link, answer, raw_call};
 
 /// Visits the entities that match a [`Query`].
 pub struct QueryIter<'a, Q: Query> {
@@ -94,7 +94,8 @@ impl<'a, Q: Query> QueryIter<'a, Q> {
         let job = Job { all: self, rows_per_part: total.div_ceil(PARTS).max(1), visit };
         let parts = total.div_ceil(job.rows_per_part);
         let task = Task { data: (&raw const job).cast(), parts, run: run::<Q, F> };
-        if let Err(error) = answer(call!(link.scene.parallel(task))) {
+        // SAFETY: `run` is for the job, which outlives the call.
+        if let Err(error) = answer(unsafe { raw_call!(link.scene.parallel(task)) }) {
             // The worker's panic has been recorded, with its place.
             std::panic::resume_unwind(Box::new(error.to_string()));
         }

@@ -21,7 +21,7 @@ pub use view::{QuerySet, View};
 
 use crate::error::OrPanic;
 use crate::link::registry::Key;
-use crate::link::{Access, Link, answer, call};
+use crate::link::{Access, Link, answer, call, raw_call};
 use crate::{Entity, Error, Reflect};
 use bundle::Part;
 use query::question;
@@ -71,7 +71,8 @@ impl Scene {
         impl Drop for Rows<'_> {
             fn drop(&mut self) {
                 let Self(link, table, written) = *self;
-                let _ = call!(link.scene.end_batch(table, written));
+                // SAFETY: so many rows of the batch have been written.
+                let _ = unsafe { raw_call!(link.scene.end_batch(table, written)) };
             }
         }
 
@@ -83,7 +84,7 @@ impl Scene {
         let (mut batch, mut first, mut table) = (batch.into_iter(), None, 0);
         while let Some(head) = batch.next() {
             let room = batch.size_hint().0.saturating_add(1).max(64);
-            answer(call!(link.scene.begin_batch(Slice::new(types), room, &mut table))).or_panic();
+            answer(call!(link.scene.begin_batch(types, room, &mut table))).or_panic();
             let start = entities(table).len;
             first.get_or_insert(start);
             let columns = bundle::columns_of(link, types, table);
@@ -137,7 +138,10 @@ impl Scene {
     pub fn remove<T: Reflect>(&mut self, entity: Entity) -> Option<T> {
         let link = self.0.link();
         let (index, mut value) = (link.index::<T>().or_panic(), MaybeUninit::<T>::uninit());
-        let found = answer(call!(link.scene.remove(entity.0, index, value.as_mut_ptr().cast())));
+        // SAFETY: this is room for a value of the type with that index.
+        let found = answer(unsafe {
+            raw_call!(link.scene.remove(entity.0, index, value.as_mut_ptr().cast()))
+        });
         // SAFETY: the host has moved a value in.
         found.or_panic().then(|| unsafe { value.assume_init() })
     }
@@ -210,14 +214,14 @@ impl Scene {
     #[track_caller]
     pub fn set_name(&mut self, entity: Entity, name: &str) -> bool {
         let link = self.0.link();
-        answer(call!(link.scene.set_name(entity.0, Str::of(name)))).or_panic()
+        answer(call!(link.scene.set_name(entity.0, name))).or_panic()
     }
 
     /// The entity of this name. Of several, the one with the lowest index.
     #[track_caller]
     pub fn find(&self, name: &str) -> Option<Entity> {
         let (link, mut entity) = (self.0.link(), Entity::NONE);
-        answer(call!(link.scene.find(Str::of(name), &mut entity.0))).or_panic().then_some(entity)
+        answer(call!(link.scene.find(name, &mut entity.0))).or_panic().then_some(entity)
     }
 
     /// Visits the entities that match a [`Query`].
@@ -301,10 +305,12 @@ unsafe fn spawn(
     parts: &[Part],
     bundle: *mut u8,
 ) -> Result<Entity, Error> {
-    let spawn =
-        |types, values| call!(link.scene.spawn(Str::of(name), types, values, &mut entity.0));
-    // SAFETY: the caller passes a bundle with these parts, and gives it up.
-    unsafe { bundle::hand_over(link, parts, bundle, spawn) }?;
+    // SAFETY: the caller gives up a bundle with these parts, and the host gets each with its type.
+    unsafe {
+        bundle::hand_over(link, parts, bundle, |types, values| {
+            raw_call!(link.scene.spawn(Str::of(name), types, values, &mut entity.0))
+        })?;
+    }
     Ok(entity)
 }
 
@@ -317,9 +323,12 @@ unsafe fn insert(
     parts: &[Part],
     bundle: *mut u8,
 ) -> Result<(), Error> {
-    let insert = |types, values| call!(link.scene.insert(entity.0, types, values));
-    // SAFETY: the caller passes a bundle with these parts, and gives it up.
-    unsafe { bundle::hand_over(link, parts, bundle, insert) }
+    // SAFETY: the caller gives up a bundle with these parts, and the host gets each with its type.
+    unsafe {
+        bundle::hand_over(link, parts, bundle, |types, values| {
+            raw_call!(link.scene.insert(entity.0, types, values))
+        })
+    }
 }
 
 /// Where an entity's component is, of the type with this key and size.

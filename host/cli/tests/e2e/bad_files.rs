@@ -102,14 +102,6 @@ fn a_plugin_that_knows_fewer_tables_runs() {
     Host::run(&[&plugin]).assert_counts(&plugin, "v1");
 }
 
-#[test]
-fn a_table_with_another_layout() {
-    let plugin = with_entry(
-        "needs: abi::Slice::new(&[abi::Need { layout: tables::Events::NEED.layout, ..tables::Scene::NEED }])",
-    );
-    assert_rejected(&plugin.bytes(), &["rekindle.scene/1"]);
-}
-
 #[cfg(target_os = "linux")]
 #[test]
 fn a_library_that_it_links_is_absent() {

@@ -334,6 +334,10 @@ fn after_a_crash_the_next_edit_is_built_and_backtraces_have_lines() {
     let fault = host.wait("faulted");
     assert_mentions(fault.text("backtrace"), &[&format!("src/lib.rs:{}", line.unwrap() + 1)]);
     host.wait("recovered");
+    // The fresh process has cargo build the same bytes, and so leaves the module paused.
+    eventually("the next build", || host.events("build_finished").len() == 3);
+    idle(&host);
+    assert_eq!(host.events("reloaded").len(), 1);
 
     host.skip_events();
     project.edit("src/lib.rs", "std::process::abort()", "info!(\"mended\")");

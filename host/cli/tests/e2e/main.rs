@@ -9,9 +9,12 @@ mod check;
 mod control;
 mod dependencies;
 mod dev;
+mod direct;
 mod events;
 mod evolution;
 mod export;
+#[cfg(target_os = "linux")]
+mod generated;
 mod growth;
 mod guards;
 mod history;
@@ -24,6 +27,8 @@ mod migration;
 mod mods;
 mod new;
 mod opaque;
+#[cfg(target_os = "linux")]
+mod optimising;
 mod ordinary;
 mod panics;
 mod parking;

@@ -303,12 +303,15 @@ impl Run<'_> {
         let migration = self.migration.migration_from(&piece.schema, piece.node, step.new);
         let played_then = changed_fields(&migration.old, piece.node, &piece.bytes, from_hook)?;
         let played_since = self.changed_fields(step, part.value, successor)?;
-        // A new field may have been made of any that has gone.
+        // A field that is new, or has another type, may have been made of any that has gone.
         let gone_is_played = map.gone.iter().any(|&(from, _)| played_since[from]);
-        let comes_back = |at: usize| {
-            played_then[at]
-                && !map.sources[at].map_or(gone_is_played, |(from, _)| played_since[from])
+        let is_made_of_played = |at: usize| match map.sources[at] {
+            Some((from, step)) => {
+                played_since[from] || (gone_is_played && !self.migration.steps[step].same)
+            }
+            None => gone_is_played,
         };
+        let comes_back = |at: usize| played_then[at] && !is_made_of_played(at);
         let made = self.out.bytes.split_off(start);
         let mixed = self.mix_fields(step, [&piece.bytes, &made], |at, _| comes_back(at))?;
         self.out.raw(&mixed);

@@ -82,8 +82,8 @@ pub fn agree(
 
 fn differ(ty: &str, us: &str, them: &str) -> String {
     format!(
-        "`{us}` and `{them}` have different versions of the type `{ty}`; build both from the same \
-         source, and they swap in together"
+        "`{us}` and `{them}` have different versions of the type `{ty}`; they swap in together \
+         once both are built from the same source, and neither is rejected"
     )
 }
 

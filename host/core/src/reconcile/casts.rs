@@ -25,6 +25,14 @@ pub fn find(casts: &[Cast], digest: u64) -> Option<&[Entity]> {
     casts.iter().rfind(|cast| cast.digests.contains(&digest)).map(|cast| &*cast.ids)
 }
 
+/// Whether one entity has been declared in the place of an earlier one, and never beside it.
+pub fn replaced(casts: &[Cast], earlier: Entity, later: Entity) -> bool {
+    let first_with = |id| casts.iter().position(|cast| cast.ids.contains(&id));
+    let has_both = |cast: &Cast| cast.ids.contains(&earlier) && cast.ids.contains(&later);
+    first_with(earlier).zip(first_with(later)).is_some_and(|(earlier, later)| earlier < later)
+        && !casts.iter().any(has_both)
+}
+
 /// The casts, with that of a declaration which is being replaced.
 pub fn with_replaced(casts: &[Cast], old: &Declared) -> Vec<Cast> {
     let mut casts = casts.to_vec();

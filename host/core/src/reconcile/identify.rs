@@ -5,7 +5,8 @@
 //! entities. Otherwise, in order, a declared entity is:
 //!
 //! 1. the only one of its name, or one that was declared just so;
-//! 2. a parked one of its name, if no other has that name;
+//! 2. a parked one of its name, if no other has that name, and unless that one only stood in for the
+//!    next: it was made by an attempt at this renaming, which has been undone;
 //! 3. one that was declared just so under another name;
 //! 4. the most similar of those that are left under its name, unless they are too few;
 //! 5. a parked one that was declared just so, or one that another module has given up;
@@ -53,6 +54,7 @@ pub fn identify(state: &State, declarations: &[(ModuleId, &Declared)]) -> Vec<Ve
     for matching in &mut all {
         matching.take_former_cast(&mut taken);
         matching.pair_by_name(&mut taken, Pairing::Equal);
+        matching.take_renamed_at_second_attempt(&mut taken);
         matching.take_parked(&mut taken, Pairing::Alike);
         matching.take_renamed(&mut taken);
         matching.take_parked_beyond_the_scene(&mut taken);
@@ -187,6 +189,24 @@ impl<'a> Matching<'a> {
             if let Some(one_too_many) = self.ids[at].take_if(|_| *left < 0) {
                 taken.remove(&one_too_many);
             }
+        }
+    }
+
+    /// Takes an entity that is only renamed, where the parked one of its new name once took its place.
+    fn take_renamed_at_second_attempt(&mut self, taken: &mut FxHashSet<Entity>) {
+        let (open, base) = (self.open(), &self.state.records[self.module].base);
+        let left: Vec<_> = self.left_over(taken).filter(|old| !old.key.is_empty()).collect();
+        let (&[old], &[at]) = (&left[..], &open[..]) else { return };
+        let new = &self.new[at];
+        let parked = withdrawn(self.state, self.module);
+        let has_stood_in = |other: &Sketch| {
+            let ids = old.id.zip(other.id);
+            other.key == new.key
+                && ids.is_some_and(|(old, other)| casts::replaced(&base.casts, old, other))
+        };
+        if old.key != new.key && old.content() == new.content() && parked.iter().any(has_stood_in) {
+            self.ids[at] = old.id;
+            taken.extend(self.ids[at]);
         }
     }
 

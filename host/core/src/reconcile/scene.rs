@@ -192,7 +192,7 @@ impl Merge<'_> {
             |new: &&DeclaredEntity| !new.name.is_empty() && types_of(self.new, new.id) == types;
         if let Some(heir) = added.iter().find(is_alike) {
             let hint = format!(
-                "if this is `{name}` renamed, undo the edit, and rename it in an edit of its own"
+                "if this is `{name}` renamed, undo the edit, and first rename it in an edit of its own"
             );
             self.note(ChangeKind::Hint, heir.label(), hint);
         }
@@ -217,6 +217,7 @@ impl Merge<'_> {
                 self.edits.names.push((id, name.0));
             }
             self.note(ChangeKind::EntityMoved, now.label(), format!("was {}", before.label()));
+            self.forget_stand_ins(now);
         }
         if before.parent != now.parent && world.remembers(id) {
             let live = world.hierarchy.parent(id).unwrap_or(NONE);
@@ -231,6 +232,17 @@ impl Merge<'_> {
             {
                 self.edits.links.push(Link { child: id, parent, position });
                 self.note(ChangeKind::EntityMoved, now.label(), "it has another parent");
+            }
+        }
+    }
+
+    /// A parked entity may have stood in for one that now has its name. No later declaration is to be taken
+    /// for one that had the stand-in.
+    fn forget_stand_ins(&mut self, renamed: &DeclaredEntity) {
+        let parked = self.old.withdrawn.iter().flat_map(|layer| &*layer.entities);
+        for other in parked.filter(|other| !other.key.is_empty() && other.key == renamed.key) {
+            if casts::replaced(&self.old.casts, renamed.id, other.id) {
+                self.edits.base.casts.retain(|cast| !cast.ids.contains(&other.id));
             }
         }
     }

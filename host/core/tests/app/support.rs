@@ -233,12 +233,13 @@ type Stage = Box<dyn Fn(&mut App)>;
 /// A module made of closures.
 pub struct Closures {
     name: &'static str,
+    was: &'static [&'static str],
     stages: [Stage; 4],
 }
 
 pub fn module(name: &'static str, build: impl Fn(&mut App) + 'static) -> Closures {
     let idle = || Box::new(|_: &mut App| {});
-    Closures { name, stages: [Box::new(build), idle(), idle(), idle()] }
+    Closures { name, was: &[], stages: [Box::new(build), idle(), idle(), idle()] }
 }
 
 /// A module called `game` that only inserts a resource.
@@ -268,6 +269,10 @@ pub fn all<T: Reflect + Clone>(app: &App) -> Vec<T> {
 }
 
 impl Closures {
+    pub fn formerly(self, was: &'static [&'static str]) -> Self {
+        Self { was, ..self }
+    }
+
     pub fn on_start(mut self, stage: impl Fn(&mut App) + 'static) -> Self {
         self.stages[1] = Box::new(stage);
         self
@@ -287,6 +292,10 @@ impl Closures {
 impl Module for Closures {
     fn name(&self) -> &'static str {
         self.name
+    }
+
+    fn was(&self) -> &'static [&'static str] {
+        self.was
     }
 
     fn build(&self, app: &mut App) {

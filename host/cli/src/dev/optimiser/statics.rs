@@ -7,18 +7,20 @@ use std::path::Path;
 use object::{BinaryFormat, Object, ObjectSection, ObjectSymbol, SectionKind};
 
 /// The crates whose statics each build sets up for itself, and which hold nothing of the game's.
-const RUNTIME: [&str; 8] = [
+/// `memchr`, which std uses, only remembers what the processor can do.
+const RUNTIME: [&str; 9] = [
     "alloc",
-    "core",
     "compiler_builtins",
+    "core",
     "log",
+    "memchr",
     "rekindle_api",
     "std",
     "std_detect",
     "tracing_core",
 ];
 /// The same for statics that macros of those crates write.
-const FROM_MACROS: [&str; 3] = ["__LISTED", "__LINKED", "__CALLSITE"];
+const FROM_MACROS: [&str; 3] = ["__CALLSITE", "__LINKED", "__LISTED"];
 
 /// Why a library cannot be swapped unseen, if its statics stand in the way.
 pub fn obstacle(library: &Path) -> Option<String> {

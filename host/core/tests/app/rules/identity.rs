@@ -70,6 +70,33 @@ fn a_renamed_entity_is_the_same_one() {
     assert_eq!((shown(&app, "crate/Chest.gold"), app.scene.len()), ("9".into(), 1));
 }
 
+fn chest(name: &'static str, gold: u32) -> Closures {
+    module("game", move |app| _ = app.scene.spawn(name, (Chest { gold }, Orc(1))))
+}
+
+#[test]
+fn an_entity_that_is_renamed_as_the_hint_says_is_the_same_one() {
+    let mut app = game_of(chest("box", 1));
+    set(&mut app, "box/Orc.0", 9);
+    assert_mentions(hints(&reload(&mut app, chest("crate", 2)))[0], &["undo", "first rename"]);
+    for (name, gold) in [("box", 1), ("crate", 1), ("crate", 2)] {
+        reload(&mut app, chest(name, gold));
+        assert_eq!((all::<Chest>(&app), all::<Orc>(&app)), (vec![Chest { gold }], vec![Orc(9)]));
+    }
+}
+
+#[test]
+fn a_renaming_with_other_changes_is_undone_in_two_steps() {
+    for between in [("box", 2), ("crate", 1)] {
+        let mut app = game_of(chest("box", 1));
+        set(&mut app, "box/Orc.0", 9);
+        for (name, gold) in [("crate", 2), between, ("box", 1)] {
+            reload(&mut app, chest(name, gold));
+        }
+        assert_eq!(all::<Orc>(&app), [Orc(9)]);
+    }
+}
+
 #[test]
 fn a_spawn_that_moves_to_another_module_takes_its_entity_along() {
     let mut app = game_of(named_chest("box"));
@@ -191,33 +218,22 @@ fn a_hint_goes_by_shape_and_never_pairs_unrelated_types() {
 
 #[test]
 fn a_renamed_module_is_told_how_to_keep_its_state_and_then_does() {
-    struct Renamed(&'static [&'static str]);
-    impl Module for Renamed {
-        fn name(&self) -> &'static str {
-            "vault"
-        }
-        fn was(&self) -> &'static [&'static str] {
-            self.0
-        }
-        fn build(&self, app: &mut App) {
-            app.scene.spawn("box", Chest { gold: 1 });
-        }
-        fn start(&self, _: &mut App) {
-            note("start");
-        }
-    }
+    let renamed = |was| {
+        let vault = module("vault", |app| _ = app.scene.spawn("box", Chest { gold: 1 }));
+        vault.formerly(was).on_start(|_| note("start"))
+    };
     let mut app = game_of(named_chest("box"));
     set(&mut app, "box/Chest.gold", 9);
 
-    let mut told = restarted(&app, Renamed(&["game"]));
+    let mut told = restarted(&app, renamed(&["game"]));
     assert_eq!((all::<Chest>(&told), notes()), (vec![Chest { gold: 9 }], String::new()));
     assert_eq!(parked_names(&mut told), [""; 0]);
     assert_eq!(all::<Chest>(&restarted(&told, named_chest("box"))), [Chest { gold: 9 }]);
 
     drop(last_report());
-    let mut app = restarted(&app, Renamed(&[]));
+    let mut app = restarted(&app, renamed(&[]));
     assert_mentions(hints(&last_report())[0], &["`Module::was`", r#"&["game"]"#]);
-    let report = reload(&mut app, Renamed(&["game"]));
+    let report = reload(&mut app, renamed(&["game"]));
     assert_eq!(subjects(&report, ChangeKind::ModuleRenamed), ["vault"]);
     assert_eq!((all::<Chest>(&app), parked_names(&mut app)), (vec![Chest { gold: 9 }], vec![]));
 }
@@ -301,20 +317,9 @@ fn equal_entities_are_told_apart_by_the_namesakes_that_they_refer_to() {
 
 #[test]
 fn a_module_that_has_taken_another_in_keeps_its_own_state_when_it_says_so() {
-    struct Merged(&'static [&'static str]);
-    impl Module for Merged {
-        fn name(&self) -> &'static str {
-            "vault"
-        }
-        fn was(&self) -> &'static [&'static str] {
-            self.0
-        }
-        fn build(&self, app: &mut App) {
-            app.scene.spawn("guard", Orc(10));
-        }
-    }
-    let mut app = restarted(&game_of(named_chest("box")), Merged(&[]));
+    let merged = |was| module("vault", |app| _ = app.scene.spawn("guard", Orc(10))).formerly(was);
+    let mut app = restarted(&game_of(named_chest("box")), merged(&[]));
     set(&mut app, "guard/Orc.0", 3);
-    reload(&mut app, Merged(&["game"]));
+    reload(&mut app, merged(&["game"]));
     assert_eq!(all::<Orc>(&app), [Orc(3)]);
 }

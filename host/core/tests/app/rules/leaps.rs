@@ -217,6 +217,33 @@ fn a_hook_that_is_redone_takes_what_play_has_made_of_the_old_field() {
     assert_eq!(all::<Percent>(&app), [Percent { percent: 300 }]);
 }
 
+#[derive(Reflect, Clone, Debug, PartialEq)]
+struct Lives {
+    left: u32,
+    deaths: u32,
+}
+
+versions! { "t::Balance":
+    struct Flat { lives: u32, deaths: u32 }
+    #[reflect(migrate = grouped)] struct Grouped { lives: Lives }
+}
+
+fn grouped(old: &Value) -> Option<Grouped> {
+    let [left, deaths] = ["lives", "deaths"].map(|field| old.get(field)?.to().ok());
+    Some(Grouped { lives: Lives { left: left?, deaths: deaths? } })
+}
+
+#[test]
+fn a_redone_hook_takes_a_played_field_into_one_that_has_kept_its_name() {
+    let mut app = game_with([Flat { lives: 3, deaths: 5 }]);
+    after(&mut app, [with_type::<Grouped>()]);
+    set(&mut app, "e0/Balance.lives.deaths", 6);
+    after(&mut app, [with_type::<Flat>()]);
+    set(&mut app, "e0/Balance.deaths", 50);
+    after(&mut app, [with_type::<Grouped>()]);
+    assert_eq!(all::<Grouped>(&app), [Grouped { lives: Lives { left: 3, deaths: 50 } }]);
+}
+
 #[test]
 fn a_hook_gets_no_hint_at_a_was_but_one_if_it_comes_late() {
     let hints = |app: &mut App, build| {
