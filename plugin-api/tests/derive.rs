@@ -296,3 +296,25 @@ impl Module for Strict {
 }
 
 export_module!(Strict);
+
+#[test]
+fn a_struct_that_fails_to_unpack_drops_the_fields_that_it_had() {
+    use std::cell::Cell;
+
+    thread_local!(static DROPS: Cell<u32> = const { Cell::new(0) });
+
+    #[derive(Reflect)]
+    struct Counted(u8);
+
+    impl Drop for Counted {
+        fn drop(&mut self) {
+            DROPS.set(DROPS.get() + 1);
+        }
+    }
+
+    #[derive(Reflect)]
+    struct Three(Counted, bool, Counted);
+
+    assert!(rekindle_api::__host::unpack::<Three>(&[1, 7, 2]).is_err());
+    assert_eq!(DROPS.get(), 1);
+}

@@ -59,8 +59,9 @@ fn main() -> ExitCode {
 }
 
 fn dev(path: &Path, options: BuildOptions, args: HostArgs, optimise: bool) -> Result<ExitCode> {
-    // A run without a supervisor is for a debugger, and one that does not watch is over too soon.
-    let optimise = optimise && !args.no_supervisor && !args.no_watch;
+    // Under a debugger any code looks slow, and optimised code is hard to follow.
+    let is_debugged = args.no_supervisor || args.hang_timeout.is_zero();
+    let optimise = optimise && !is_debugged && !args.no_watch;
     let dev = Dev::new(path, options, Manner { json: args.json, watch: !args.no_watch, optimise })?;
     let history = args.history.or(Some(DEV_HISTORY));
     launch::host(&HostArgs { history, ..args }, Vec::new(), Some(dev))

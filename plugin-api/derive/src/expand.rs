@@ -37,7 +37,7 @@ pub fn reflect(ty: &Type) -> TokenStream {
 
             #[automatically_derived]
             unsafe impl #params __rk::Reflect for #ident #args #bounds {
-                const CODE: &'static __rk::Code = { #code };
+                const REFLECT_CODE: &'static __rk::Code = { #code };
             }
 
             #[automatically_derived]
@@ -179,10 +179,10 @@ fn tags(repr: &str, variants: &[Variant]) -> TokenStream {
 fn members(fields: &[Field], offset: fn(&syn::Member) -> TokenStream) -> TokenStream {
     let members = fields.iter().map(|Field { member, name, ty, was, carry }| {
         let code = match carry {
-            Carry::Reflect => quote!(<#ty as __rk::Reflect>::CODE),
-            Carry::Skip => quote!(<#ty as __rk::Skipped>::CODE),
+            Carry::Reflect => quote!(<#ty as __rk::Reflect>::REFLECT_CODE),
+            Carry::Skip => quote!(<#ty as __rk::Skipped>::REFLECT_CODE),
             Carry::Serde => quote! {
-                const { &<#ty as __rk::Serde>::CODE.defaulting(__rk::Probe::<#ty>::SERDE_DEFAULT) }
+                const { &<#ty as __rk::Serde>::REFLECT_CODE.defaulting(__rk::Probe::<#ty>::SERDE_DEFAULT) }
             },
         };
         let offset = offset(member);
@@ -265,7 +265,7 @@ fn dismantle(variants: &[Variant]) -> TokenStream {
             body.extend(if *carry == Carry::Serde {
                 quote!(::core::ptr::drop_in_place(#binding);)
             } else {
-                quote!(<#ty as __rk::Reflect>::CODE.dismantle::<#ty>(#binding);)
+                quote!(<#ty as __rk::Reflect>::REFLECT_CODE.dismantle::<#ty>(#binding);)
             });
         }
         quote!(Self::#ident { #pattern } => { #body })

@@ -99,9 +99,9 @@ pub(crate) struct Blueprint {
 impl Blueprint {
     pub fn of<T: Reflect>() -> Self {
         const {
-            let Handling { swap_hidden: swaps, drop, .. } = T::CODE.handling;
+            let Handling { swap_hidden: swaps, drop, .. } = T::REFLECT_CODE.handling;
             Self {
-                code: T::CODE,
+                code: T::REFLECT_CODE,
                 drop: if drop.is_some() { Some(drop_values::<T>) } else { None },
                 dismantle: Dismantle {
                     run: if drop.is_some() { dismantle_values::<T> } else { dismantle_nothing },
@@ -175,7 +175,7 @@ struct Values {
 
 impl Values {
     const fn of<T: Reflect>() -> Self {
-        Self { handling: T::CODE.handling, size: size_of::<T>() }
+        Self { handling: T::REFLECT_CODE.handling, size: size_of::<T>() }
     }
 
     /// Ends each value, and goes on after a panic. Dropping a slice would abort at the second.
@@ -272,7 +272,7 @@ unsafe extern "C" fn decode<T: Reflect>(packed: Bytes, values: *mut u8, count: u
 }
 
 unsafe extern "C" fn swap_hidden<T: Reflect>(one: *mut u8, other: *mut u8) -> Status {
-    if let Some(swap) = const { T::CODE.handling.swap_hidden } {
+    if let Some(swap) = const { T::REFLECT_CODE.handling.swap_hidden } {
         // SAFETY: the host passes two distinct values of `T`. Swapping runs no code that could panic.
         unsafe { swap(one, other) }
     }

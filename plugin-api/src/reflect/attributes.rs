@@ -16,7 +16,9 @@ use crate::Error;
 pub fn pack_default<T: Reflect + Default>(out: &mut Writer) {
     let mut value = ManuallyDrop::new(T::default());
     // SAFETY: this is a `T`, and nothing else drops it.
-    unsafe { pack_and_dismantle(const { T::CODE.handling }, &raw mut value as *mut u8, out) }
+    unsafe {
+        pack_and_dismantle(const { T::REFLECT_CODE.handling }, &raw mut value as *mut u8, out)
+    }
 }
 
 /// Packs what `hook` makes of `old`.
@@ -24,7 +26,9 @@ pub fn run_hook<T: Reflect>(hook: fn(&Value) -> Option<T>, old: &Value, out: &mu
     let Some(value) = hook(old) else { return false };
     let mut value = ManuallyDrop::new(value);
     // SAFETY: this is a `T`, and nothing else drops it.
-    unsafe { pack_and_dismantle(const { T::CODE.handling }, &raw mut value as *mut u8, out) };
+    unsafe {
+        pack_and_dismantle(const { T::REFLECT_CODE.handling }, &raw mut value as *mut u8, out)
+    };
     true
 }
 
@@ -67,7 +71,7 @@ impl<T: Reflect + Default> Defaulted for T {
 )]
 pub unsafe trait Skipped: 'static {
     /// Packs nothing, and unpacks a fresh value.
-    const CODE: &'static Code;
+    const REFLECT_CODE: &'static Code;
 
     /// Its value after a reload.
     fn fresh() -> Self;
@@ -77,7 +81,7 @@ pub unsafe trait Skipped: 'static {
 #[diagnostic::do_not_recommend]
 unsafe impl<T: Default + 'static> Skipped for T {
     // SAFETY: each closure is given what `Handling` asks for.
-    const CODE: &'static Code = &unsafe {
+    const REFLECT_CODE: &'static Code = &unsafe {
         let handling = Handling {
             encode: |_, _| {},
             decode: |_, place| put(Ok(T::default()), place),
@@ -103,7 +107,7 @@ unsafe impl<T: Default + 'static> Skipped for T {
 )]
 pub unsafe trait Serde: Sized + 'static {
     /// Carries it as MessagePack.
-    const CODE: &'static Code;
+    const REFLECT_CODE: &'static Code;
 
     /// Packs it.
     fn pack(&self, out: &mut Writer);
@@ -115,7 +119,7 @@ pub unsafe trait Serde: Sized + 'static {
 // SAFETY: the code is made for `T`, and its node is one that the host does not look into.
 #[diagnostic::do_not_recommend]
 unsafe impl<T: Serialize + DeserializeOwned + 'static> Serde for T {
-    const CODE: &'static Code = &{
+    const REFLECT_CODE: &'static Code = &{
         // The hook gives the host what today's type makes of an old value, if it can read that.
         let hook: Hook = |old, out| match old {
             Value::Serde(bytes) => deserialize::<T>(bytes).map(|value| value.pack(out)).is_ok(),

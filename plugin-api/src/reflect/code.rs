@@ -135,7 +135,7 @@ impl Code {
         Self::new::<T>(About::Derived(derived), Handling::of_packing::<T>())
     }
 
-    /// The code of a derived struct. It is to be `T`'s own `CODE`, and to list all of `T`'s fields.
+    /// The code of a derived struct. It is to be `T`'s own `REFLECT_CODE`, and to list all of `T`'s fields.
     pub const fn of_struct<T: Reflect>(derived: Derived) -> Self {
         let Shape::Struct(mut rest) = derived.shape else { panic!("a struct has fields") };
         let (mut skips, mut carries, mut hides) = (false, false, false);
@@ -238,12 +238,12 @@ unsafe fn dismantle_packing<T: Packing>(value: *mut u8) {
 
 unsafe fn encode_struct<T: Reflect>(value: *const u8, out: &mut Writer) {
     // SAFETY: the caller passes a `T`, and these are its fields.
-    unsafe { encode_members(const { T::CODE.members() }, value, out) }
+    unsafe { encode_members(const { T::REFLECT_CODE.members() }, value, out) }
 }
 
 unsafe fn decode_struct<T: Reflect>(input: &mut Reader<'_>, place: *mut u8) -> Result<(), Error> {
     // SAFETY: the caller passes room for a `T`, and these are all of its fields.
-    unsafe { decode_members(const { T::CODE.members() }, input, place) }
+    unsafe { decode_members(const { T::REFLECT_CODE.members() }, input, place) }
 }
 
 unsafe fn decode_empty_struct<T: Reflect>(
@@ -252,17 +252,17 @@ unsafe fn decode_empty_struct<T: Reflect>(
 ) -> Result<(), Error> {
     input.nothing()?;
     // SAFETY: the caller passes room for a `T`, and these are all of its fields.
-    unsafe { decode_members(const { T::CODE.members() }, input, place) }
+    unsafe { decode_members(const { T::REFLECT_CODE.members() }, input, place) }
 }
 
 unsafe fn swap_in_struct<T: Reflect>(one: *mut u8, other: *mut u8) {
     // SAFETY: the caller passes two distinct values of `T`, and these are its fields.
-    unsafe { swap_in_members(const { T::CODE.members() }, one, other) }
+    unsafe { swap_in_members(const { T::REFLECT_CODE.members() }, one, other) }
 }
 
 unsafe fn dismantle_struct<T: Reflect>(value: *mut u8) {
     // SAFETY: the caller passes a `T` that is not used again, and these are its fields.
-    unsafe { dismantle_members(const { T::CODE.members() }, value) }
+    unsafe { dismantle_members(const { T::REFLECT_CODE.members() }, value) }
 }
 
 // Each of the functions below must be given a struct, or room for one, with that struct's fields.

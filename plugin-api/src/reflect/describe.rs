@@ -47,7 +47,7 @@ impl Describer {
 
     /// The node of `T`, which is added if it is new.
     pub fn node<T: Reflect>(&mut self) -> u32 {
-        self.node_of(T::CODE)
+        self.node_of(T::REFLECT_CODE)
     }
 
     fn node_of(&mut self, code: &Code) -> u32 {

@@ -24,9 +24,9 @@ macro_rules! reflect {
     ) => {
         // SAFETY: the description gives the type's true kind, and offsets only where they hold.
         unsafe impl<$($params)*> Reflect for $ty {
-            const CODE: &'static Code = &Code::handwritten::<Self>(|| $name.into(), |$schema| $describe);
+            const REFLECT_CODE: &'static Code = &Code::handwritten::<Self>(|| $name.into(), |$schema| $describe);
 
-            // These two save an unoptimised build the way through `CODE`.
+            // These two save an unoptimised build the way through `REFLECT_CODE`.
             #[inline]
             fn encode(&self, out: &mut Writer) {
                 Packing::write(self, out);
@@ -146,7 +146,7 @@ reflect! {
     },
     |input| bool::decode(input)?.then(|| T::decode(input)).transpose(),
     // SAFETY: an option owns nothing but its value, which is not used again.
-    |owned| owned.iter_mut().for_each(|inner| unsafe { T::CODE.dismantle(inner) }),
+    |owned| owned.iter_mut().for_each(|inner| unsafe { T::REFLECT_CODE.dismantle(inner) }),
 }
 
 reflect! {
@@ -157,7 +157,7 @@ reflect! {
     // SAFETY: the box is not used again, and is freed as one whose value needs no dropping.
     |owned| unsafe {
         let inner = Box::into_raw(std::ptr::read(owned));
-        T::CODE.dismantle(inner);
+        T::REFLECT_CODE.dismantle(inner);
         drop(Box::from_raw(inner.cast::<ManuallyDrop<T>>()));
     },
 }
@@ -175,7 +175,7 @@ reflect! {
         error.map_or_else(|| Ok(items.map(|item| item.expect("none failed"))), Err)
     },
     // SAFETY: an array owns nothing but its items, which are not used again.
-    |owned| owned.iter_mut().for_each(|item| unsafe { T::CODE.dismantle(item) }),
+    |owned| owned.iter_mut().for_each(|item| unsafe { T::REFLECT_CODE.dismantle(item) }),
 }
 
 /// Dismantles the items of a collection, and frees it.
@@ -189,7 +189,7 @@ unsafe fn dismantle_all<C: IntoIterator<Item: Reflect>>(collection: &mut C) {
         for item in collection {
             let mut item = ManuallyDrop::new(item);
             // SAFETY: the item is whole, and nothing else drops it.
-            unsafe { C::Item::CODE.dismantle(&raw mut *item) }
+            unsafe { C::Item::REFLECT_CODE.dismantle(&raw mut *item) }
         }
     }
 }
@@ -292,7 +292,7 @@ reflect! {
 
 // SAFETY: it has no fields.
 unsafe impl Reflect for () {
-    const CODE: &'static Code =
+    const REFLECT_CODE: &'static Code =
         &Code::handwritten::<Self>(|| "()".into(), |_| Described::structure(Vec::new()));
 }
 
@@ -308,7 +308,7 @@ impl Packing for () {
 
 /// Swaps the skipped fields of two values.
 fn swap_hidden<T: Reflect>(one: &mut T, other: &mut T) {
-    if let Some(swap) = T::CODE.handling.swap_hidden {
+    if let Some(swap) = T::REFLECT_CODE.handling.swap_hidden {
         // SAFETY: these are two distinct values of `T`.
         unsafe { swap((&raw mut *one).cast(), (&raw mut *other).cast()) }
     }
@@ -318,7 +318,7 @@ macro_rules! tuple {
     ($($part:ident $index:tt),+) => {
         // SAFETY: the offsets are the compiler's.
         unsafe impl<$($part: Reflect),+> Reflect for ($($part,)+) {
-            const CODE: &'static Code = &Code::handwritten::<Self>(
+            const REFLECT_CODE: &'static Code = &Code::handwritten::<Self>(
                 || format!("({})", [$($part::type_name()),+].join(", ")),
                 |schema| Described::structure(vec![$(field(
                     stringify!($index),
@@ -330,7 +330,7 @@ macro_rules! tuple {
         }
 
         impl<$($part: Reflect),+> Packing for ($($part,)+) {
-            const HIDES: bool = $($part::CODE.handling.swap_hidden.is_some())|+;
+            const HIDES: bool = $($part::REFLECT_CODE.handling.swap_hidden.is_some())|+;
 
             fn write(&self, out: &mut Writer) {
                 $(self.$index.encode(out);)+
@@ -346,7 +346,7 @@ macro_rules! tuple {
 
             unsafe fn dismantle(value: *mut Self) {
                 // SAFETY: a tuple owns nothing but its parts, which are not used again.
-                unsafe { $($part::CODE.dismantle(&raw mut (*value).$index);)+ }
+                unsafe { $($part::REFLECT_CODE.dismantle(&raw mut (*value).$index);)+ }
             }
         }
     };

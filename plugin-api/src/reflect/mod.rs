@@ -74,17 +74,19 @@ pub unsafe trait Reflect: Sized + 'static {
     /// The type's identity: its crate's name, its own and its generic arguments. Where a plugin has two
     /// types of one name, each has its whole path.
     fn type_name() -> String {
-        Self::CODE.name()
+        Self::REFLECT_CODE.name()
     }
 
     #[doc(hidden)]
-    const CODE: &'static Code;
+    const REFLECT_CODE: &'static Code;
 
     #[doc(hidden)]
     #[inline]
     fn encode(&self, out: &mut Writer) {
         // SAFETY: this is a value of the code's type.
-        unsafe { (const { Self::CODE.handling.encode })(&raw const *self as *const u8, out) }
+        unsafe {
+            (const { Self::REFLECT_CODE.handling.encode })(&raw const *self as *const u8, out)
+        }
     }
 
     #[doc(hidden)]
@@ -93,7 +95,7 @@ pub unsafe trait Reflect: Sized + 'static {
         let mut value = MaybeUninit::<Self>::uninit();
         // SAFETY: this is room for a value of the code's type, which is there unless it has failed.
         unsafe {
-            match (const { Self::CODE.handling.decode })(input, &raw mut value as *mut u8) {
+            match (const { Self::REFLECT_CODE.handling.decode })(input, &raw mut value as *mut u8) {
                 Ok(()) => Ok(value.assume_init()),
                 Err(error) => Err(error),
             }

@@ -115,7 +115,7 @@ pub struct Variant {
 impl Schema {
     /// The schema of `T`.
     pub fn of<T: Reflect>() -> Self {
-        Describer::describe(T::CODE).schema
+        Describer::describe(T::REFLECT_CODE).schema
     }
 
     /// The type itself.

@@ -103,6 +103,7 @@ fn a_slow_plugin_is_optimised_only_where_the_game_cannot_tell() {
         (slow(counter, "", count), "`slow::CALLS`"),
         (slow(local, "", "SEEN.set(SEEN.get() + 1);"), "`slow::SEEN"),
         (slow("", "app.insert_resource(Transient(0));", ""), "`Transient`"),
+        (slow("", "std::thread::spawn(|| loop { std::thread::park() });", ""), "thread running"),
         (slow(cached, "app.init_resource::<Cache>();", ""), "`slow::Cache`"),
         (slow("", "let mut calls = 0;", "calls += 1; tally.frames = calls;"), "has captured"),
         (slow("", "", add), "changed its systems"),

@@ -66,6 +66,11 @@ impl Image {
         self.parts().0.source()
     }
 
+    /// Whether a thread that the library has started is still running.
+    pub fn has_threads(&self) -> bool {
+        self.parts().1.usage().counts().own_threads > 0
+    }
+
     /// Lets empty hash maps and sets that this library made outlive it.
     ///
     /// Such a map points at a constant run of `0xFF` bytes in the library. The pages that have one

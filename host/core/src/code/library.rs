@@ -97,6 +97,10 @@ impl Library {
         self.image.source()
     }
 
+    pub fn has_threads(&self) -> bool {
+        self.image.has_threads()
+    }
+
     /// Called when another library may get hold of a map that this one made.
     pub fn keep_empty_maps(&self) {
         self.image.keep_empty_maps();

@@ -44,6 +44,10 @@ impl Library {
         match *self {}
     }
 
+    fn file_hash(&self) -> u64 {
+        match *self {}
+    }
+
     fn source(&self) -> &Path {
         match *self {}
     }

@@ -78,7 +78,9 @@ impl Exclusive<'_> {
         build.grew_in_resume.get().is_some()
             || (build.grew_in_start.get() && !next.records[build.id].started)
             || declaration.scene.entities != next.records[build.id].base.declared.entities
-            || identify(next, &[(build.id, &declaration.scene)])[0].iter().ne(ids)
+            || identify(next, &[(build.id, &declaration.scene)], &self.modules.builds())[0]
+                .iter()
+                .ne(ids)
             || layers.any(|layer| next.layers.find(&layer.name) != Some(layer.number))
             || (build.origin().library.is_some() && next.types.iter().any(unused))
     }

@@ -45,6 +45,13 @@ impl<'a> Alignment<'a> {
         alignment
     }
 
+    /// Pairs all things that are equal, even where a few may be so by chance.
+    pub fn of_all_equals(old: &'a [Vec<Mark>], new: &'a [Vec<Mark>]) -> Self {
+        let mut alignment = Self::of_equals(old, new);
+        alignment.pair_moved();
+        alignment
+    }
+
     /// Nothing tells equal things apart but their order, so the first stays the first.
     fn keep_order_of_equals(&mut self) {
         if self.sources.iter().flatten().is_sorted() {

@@ -1,16 +1,15 @@
-//! Carries options, arrays, lists, sets and maps, and finds the items that their pieces belong to.
-
-use std::collections::BTreeMap;
+//! Carries options, arrays, lists, sets and maps.
 
 use rekindle_api::__host::Reader;
 use rekindle_api::schema::Schema;
 use rekindle_api::{Error, Reflect};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::dealing::deal_out;
 use super::marks::marks;
 use super::pieces::{Hop, Pieces, Role};
 use super::run::{Fit, Part, Run};
-use super::{Alignment, Count, How, Mark, Piece, Step, mark_of, shared_marks};
+use super::{Count, How, Piece, Step, mark_of};
 
 /// The items of an option, an array or a list, on their way.
 struct Items<'a> {
@@ -22,6 +21,8 @@ struct Items<'a> {
     len: usize,
     /// By old item, if there are any.
     pieces: Vec<Pieces>,
+    /// The old items that have their pieces only by their position.
+    guessed: FxHashSet<usize>,
     /// The parked items that an array has room for again.
     returning: FxHashMap<usize, (Piece, Pieces)>,
 }
@@ -35,10 +36,13 @@ impl<'a> Run<'a> {
             let start = self.out.bytes.len();
             let mut pieces = items.pieces.get_mut(at).map(std::mem::take).unwrap_or_default();
             let item = item_at(&items, at, part);
+            let outer = self.is_guessing;
+            self.is_guessing |= items.guessed.contains(&at);
             match at < items.values.len() {
                 true => self.value(items.step, item, &mut pieces)?,
                 false => self.new_item(&mut items, at, item, &mut pieces)?,
             }
+            self.is_guessing = outer;
             self.end_item(&items, at, start, pieces, own);
         }
         self.park_tail(items, own);
@@ -114,13 +118,13 @@ impl<'a> Run<'a> {
             part.template.filter(|_| self.subject.follows_template() || now != Count::List);
         let templates =
             template.map_or(Ok(Vec::new()), |all| unlist(new, now, &[step.new], all))?;
-        let pieces = match before {
-            _ if own.is_empty() => Vec::new(),
-            Count::One => vec![own.take_for_wrapping()],
+        let (pieces, guessed) = match before {
+            _ if own.is_empty() => Default::default(),
+            Count::One => (vec![own.take_for_wrapping()], FxHashSet::default()),
             _ => deal_out(own, before, values.len(), |at| marks(old, step.old, values[at])),
         };
         let returning = own.take_items(values.len()..len);
-        Ok(Some(Items { step, now, values, templates, len, pieces, returning }))
+        Ok(Some(Items { step, now, values, templates, len, pieces, guessed, returning }))
     }
 
     /// Whether an initial value was only its type's default, and is that of its new type now. So
@@ -265,52 +269,6 @@ fn by_key(own: &mut Pieces) -> FxHashMap<Hop, Pieces> {
         all.entry(hop).or_default().0.push(piece);
     }
     all
-}
-
-/// Takes out the pieces within `len` items, and gives each item its own. Play may have added,
-/// removed, moved and changed the items of a list meanwhile. The pieces of one that is gone go too.
-fn deal_out(
-    own: &mut Pieces,
-    count: Count,
-    len: usize,
-    marks_at: impl Fn(usize) -> Vec<Mark>,
-) -> Vec<Pieces> {
-    let (mut former, mut former_len) = (BTreeMap::new(), 0);
-    for (hop, piece) in own.take_hops(|hop| matches!(hop, Hop::Item { .. })) {
-        let Hop::Item { position, len, marks } = hop else { continue };
-        former.entry(position as usize).or_insert((marks, Pieces::default())).1.0.push(piece);
-        former_len = len as usize;
-    }
-    let in_place =
-        |(&at, (marks, _)): (&usize, &(Vec<Mark>, _))| at < len && *marks == marks_at(at);
-    if count != Count::List || former.iter().all(in_place) {
-        return (0..len).map(|at| former.remove(&at).unwrap_or_default().1).collect();
-    }
-
-    let positions: Vec<_> = former.keys().copied().collect();
-    let (old, mut pieces): (Vec<_>, Vec<_>) = former.into_values().unzip();
-    let new: Vec<_> = (0..len).map(marks_at).collect();
-    let mut alignment = Alignment::of_equals(&old, &new);
-    let [own_old, own_new] = [&old, &new].map(|all| marks_of_one_alone(all));
-    alignment.pair_alike(|from, to| {
-        let changed_in_place = former_len == len && positions[from] == to;
-        let has_its_id = shared_marks(&own_old[from], &own_new[to]) > 0;
-        changed_in_place
-            || has_its_id
-            || shared_marks(&old[from], &new[to]) * 2 >= old[from].len().max(1)
-    });
-    let of_source = |source: &Option<usize>| source.map(|from| std::mem::take(&mut pieces[from]));
-    alignment.sources.iter().map(of_source).map(Option::unwrap_or_default).collect()
-}
-
-/// For each item, those of its marks that no other has, as that of an id is.
-fn marks_of_one_alone(items: &[Vec<Mark>]) -> Vec<Vec<Mark>> {
-    let mut counts: FxHashMap<Mark, usize> = FxHashMap::default();
-    items.iter().flatten().for_each(|&mark| *counts.entry(mark).or_default() += 1);
-    items
-        .iter()
-        .map(|marks| marks.iter().copied().filter(|mark| counts[mark] == 1).collect())
-        .collect()
 }
 
 /// The parts of each item, one after the other.

@@ -15,6 +15,7 @@
 
 mod align;
 mod collections;
+mod dealing;
 mod defaults;
 mod essence;
 mod growth;

@@ -133,6 +133,8 @@ pub(super) struct Run<'a> {
     pub precedence: Precedence,
     /// The whole of the new initial value.
     pub declared: Option<&'a [u8]>,
+    /// Whether it is within an item of a list that may not be the one that its pieces were parked from.
+    pub is_guessing: bool,
     /// How many levels down it is.
     depth: usize,
 }
@@ -175,6 +177,7 @@ impl<'a> Run<'a> {
             remarks,
             precedence: Precedence::Edit,
             declared: None,
+            is_guessing: false,
             depth: 0,
         }
     }
@@ -458,6 +461,13 @@ impl<'a> Run<'a> {
     ) -> Result<bool, Error> {
         let before = fields.map.sources[at].map(|(from, _)| &fields.before[from]);
         let field = &fields.now[at];
+        // A guess may fill a gap, and replaces nothing that play has made.
+        if self.is_guessing
+            && before.is_some()
+            && !self.migration.is_default(field.node, part.value)
+        {
+            return Ok(false);
+        }
         // A field may have been renamed before it was parked, and come back under its first name.
         let was_renamed = |name: &str, piece: &Piece| {
             before.is_none()

@@ -21,6 +21,8 @@ use crate::code::{Library, failure};
 const PATIENCE: Duration = Duration::from_secs(5);
 /// How long a file may be missing, as it is while a tool replaces it, before its module goes.
 const GRACE: Duration = Duration::from_secs(1);
+/// The age from which a further write is sure to give a file another time, on any file system.
+const REST: Duration = Duration::from_secs(2);
 /// How many files are copied ahead of the one that is being opened.
 const AHEAD: usize = 4;
 
@@ -83,9 +85,12 @@ enum Seen {
 type Stamp = Option<(u64, SystemTime)>;
 type Copied = (Stamp, Result<LibraryFile, FileError>);
 
+fn stamp_of(path: &Path) -> Stamp {
+    path.metadata().ok().and_then(|file| Some((file.len(), file.modified().ok()?)))
+}
+
 fn copy(private: &Arc<PrivateDir>, path: &Path) -> Copied {
-    let stamp = path.metadata().ok().and_then(|file| Some((file.len(), file.modified().ok()?)));
-    (stamp, LibraryFile::stage(private, path, ENTRY_PREFIX))
+    (stamp_of(path), LibraryFile::stage(private, path, ENTRY_PREFIX))
 }
 
 pub struct Stager {
@@ -94,6 +99,8 @@ pub struct Stager {
     watching: bool,
     watcher: Option<Watcher>,
     offered: BTreeSet<PathBuf>,
+    /// Those of them that were at rest when they were last offered, as they were then.
+    at_rest: BTreeMap<PathBuf, Stamp>,
     activity: Activity,
     seen: BTreeMap<PathBuf, Seen>,
     /// The files that are incomplete or missing, and when that becomes final.
@@ -115,6 +122,7 @@ impl Stager {
             watching,
             watcher: None,
             offered,
+            at_rest: BTreeMap::new(),
             activity,
             seen,
             doubtful,
@@ -242,7 +250,8 @@ impl Stager {
                 self.offered = files.into_iter().collect();
                 self.recalled.homeless.clear();
                 self.drop_strays();
-                self.stage_each(&Vec::from_iter(self.offered.clone()));
+                let changed = self.changed_offers();
+                self.stage_each(&changed);
             }
             StagerCommand::Dirs(dirs) => {
                 self.dirs = dirs;
@@ -264,6 +273,24 @@ impl Stager {
             }
             StagerCommand::Serve(_) | StagerCommand::Wake | StagerCommand::Stop => {}
         }
+    }
+
+    /// The offered files that may differ from what was seen of them. A build seldom changes all, and each look
+    /// at one copies it.
+    fn changed_offers(&mut self) -> Vec<PathBuf> {
+        let before = std::mem::take(&mut self.at_rest);
+        let mut changed = Vec::new();
+        for path in &self.offered {
+            let stamp = stamp_of(path);
+            let was_opened = matches!(self.seen.get(path), Some(Seen::Bytes(_)));
+            if !was_opened || before.get(path) != Some(&stamp) {
+                changed.push(path.clone());
+            }
+            if stamp.is_some_and(|(_, written)| written.elapsed().is_ok_and(|age| age > REST)) {
+                self.at_rest.insert(path.clone(), stamp);
+            }
+        }
+        changed
     }
 
     fn all_files(&self) -> BTreeSet<PathBuf> {

@@ -10,7 +10,9 @@
 //! 3. one that was declared just so under another name;
 //! 4. the most similar of those that are left under its name, unless they are too few;
 //! 5. a parked one that was declared just so, or one that another module has given up;
-//! 6. the only one of its name, if its module spawned that outside `build`.
+//! 6. one of a module that is gone, if this one has taken that in: it declares one of its named
+//!    entities just so;
+//! 7. the only one of its name, if its module spawned that outside `build`.
 //!
 //! An entity in the scene goes before a parked one, or else undoing an edit to a batch could swap
 //! one of its members for another that was taken out earlier.
@@ -28,6 +30,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::casts;
 use super::sketch::Sketch;
 use crate::migrate::Alignment;
+use crate::modules::Build;
 use crate::state::{Declared, ModuleId, State};
 use crate::store::NONE;
 
@@ -42,8 +45,12 @@ struct Matching<'a> {
 }
 
 /// For each module's declaration, the id that each of its entities has in the game. It is `NONE`
-/// for one that is new.
-pub fn identify(state: &State, declarations: &[(ModuleId, &Declared)]) -> Vec<Vec<Entity>> {
+/// for one that is new. `builds` are those that run besides.
+pub fn identify(
+    state: &State,
+    declarations: &[(ModuleId, &Declared)],
+    builds: &[Rc<Build>],
+) -> Vec<Vec<Entity>> {
     let is_as_before = |&(module, new): &(ModuleId, &Declared)| {
         state.records[module].base.declared.says_the_same(new)
     };
@@ -62,6 +69,14 @@ pub fn identify(state: &State, declarations: &[(ModuleId, &Declared)]) -> Vec<Ve
         matching.take_parked(&mut taken, Pairing::Equal);
     }
     take_from_other_modules(state, &mut all, &mut taken);
+    for (module, record) in state.records.iter() {
+        let is_gone = builds.iter().all(|build| build.id != module)
+            && declarations.iter().all(|declaration| declaration.0 != module);
+        if is_gone && all.iter().any(|matching| !matching.open().is_empty()) {
+            let left = Sketch::all(&record.base.declared);
+            all.iter_mut().for_each(|matching| matching.take_in(&left, &mut taken));
+        }
+    }
     all.iter_mut().for_each(Matching::take_undeclared);
 
     let mut all = all.into_iter();
@@ -255,6 +270,23 @@ impl<'a> Matching<'a> {
         for at in self.open() {
             self.ids[at] = sameness(&self.new[at]).and_then(|key| free.get_mut(&key)?.pop_front());
             taken.extend(self.ids[at]);
+        }
+    }
+
+    /// Takes over the entities that a module has `left`, if its code has moved into this one.
+    fn take_in(&mut self, left: &[Sketch], taken: &mut FxHashSet<Entity>) {
+        // A new module may be that one renamed, and is told how to have all its state.
+        if !self.state.records[self.module].joined {
+            return;
+        }
+        let just_so = |it: &Sketch| (Rc::clone(&it.key), it.content());
+        let before = taken.len();
+        self.take_from(left.iter(), taken, |it| (!it.key.is_empty()).then(|| just_so(it)));
+        if taken.len() > before {
+            self.take_from(left.iter(), taken, |it| Some(just_so(it)));
+            self.take_from(left.iter(), taken, |it| {
+                (!it.key.is_empty()).then(|| Rc::clone(&it.key))
+            });
         }
     }
 

@@ -6,6 +6,7 @@
 //! Say the last `build` spawned `hero` and `torch`, the player has since despawned `torch`, and the new
 //! `build` spawns `torch` and `gate`. Then `hero` is parked, `gate` is added, and `torch` stays gone.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
@@ -156,7 +157,7 @@ impl Merge<'_> {
             if self.edits.base.found.remove(&(entity.id, None)) {
                 let detail = format!(
                     "it stays, since it was there before `build` spawned it; `rekindle ctl despawn {}` removes it",
-                    entity.label()
+                    shell_word(&entity.label())
                 );
                 self.note(ChangeKind::EntityMoved, entity.label(), detail);
                 continue;
@@ -176,8 +177,9 @@ impl Merge<'_> {
         const FEW: usize = 8;
 
         let name = entity.label();
+        let word = shell_word(&name);
         let detail = format!(
-            "it is parked; if its spawn has moved to `start`, `rekindle ctl unpark {name}` brings it back"
+            "it is parked; if its spawn has moved to `start`, `rekindle ctl unpark {word}` brings it back"
         );
         self.note(ChangeKind::EntityRemoved, name.clone(), detail);
         if entity.name.is_empty() || added.len() > FEW || self.edits.parked_entities.len() > FEW {
@@ -415,6 +417,11 @@ impl Merge<'_> {
         }
         layers
     }
+}
+
+/// A name as one argument of a command that the user may paste.
+fn shell_word(name: &str) -> Cow<'_, str> {
+    shlex::try_quote(name).unwrap_or(name.into())
 }
 
 /// An edit to an entity's name or to its parent.

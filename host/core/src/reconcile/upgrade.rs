@@ -28,7 +28,7 @@ pub fn upgrade(
     let present = builds.iter().filter(|build| state.records[build.id].joined);
     let scenes: Vec<_> =
         present.filter_map(|it| Some((it.id, &it.declaration.get()?.scene))).collect();
-    let mut ids = identify(state, &scenes);
+    let mut ids = identify(state, &scenes, builds);
     for ((_, scene), ids) in scenes.iter().zip(&mut ids) {
         for (_, id) in
             scene.entities.iter().zip(ids).filter(|(it, id)| it.id != NONE && **id == NONE)

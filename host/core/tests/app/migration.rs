@@ -32,7 +32,7 @@ struct Holder<T>(T);
 #[allow(unsafe_code)]
 // SAFETY: the offset is the compiler's.
 unsafe impl<T: Reflect> Reflect for Holder<T> {
-    const CODE: &'static Code = &Code::handwritten::<Self>(
+    const REFLECT_CODE: &'static Code = &Code::handwritten::<Self>(
         || "t::Holder".into(),
         |schema| {
             let (node, offset) = (schema.node::<T>(), std::mem::offset_of!(Self, 0));

@@ -374,7 +374,7 @@ impl Drop for Token {
 #[allow(unsafe_code)]
 // SAFETY: the offset is true, and the host makes values of a type with a `Drop` only by `decode`.
 unsafe impl Reflect for Token {
-    const CODE: &'static Code = &Code::handwritten::<Self>(
+    const REFLECT_CODE: &'static Code = &Code::handwritten::<Self>(
         || "app::Token".into(),
         |schema| Described::structure(vec![field("number", &[], schema.node::<u32>(), 0)]),
     );

@@ -5,7 +5,7 @@ struct Pointer(&'static u8);
 
 // The host would fill a "number" with any bytes.
 impl Serde for Pointer {
-    const CODE: &'static Code = usize::CODE;
+    const REFLECT_CODE: &'static Code = <usize as Reflect>::REFLECT_CODE;
 
     fn pack(&self, _: &mut Writer) {}
 

@@ -15,7 +15,8 @@ pub struct OtherInputs(BTreeSet<PathBuf>);
 
 impl OtherInputs {
     /// The inputs of a run's build scripts, and the sources of these crates of it. It is `None` if the
-    /// sources of one are not listed anywhere.
+    /// sources of one are not listed anywhere, or if an input is missing, for which cargo runs its script
+    /// in every build.
     pub fn of(run: &BuildRun, crates: &[&Artifact], workspace: &Workspace) -> Option<Self> {
         let mut paths = Vec::new();
         for artifact in crates {
@@ -31,7 +32,7 @@ impl OtherInputs {
             paths.extend(ran.files.iter().map(|file| folder.join(file)));
             paths.extend((!ran.names_inputs).then(|| folder.to_owned()));
         }
-        Some(Self(paths.iter().filter_map(|path| dunce::canonicalize(path).ok()).collect()))
+        paths.iter().map(|path| dunce::canonicalize(path).ok()).collect::<Option<_>>().map(Self)
     }
 
     pub fn contains(&self, real_path: &Path) -> bool {

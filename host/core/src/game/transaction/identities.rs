@@ -124,7 +124,7 @@ impl Transaction<'_> {
         let giving_up = departures.filter(|&id| scenes.iter().all(|scene| scene.0 != id));
         let all: Vec<_> =
             scenes.iter().copied().chain(giving_up.map(|id| (id, &nothing))).collect();
-        let found = identify(&self.game.own_state(), &all);
+        let found = identify(&self.game.own_state(), &all, &self.game.modules.builds());
         let is_right =
             |(candidate, ((_, scene), ids)): (&Candidate, (&(_, &Declared), &Vec<Entity>))| {
                 let mut reserved = candidate.staged.reserved.iter();

@@ -16,11 +16,17 @@ use crate::notice::ChangeKind;
 
 impl Exclusive<'_> {
     /// What rules out an unseen swap of a build and those that it has added, whatever were to follow them.
+    #[cfg(feature = "plugins")]
     pub fn obstacle_to_swap(&self, head: &Build) -> Option<String> {
+        if head.origin().library.as_ref().is_some_and(|library| library.has_threads()) {
+            return Some("it has a thread running".into());
+        }
         self.modules.family(head).iter().find_map(|build| {
             let holdings = self.holdings_of(build);
             if holdings.is_empty() {
-                return Some("its `rekindle-api` is too old to say what a swap would lose".into());
+                let reason = "its `rekindle-api` is too old to say what a swap would lose; replace the \
+                              project's `.rekindle` with that of a new project";
+                return Some(reason.into());
             }
             if build.is_faulted() {
                 return Some(format!("`{}` is paused", build.name()));

@@ -71,13 +71,13 @@ fn part(ty: &Ty) -> (fn(&mut Describer) -> u32, [&'static Code; 7]) {
         ($($at:literal)*) => {
             match PARTS.with_borrow(|all| all.iter().position(|part| part == ty).unwrap()) {
                 $($at => (Describer::node::<Part<$at>>, [
-                    Option::<Part<$at>>::CODE,
-                    Box::<Part<$at>>::CODE,
-                    Vec::<Part<$at>>::CODE,
-                    BTreeMap::<String, Part<$at>>::CODE,
-                    <[Part<$at>; 1]>::CODE,
-                    <[Part<$at>; 2]>::CODE,
-                    <[Part<$at>; 3]>::CODE,
+                    Option::<Part<$at>>::REFLECT_CODE,
+                    Box::<Part<$at>>::REFLECT_CODE,
+                    Vec::<Part<$at>>::REFLECT_CODE,
+                    BTreeMap::<String, Part<$at>>::REFLECT_CODE,
+                    <[Part<$at>; 1]>::REFLECT_CODE,
+                    <[Part<$at>; 2]>::REFLECT_CODE,
+                    <[Part<$at>; 3]>::REFLECT_CODE,
                 ]),)*
                 _ => unreachable!("the subject is no part of itself"),
             }
@@ -115,7 +115,7 @@ impl<const AT: usize> Part<AT> {
 #[allow(unsafe_code)]
 // SAFETY: the offsets are false, but the host reaches into no type that has a `Drop`.
 unsafe impl<const AT: usize> Reflect for Part<AT> {
-    const CODE: &'static Code = &Code::handwritten::<Self>(
+    const REFLECT_CODE: &'static Code = &Code::handwritten::<Self>(
         || PARTS.with_borrow(|all| name(&all[AT])),
         |schema| describe(&PARTS.with_borrow(|all| all[AT].clone()), schema),
     );
@@ -143,11 +143,11 @@ fn identity(was: &Option<String>) -> Identity {
 
 fn describe(ty: &Ty, schema: &mut Describer) -> Described {
     match ty {
-        Ty::Number(Number::U8) => u8::CODE.describe(schema),
-        Ty::Number(Number::I16) => i16::CODE.describe(schema),
-        Ty::Number(Number::U64) => u64::CODE.describe(schema),
-        Ty::Number(Number::F64) => f64::CODE.describe(schema),
-        Ty::Text => String::CODE.describe(schema),
+        Ty::Number(Number::U8) => u8::REFLECT_CODE.describe(schema),
+        Ty::Number(Number::I16) => i16::REFLECT_CODE.describe(schema),
+        Ty::Number(Number::U64) => u64::REFLECT_CODE.describe(schema),
+        Ty::Number(Number::F64) => f64::REFLECT_CODE.describe(schema),
+        Ty::Text => String::REFLECT_CODE.describe(schema),
         Ty::Option(of) => part(of).1[0].describe(schema),
         Ty::Box(of) => part(of).1[1].describe(schema),
         Ty::List(of) => part(of).1[2].describe(schema),

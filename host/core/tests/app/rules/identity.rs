@@ -86,6 +86,13 @@ fn an_entity_that_is_renamed_as_the_hint_says_is_the_same_one() {
 }
 
 #[test]
+fn the_advice_to_unpark_can_be_pasted_whatever_the_name() {
+    let mut app = game_of(named_chest("old box"));
+    let report = reload(&mut app, module("game", |_| {}));
+    assert_mentions(format!("{report:?}"), &["`rekindle ctl unpark 'old box'`"]);
+}
+
+#[test]
 fn a_renaming_with_other_changes_is_undone_in_two_steps() {
     for between in [("box", 2), ("crate", 1)] {
         let mut app = game_of(chest("box", 1));
@@ -106,6 +113,39 @@ fn a_spawn_that_moves_to_another_module_takes_its_entity_along() {
     reload(&mut app, module("loot", |app| _ = app.scene.spawn("box", Chest { gold: 1 })));
     app.remove_module("game");
     assert_eq!((shown(&app, "box/Chest.gold"), app.scene.len()), ("9".into(), 1));
+}
+
+#[test]
+fn a_module_that_is_taken_in_while_the_game_is_stored_keeps_its_entities() {
+    let spawn_all = |app: &mut App, orc| {
+        app.scene.spawn("box", Chest { gold: 1 });
+        app.scene.spawn("guard", Orc(orc));
+        app.scene.spawn("", Chest { gold: 2 });
+    };
+    let camp = || module("camp", move |app| spawn_all(app, 6));
+    let mut app = game_of(module("hud", move |app| spawn_all(app, 5)));
+    app.add_module(module("camp", |_| {}));
+    app.scene.query::<&mut Chest>().for_each(|chest| chest.gold += 10);
+    let snapshot = app.snapshot().unwrap();
+
+    let mut loaded = game_of(camp());
+    loaded.restore(&snapshot).unwrap();
+    for app in [restarted(&app, camp()), loaded] {
+        assert_eq!(all::<Chest>(&app), [Chest { gold: 11 }, Chest { gold: 12 }]);
+        assert_eq!(all::<Orc>(&app), [Orc(6)]);
+    }
+}
+
+#[test]
+fn a_namesake_takes_nothing_from_a_module_that_is_missing() {
+    let mut app = game_of(chest("box", 1));
+    set(&mut app, "box/Orc.0", 9);
+    app.add_module(module("other", |_| {}));
+    let mut app = restarted(&app, module("other", |app| _ = app.scene.spawn("box", Orc(2))));
+    app.add_module(chest("box", 1));
+    let mut orcs = Vec::from_iter(all::<Orc>(&app).into_iter().map(|orc| orc.0));
+    orcs.sort_unstable();
+    assert_eq!(orcs, [2, 9]);
 }
 
 #[test]

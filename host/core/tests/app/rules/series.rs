@@ -80,6 +80,47 @@ fn a_parked_field_finds_its_item_after_play_has_moved_all_and_removed_one() {
     assert_eq!(all::<Old>(&app)[0].0.iter().map(|unit| unit.xp).collect::<Vec<_>>(), [10, 20]);
 }
 
+versions! { "t::Blow":
+    struct Timed { at: u32, chain: u32, when: u32 }
+    struct Untimed { at: u32, chain: u32 }
+    struct Retimed { at: u32, chain: u32, time: u32 }
+    struct Explained { at: u32, chain: u32, #[reflect(was = "when")] time: u32 }
+}
+
+#[derive(Reflect, Clone)]
+#[reflect(name = "t::Log")]
+struct TimedLog(Vec<Timed>);
+
+fn game_with_log() -> App {
+    game_with([TimedLog((1..4).map(|at| Timed { at, chain: 1, when: at * 10 }).collect())])
+}
+
+#[test]
+fn a_parked_field_stays_with_its_item_in_a_queue() {
+    versions! { "t::Log": struct Log(Vec<Untimed>); }
+    let mut app = game_with_log();
+    reload(&mut app, with_type::<Log>());
+    for Log(log) in app.scene.query::<&mut Log>() {
+        log.splice(..0, [8, 9].map(|at| Untimed { at, chain: 1 }));
+        log.truncate(3);
+    }
+    reload(&mut app, with_type::<TimedLog>());
+    assert_eq!(Vec::from_iter(all::<TimedLog>(&app)[0].0.iter().map(|it| it.when)), [0, 0, 10]);
+}
+
+#[test]
+fn a_late_was_takes_nothing_from_the_new_items_of_a_list() {
+    versions! { "t::Log": struct Log(Vec<Retimed>); struct ExplainedLog(Vec<Explained>); }
+    let mut app = game_with_log();
+    reload(&mut app, with_type::<Log>());
+    for Log(log) in app.scene.query::<&mut Log>() {
+        *log = (7..10).map(|at| Retimed { at, chain: 1, time: at * 10 }).collect();
+    }
+    reload(&mut app, with_type::<ExplainedLog>());
+    let times = all::<ExplainedLog>(&app)[0].0.iter().map(|it| it.time).collect::<Vec<_>>();
+    assert_eq!(times, [70, 80, 90]);
+}
+
 #[test]
 fn a_parked_field_follows_a_was_that_has_come_and_gone() {
     versions! { "t::Tank":
