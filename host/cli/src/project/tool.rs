@@ -54,6 +54,8 @@ impl Drop for Tool {
 
 fn forward<M>(pipe: impl Read, read: impl Reading<M>, to: &Sender<M>) {
     let lines = BufReader::new(pipe).split(b'\n').map_while(Result::ok);
-    let mut messages = lines.filter_map(|line| read(String::from_utf8_lossy(&line).into()));
-    let _ = messages.try_for_each(|message| to.send(message));
+    // A tool that is finishing unheeded must still be able to write.
+    for message in lines.filter_map(|line| read(String::from_utf8_lossy(&line).into())) {
+        let _ = to.send(message);
+    }
 }

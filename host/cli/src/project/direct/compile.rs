@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::num::NonZero;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
 use crossbeam_channel::{Sender, unbounded};
+use serde::Deserialize;
 
 use super::unit::Unit;
 use crate::project::cargo::is_link_command;
@@ -20,8 +21,8 @@ use crate::sys::Group;
 const ABOUT_LIBRARIES: [&str; 8] =
     ["E0460", "E0461", "E0462", "E0463", "E0464", "E0514", "E0519", "E0786"];
 
-/// How the compilers have done.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
+/// How the compilers have done. A later one is worse.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Verdict {
     Compiled,
     /// The source has errors.
@@ -36,6 +37,8 @@ enum Message {
     /// What a macro has printed.
     Text(String),
     Linking(Instant),
+    /// It has written this file.
+    Wrote(PathBuf),
     End,
 }
 
@@ -45,13 +48,18 @@ struct Compiler {
 }
 
 /// Compiles the dirty units into `folder`, and notes in `run` what is said of them.
+///
+/// A plugin is done once it is linked. Its compiler then has an `rlib` to write and files to delete, and is left
+/// `finishing`.
 pub fn compile(
     units: &mut [Unit],
     folder: &Path,
+    finishing: &mut Vec<Tool>,
     run: &mut BuildRun,
     progress: &mut Progress<'_>,
 ) -> Result<Verdict, Stopped> {
-    let jobs = std::thread::available_parallelism().map_or(1, NonZero::get);
+    // With only one for each processor, the last compilers would leave the others idle.
+    let jobs = 3 * std::thread::available_parallelism().map_or(1, NonZero::get);
     let (sender, messages) = unbounded();
     let mut running = BTreeMap::new();
     let mut verdict = Verdict::Compiled;
@@ -72,18 +80,39 @@ pub fn compile(
             return Ok(verdict);
         }
         let (at, message) = progress.next(&messages)?;
-        let compiler = running.get_mut(&at).expect("a compiler's end is its last message");
-        match message {
-            Message::Diagnostic(diagnostic) => compiler.diagnostics.push(*diagnostic),
-            Message::Text(line) => run.remarks.extend([&line, "\n"]),
-            Message::Linking(began) => run.linking = Some(began),
-            Message::End => {
-                let compiler = running.remove(&at).expect("it was there just now");
-                let own = conclude(compiler, &mut units[at], folder, run);
-                verdict = if own > verdict { own } else { verdict };
+        let Some(compiler) = running.get_mut(&at) else { continue };
+        let is_linked = match message {
+            Message::Wrote(file) if is_final_product(units, at, &file) => true,
+            Message::End => false,
+            message => {
+                note(message, compiler, run);
+                continue;
             }
-        }
+        };
+        let Compiler { tool, diagnostics } = running.remove(&at).expect("it was there just now");
+        let has_succeeded = if is_linked {
+            finishing.push(tool);
+            true
+        } else {
+            tool.succeeded()
+        };
+        verdict = verdict.max(conclude(has_succeeded, diagnostics, &mut units[at], folder, run));
     }
+}
+
+fn note(message: Message, compiler: &mut Compiler, run: &mut BuildRun) {
+    match message {
+        Message::Diagnostic(diagnostic) => compiler.diagnostics.push(*diagnostic),
+        Message::Text(line) => run.remarks.extend([&line, "\n"]),
+        Message::Linking(began) => run.linking = Some(began),
+        Message::Wrote(_) | Message::End => {}
+    }
+}
+
+/// Whether a file is a unit's dynamic library, and nothing else of that unit is needed.
+fn is_final_product(units: &[Unit], at: usize, file: &Path) -> bool {
+    units[at].library_name().is_some_and(|name| file.ends_with(name))
+        && !units.iter().any(|other| other.needs(&units[at]))
 }
 
 fn is_due(units: &[Unit], at: usize) -> bool {
@@ -103,6 +132,13 @@ fn read_stderr(line: String) -> Option<Message> {
     if !line.starts_with(r#"{"$message_type":"#) {
         return Some(Message::Text(line));
     }
+    #[derive(Deserialize)]
+    struct Written {
+        artifact: PathBuf,
+    }
+    if let Ok(Written { artifact }) = serde_json::from_str(&line) {
+        return Some(Message::Wrote(artifact));
+    }
     let diagnostic: Diagnostic = serde_json::from_str(&line).ok()?;
     // Cargo leaves out the compiler's sums, and gives its own.
     let text = &diagnostic.message;
@@ -112,9 +148,14 @@ fn read_stderr(line: String) -> Option<Message> {
     (!is_sum).then(|| Message::Diagnostic(diagnostic.into()))
 }
 
-fn conclude(compiler: Compiler, unit: &mut Unit, folder: &Path, run: &mut BuildRun) -> Verdict {
-    let Compiler { tool, diagnostics } = compiler;
-    let verdict = if tool.succeeded() {
+fn conclude(
+    has_succeeded: bool,
+    diagnostics: Vec<Diagnostic>,
+    unit: &mut Unit,
+    folder: &Path,
+    run: &mut BuildRun,
+) -> Verdict {
+    let verdict = if has_succeeded {
         (unit.is_dirty, unit.is_ours) = (false, true);
         unit.read_sources(folder).map_or(Verdict::InDoubt, |()| Verdict::Compiled)
     } else if are_about_the_source(&diagnostics) {

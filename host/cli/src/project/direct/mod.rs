@@ -12,21 +12,23 @@
 //! anything but such crates' sources, and after another cargo or another toolchain has been at work.
 
 mod compile;
+mod folder;
 mod others;
 mod unit;
 mod wrapper;
 
 use std::collections::BTreeSet;
-use std::fs::{self, File};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use cargo_metadata::Artifact;
 
 use super::inputs::is_configuration;
 use super::progress::{Progress, Stopped};
 use super::run::BuildRun;
+use super::tool::Tool;
 use super::workspace::Workspace;
 use compile::{Verdict, compile};
+use folder::Folder;
 use others::{OtherInputs, dep_info_of};
 use unit::Unit;
 use wrapper::Call;
@@ -39,6 +41,8 @@ pub struct Direct {
     units: Vec<Unit>,
     /// Present while cargo's last run is one that succeeded.
     basis: Option<Basis>,
+    /// The compilers of the last build that had yet to tidy up.
+    finishing: Vec<Tool>,
     folder: Option<Folder>,
 }
 
@@ -109,28 +113,36 @@ impl Direct {
         changed: &BTreeSet<PathBuf>,
         progress: &mut Progress<'_>,
     ) -> Result<Option<BuildRun>, Stopped> {
-        let Some(folder) = self.prepare(changed) else { return Ok(None) };
-        let Some(basis) = &mut self.basis else { return Ok(None) };
+        self.finishing.drain(..).for_each(|compiler| _ = compiler.succeeded());
+        let is_possible = self.prepare(changed).is_some();
+        let (true, Some(basis), Some(folder)) = (is_possible, &mut self.basis, &self.folder) else {
+            return Ok(None);
+        };
         let mut run =
             BuildRun { is_direct: true, compiled: Vec::new(), linking: None, ..basis.run.clone() };
-        let verdict = compile(&mut self.units, &folder, &mut run, progress)?;
+        for unit in self.units.iter().filter(|unit| unit.is_dirty) {
+            run.diagnostics.replace(&unit.root, &unit.package, Vec::new());
+        }
+        let verdict =
+            compile(&mut self.units, &folder.path, &mut self.finishing, &mut run, progress)?;
         basis.run.diagnostics = run.diagnostics.clone();
         let ours = self.units.iter().filter(|unit| unit.is_ours);
         run.direct_sources =
             ours.flat_map(|it| &it.sources).map(|(file, _)| file.clone()).collect();
         run.succeeded = verdict == Verdict::Compiled;
+
+        // Another cargo may have replaced a library while a compiler was reading it.
+        let mut involved = self.units.iter().filter(|unit| unit.is_ours || unit.is_dirty);
+        let publish =
+            || basis.plugins.iter().try_for_each(|(name, place)| folder.publish(name, place));
         let is_sound = verdict != Verdict::InDoubt
-            && self
-                .units
-                .iter()
-                .filter(|it| it.is_ours || it.is_dirty)
-                .all(Unit::is_as_cargo_left_it)
-            && (!run.succeeded || publish(&folder, &basis.plugins).is_ok());
+            && involved.all(Unit::is_as_cargo_left_it)
+            && (!run.succeeded || publish().is_ok());
         Ok(is_sound.then_some(run))
     }
 
-    /// Marks the units that have to be compiled, and gives the folder for that, unless there is any doubt.
-    fn prepare(&mut self, changed: &BTreeSet<PathBuf>) -> Option<PathBuf> {
+    /// Marks the units that have to be compiled, and readies the folder. It gives `None` on any doubt.
+    fn prepare(&mut self, changed: &BTreeSet<PathBuf>) -> Option<()> {
         let basis = self.basis.as_ref()?;
         for file in changed {
             let real = dunce::canonicalize(file).ok()?;
@@ -153,13 +165,12 @@ impl Direct {
         if changed.is_empty() || !self.units.iter().filter(|unit| unit.is_dirty).all(is_fit) {
             return None;
         }
+        // `cargo clean` takes the folder, and its lock.
+        self.folder.take_if(|folder| !folder.path.is_dir());
         if self.folder.is_none() {
             self.folder = Folder::beside(&basis.plugins.first()?.1);
         }
-        let folder = &self.folder.as_ref()?.path;
-        // After `cargo clean`, its lock is gone with it.
-        let usable = folder.is_dir().then(|| folder.clone());
-        usable.or_else(|| self.folder.take().and(None))
+        Some(())
     }
 }
 
@@ -170,46 +181,4 @@ fn is_unit_of(unit: &Unit, artifact: &Artifact, is_plugin: bool) -> bool {
     // Of a plugin, cargo names only the file in its final place.
     let has_root = same_file::is_same_file(&unit.root, &artifact.target.src_path).unwrap_or(false);
     has_root && unit.library_name().is_some()
-}
-
-/// Moves the plugins that have been compiled into `folder` to their places.
-fn publish(folder: &Path, plugins: &[(String, PathBuf)]) -> std::io::Result<()> {
-    for (name, place) in plugins {
-        let built = folder.join(name);
-        for (from, to) in
-            [(built.with_extension("pdb"), place.with_extension("pdb")), (built, place.clone())]
-        {
-            if from.exists() {
-                fs::rename(from, to)?;
-            }
-        }
-    }
-    Ok(())
-}
-
-/// A folder in the target folder that no other `dev` is using.
-struct Folder {
-    path: PathBuf,
-    _lock: File,
-}
-
-impl Folder {
-    fn beside(plugin: &Path) -> Option<Self> {
-        let all = plugin.with_file_name("rekindle");
-        (0..64).find_map(|number| {
-            let path = all.join(number.to_string());
-            fs::create_dir_all(&path).ok()?;
-            let lock = File::create(path.with_extension("lock")).ok()?;
-            lock.try_lock().ok()?;
-            let folder = Self { path, _lock: lock };
-            folder.clear();
-            Some(folder)
-        })
-    }
-
-    fn clear(&self) {
-        for file in self.path.read_dir().into_iter().flatten().flatten() {
-            let _ = fs::remove_file(file.path());
-        }
-    }
 }

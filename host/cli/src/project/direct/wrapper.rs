@@ -8,9 +8,10 @@ use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::Arc;
 
+use rekindle::loader::PrivateDir;
 use serde::{Deserialize, Serialize};
-use tempfile::TempDir;
 
 use crate::sys;
 
@@ -50,23 +51,25 @@ impl Call {
 }
 
 /// Collects the calls of one run of cargo. Its folder is private, since a call has all the user's variables.
-pub struct Listener(TempDir);
+pub struct Listener {
+    folder: PathBuf,
+    _around: Arc<PrivateDir>,
+}
 
 impl Listener {
     pub fn on(cargo: &mut Command, users_wrapper: Option<&Path>) -> Option<Self> {
         let program = env::current_exe().ok().filter(|path| path.is_file())?;
-        let mut folder = tempfile::Builder::new();
-        #[cfg(unix)]
-        folder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-        let folder = folder.prefix("rekindle-calls-").tempdir().ok()?;
-        cargo.env("RUSTC_WRAPPER", program).env(CALLS, folder.path());
+        let around = PrivateDir::new().ok()?;
+        let folder = around.path().join("calls");
+        std::fs::create_dir(&folder).ok()?;
+        cargo.env("RUSTC_WRAPPER", program).env(CALLS, &folder);
         cargo.envs(users_wrapper.map(|wrapper| (USERS_WRAPPER, wrapper)));
-        Some(Self(folder))
+        Some(Self { folder, _around: around })
     }
 
     /// All of the calls, or none if one of them could not be noted.
     pub fn calls(self) -> Option<Vec<Call>> {
-        let files = self.0.path().read_dir().ok()?;
+        let files = self.folder.read_dir().ok()?;
         files
             .map(|file| serde_json::from_slice(&std::fs::read(file.ok()?.path()).ok()?).ok())
             .collect()

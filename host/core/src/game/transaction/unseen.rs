@@ -63,8 +63,7 @@ impl Transaction<'_> {
             let mut fresh = self.game.holdings_of(new).into_iter();
             let mut held = self.game.holdings_of(old).into_iter();
             let lost = held.find(|held| fresh.next().as_ref() != Some(held));
-            // The new build may have offered more types, which nothing has used yet.
-            lost.or(fresh.find(|it| it.bytes.is_some())).map(|it| it.reason)
+            lost.or(fresh.next()).map(|it| it.reason)
         })
     }
 
