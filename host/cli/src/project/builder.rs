@@ -14,7 +14,7 @@ use super::direct::{Direct, Listener};
 use super::echoes::{Changed, Echoes, Evidence};
 use super::inputs::{Inputs, Places, is_configuration};
 use super::progress::{Progress, Stopped};
-use super::recipe::{Recipe, Unoptimised};
+use super::recipe::{Recipe, Unoptimised, last_optimised};
 use super::run::BuildRun;
 use super::variables::{self, Products};
 use super::workspace::Workspace;
@@ -258,6 +258,9 @@ impl Worker {
 
     /// The inputs that have changed since the last look.
     fn changes(&mut self) -> Vec<Changed> {
+        if let Some(began) = self.workspace.as_ref().and_then(last_optimised) {
+            self.inputs.note_other_build(began);
+        }
         let paths = self.inputs.changes();
         self.changed.extend(paths.iter().cloned());
         let config_files = self.workspace.as_ref().map_or(&[][..], |it| it.config().files());

@@ -10,7 +10,7 @@ use cargo_config2::de::{EnvConfigValue, Value};
 use crate::environment;
 
 /// What this program was built for, and so what it can load.
-const TARGET: &str = env!("REKINDLE_TARGET");
+pub const TARGET: &str = env!("REKINDLE_TARGET");
 
 /// It is empty where the files cannot be read. Cargo will say why.
 pub struct Config {

@@ -99,18 +99,33 @@ fn is_source(path: &Path) -> bool {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Stamp {
+enum Stamp {
     Folder,
     File { modified: SystemTime, len: u64 },
 }
 
 impl Stamp {
-    pub fn of(path: &Path) -> Option<Self> {
+    fn of(path: &Path) -> Option<Self> {
         let metadata = fs::metadata(path).ok()?;
         if metadata.is_dir() {
             return Some(Self::Folder);
         }
         Some(Self::File { modified: metadata.modified().ok()?, len: metadata.len() })
+    }
+}
+
+/// Some files as they were at one moment.
+#[derive(Default)]
+pub struct Stamps(Vec<(PathBuf, Option<Stamp>)>);
+
+impl Stamps {
+    pub fn of(files: impl IntoIterator<Item = PathBuf>) -> Self {
+        Self(files.into_iter().map(|file| (file.clone(), Stamp::of(&file))).collect())
+    }
+
+    /// Whether none has changed, come or gone since.
+    pub fn hold(&self) -> bool {
+        self.0.iter().all(|(file, stamp)| Stamp::of(file) == *stamp)
     }
 }
 
@@ -144,6 +159,11 @@ impl Inputs {
             seen.entry(path.clone()).or_insert(*stamp);
         }
         *self = Self { places, seen, built: began };
+    }
+
+    /// Notes that another build of the same inputs began at this time, in another target folder.
+    pub fn note_other_build(&mut self, began: SystemTime) {
+        self.built = self.built.max(began);
     }
 
     /// The files that have changed, come or gone since the last call.

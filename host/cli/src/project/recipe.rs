@@ -1,6 +1,7 @@
 //! What cargo is told, to build a project's plugins as the user has them or optimised.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Instant, SystemTime};
@@ -13,6 +14,16 @@ use super::progress::{Progress, Stopped};
 use super::run::BuildRun;
 use super::workspace::Workspace;
 use crate::sys::Group;
+
+/// The target folder of optimised builds, within the project's own.
+const OPTIMISED: &str = "rekindle-optimised";
+/// The file in it that is written as each of them begins.
+const BEGAN: &str = "began";
+
+/// When the last optimised build of a project began.
+pub fn last_optimised(workspace: &Workspace) -> Option<SystemTime> {
+    workspace.target_dir().join(OPTIMISED).join(BEGAN).metadata().ok()?.modified().ok()
+}
 
 #[derive(Clone, Debug)]
 pub struct Recipe {
@@ -117,7 +128,8 @@ impl Unoptimised {
         let plugin =
             &recipe.plugins[*self.libraries.get(library).ok_or(NotOptimised::Overtaken)?];
         let plugins = recipe.company_of(plugin);
-        let folder = recipe.target_dir.join("rekindle-optimised");
+        let folder = recipe.target_dir.join(OPTIMISED);
+        let _ = fs::create_dir_all(&folder).and_then(|()| fs::write(folder.join(BEGAN), "\n"));
         let profile = format!("profile.{:?}", recipe.options.profile().unwrap_or("dev"));
         let mut command = recipe.build_command(plugins);
         command.arg("--offline").arg("--target-dir").arg(&folder);

@@ -100,8 +100,19 @@ fn random_edits_give_what_a_clean_build_would() {
     sources.numbers[0] += 1;
     sources.write(&project, 0, "");
     sources.hear_all(&mut host, 0);
+    assert_eq!(host.events("build_finished").pop().unwrap()["direct"], true);
+
+    // Cargo has taken away a plugin that the next edit does not concern.
+    project.cargo(&["clean", "-p", "chain-second"]).success();
+    for (at, direct) in [(2, false), (0, true)] {
+        sources.numbers[at] += 1;
+        host.skip_events();
+        sources.write(&project, at, "");
+        sources.hear_all(&mut host, at);
+        assert_eq!(host.wait("build_finished")["direct"], direct);
+    }
+    assert_eq!(host.events("removed").len(), 0);
     let last = host.events("build_finished").pop().unwrap();
-    assert_eq!(last["direct"], true);
     let files = host.status_of("modules", "path");
     let libraries = || Vec::from_iter(files.iter().map(|file| fs::read(file).unwrap()));
     let built = libraries();

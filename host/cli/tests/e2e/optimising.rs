@@ -20,6 +20,11 @@ impl Module for Slow {
     fn build(&self, app: &mut App) {
         app.insert_resource(Tally::default());
         let hero = app.scene.spawn("hero", Transform::IDENTITY);
+        app.assets.add_loader(&["txt"], |bytes: &[u8]| {
+            info!("loading");
+            Ok::<u64, String>(bytes.len() as u64)
+        });
+        app.assets.load::<u64>("level.txt");
         {build}
         app.add_system(Schedule::Update, move |app| {
             std::thread::sleep(std::time::Duration::from_millis(3));
@@ -65,6 +70,7 @@ fn wait_for_swap(host: &mut Host) {
 fn a_slow_plugin_is_optimised_only_where_the_game_cannot_tell() {
     let project = Project::new("slow");
     project.write("src/lib.rs", slow("", "", ""));
+    project.write("assets/level.txt", "level");
     // Optimising the API and its dependencies would only make the test longer.
     project.edit("Cargo.toml", "incremental = false", "incremental = false\nopt-level = 0");
     let recording = project.path("played.recording");
@@ -76,7 +82,9 @@ fn a_slow_plugin_is_optimised_only_where_the_game_cannot_tell() {
     idle(&host);
     let module = status(&host);
     assert_eq!((&module["optimised"], &module["reloads"]), (&json!(true), &json!(0)));
-    assert_eq!(host.logs("slow"), ["resumed"]);
+    let mut logs = host.logs("slow");
+    logs.sort();
+    assert_eq!(logs, ["loading", "resumed"]);
     assert_eq!(host.events("reloaded").len(), 0);
     host.quit();
 

@@ -22,7 +22,7 @@ use std::path::PathBuf;
 
 use cargo_metadata::Artifact;
 
-use super::inputs::is_configuration;
+use super::inputs::{Stamps, is_configuration};
 use super::progress::{Progress, Stopped};
 use super::run::BuildRun;
 use super::tool::Tool;
@@ -53,6 +53,8 @@ struct Basis {
     others: OtherInputs,
     /// Each plugin that has a unit: its file's name in our folder, and where it belongs.
     plugins: Vec<(String, PathBuf)>,
+    /// All plugins as the last build left them. Another cargo may replace one that no edit concerns.
+    products: Stamps,
 }
 
 impl Direct {
@@ -104,7 +106,7 @@ impl Direct {
         if let Some(folder) = &self.folder {
             folder.clear();
         }
-        Some(Basis { run: run.clone(), others, plugins })
+        Some(Basis { run: run.clone(), others, plugins, products: products_of(run) })
     }
 
     /// Builds after a change to these files. It gives `None` where cargo has to.
@@ -137,13 +139,15 @@ impl Direct {
             || basis.plugins.iter().try_for_each(|(name, place)| folder.publish(name, place));
         let is_sound = verdict != Verdict::InDoubt
             && involved.all(Unit::is_as_cargo_left_it)
+            && basis.products.hold()
             && (!run.succeeded || publish().is_ok());
+        basis.products = products_of(&run);
         Ok(is_sound.then_some(run))
     }
 
     /// Marks the units that have to be compiled, and readies the folder. It gives `None` on any doubt.
     fn prepare(&mut self, changed: &BTreeSet<PathBuf>) -> Option<()> {
-        let basis = self.basis.as_ref()?;
+        let basis = self.basis.as_ref().filter(|basis| basis.products.hold())?;
         for file in changed {
             let real = dunce::canonicalize(file).ok()?;
             let is_manifest = is_configuration(file) || file.ends_with("Cargo.lock");
@@ -172,6 +176,12 @@ impl Direct {
         }
         Some(())
     }
+}
+
+fn products_of(run: &BuildRun) -> Stamps {
+    Stamps::of(
+        run.libraries.iter().flat_map(|library| [library.clone(), library.with_extension("d")]),
+    )
 }
 
 fn is_unit_of(unit: &Unit, artifact: &Artifact, is_plugin: bool) -> bool {

@@ -7,7 +7,7 @@ use std::process::Command;
 
 use super::wrapper::Call;
 use crate::project::cargo;
-use crate::project::inputs::Stamp;
+use crate::project::inputs::Stamps;
 
 pub struct Unit {
     call: Call,
@@ -22,7 +22,7 @@ pub struct Unit {
     /// The files that it was last compiled from, as it names them and without links.
     pub sources: BTreeSet<(PathBuf, PathBuf)>,
     /// The state of the compiler and of cargo's files for it, when cargo last ran.
-    stamps: Vec<(PathBuf, Option<Stamp>)>,
+    stamps: Stamps,
     /// Whether its sources have changed since it last compiled.
     pub is_dirty: bool,
     /// Whether its latest files are in our folder, and not in cargo's.
@@ -43,7 +43,7 @@ impl Unit {
             stem: format!("{}{}", call.words[name_at], extra.unwrap_or_default()),
             externs,
             sources: BTreeSet::new(),
-            stamps: Vec::new(),
+            stamps: Stamps::default(),
             is_dirty: false,
             is_ours: false,
             call,
@@ -101,18 +101,18 @@ impl Unit {
     }
 
     /// Notes the files as they are now, for [`is_as_cargo_left_it`](Self::is_as_cargo_left_it).
-    pub fn note_stamps(&mut self) {
+    fn note_stamps(&mut self) {
         let programs = self.call.words.iter().take_while(|word| !word.starts_with('-'));
         let mut files = Vec::from_iter(programs.filter_map(|program| self.find(program)));
         files.extend(self.call.variable("RUSTUP_HOME").map(|home| home.join("settings.toml")));
         files.push(self.dep_info());
         files.extend(self.externs.iter().cloned());
-        self.stamps = files.into_iter().map(|file| (file.clone(), Stamp::of(&file))).collect();
+        self.stamps = Stamps::of(files);
     }
 
     /// Whether the toolchain is the same, and no other cargo has compiled this crate or those that it needs.
     pub fn is_as_cargo_left_it(&self) -> bool {
-        self.stamps.iter().all(|(file, stamp)| Stamp::of(file) == *stamp)
+        self.stamps.hold()
     }
 
     fn find(&self, program: &str) -> Option<PathBuf> {

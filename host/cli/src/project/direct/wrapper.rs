@@ -13,6 +13,7 @@ use std::sync::Arc;
 use rekindle::loader::PrivateDir;
 use serde::{Deserialize, Serialize};
 
+use crate::project::config::TARGET;
 use crate::sys;
 
 /// The variable with the folder for the calls.
@@ -129,7 +130,13 @@ fn add_link_options(words: &mut Vec<String>) {
         word.contains("linker-flavor=") || (word.contains("linker=") && !is_c_compiler)
     };
     let mut options = vec!["--print=link-args"];
-    if cfg!(target_os = "linux") && !is_optimised && !words.iter().any(names_other_linker) {
+    // A build script may run a cargo of its own, for another system.
+    let is_native = words.windows(2).all(|pair| pair[0] != "--target" || pair[1] == TARGET);
+    if cfg!(target_os = "linux")
+        && is_native
+        && !is_optimised
+        && !words.iter().any(names_other_linker)
+    {
         // Merging equal strings and hashing the file take a third of the linker's time. The user's own
         // options come later, and so go before these.
         options.push("-Clink-arg=-Wl,-O0,--build-id=none");

@@ -168,7 +168,7 @@ impl Transaction<'_> {
                     .refuse_all(&Refusal::new(Verdict::Rejected, change))
                     .unwrap_or_default();
             }
-            self.take_over_awake(&leaving);
+            self.take_over(&leaving);
         }
         let touched = self.suspend(&leaving);
         self.swap_states();

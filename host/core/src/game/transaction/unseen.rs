@@ -5,6 +5,7 @@
 //! `resume`, and no hook.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use rekindle_abi::Stage;
 
@@ -45,13 +46,11 @@ impl Exclusive<'_> {
 impl Transaction<'_> {
     /// What the game would notice if this plan took effect.
     pub(super) fn visible_change(&self, plan: &Plan, leaving: &[Rc<Build>]) -> Option<String> {
-        let successor = |old: &Build| self.candidates.iter().find(|new| new.build.id == old.id);
         if leaving.len() != self.candidates.len() {
             return Some("it has added or removed modules since its `build`".into());
         }
         leaving.iter().find_map(|old| {
-            let new = successor(old).map(|candidate| &*candidate.build);
-            let Some(new) = new.filter(|new| has_same_ledger(old, new)) else {
+            let Some(new) = self.successor(old).filter(|new| has_same_ledger(old, new)) else {
                 return Some(
                     "it has changed its systems, services or loaders since `build`".into(),
                 );
@@ -67,11 +66,30 @@ impl Transaction<'_> {
         })
     }
 
-    /// Has the new builds go on where the old ones are, so that neither `suspend` nor `resume` runs.
-    pub(super) fn take_over_awake(&self, leaving: &[Rc<Build>]) {
-        leaving.iter().for_each(|old| old.awake.set(false));
-        self.candidates.iter().for_each(|new| new.build.awake.set(true));
+    /// Has the new builds go on where the old ones are, so that neither `suspend` nor `resume` runs, and no
+    /// asset is loaded again.
+    pub(super) fn take_over(&self, leaving: &[Rc<Build>]) {
+        let state = &mut *self.game.own_state();
+        for old in leaving {
+            let Some(new) = self.successor(old) else { continue };
+            old.awake.set(false);
+            new.awake.set(true);
+            let (old, new) = (old.ledger.borrow(), new.ledger.borrow());
+            for (old, new) in old.loaders.iter().zip(&new.loaders) {
+                let (old, new) = (Arc::downgrade(old), Arc::downgrade(new));
+                for (ty, _) in state.types.iter() {
+                    let assets = state.world.assets_mut(ty).values_mut();
+                    for asset in assets.filter(|it| it.ticket.is_none() && it.loader.ptr_eq(&old)) {
+                        asset.loader = new.clone();
+                    }
+                }
+            }
+        }
         self.game.modules.schedule.invalidate();
+    }
+
+    fn successor(&self, old: &Build) -> Option<&Build> {
+        self.candidates.iter().map(|candidate| &*candidate.build).find(|new| new.id == old.id)
     }
 }
 
