@@ -10,8 +10,8 @@ use std::mem::MaybeUninit;
 use rekindle_abi::{ServiceDesc, Status};
 
 use crate::error::OrPanic;
-use crate::link::callback::{guard_ok, release};
-use crate::link::holdings::Held;
+use crate::link::callback::guard_ok;
+use crate::link::holdings::{Block, Held};
 use crate::link::registry::{Blueprint, Key};
 use crate::link::{Link, answer, call, fetch, fetch_list, library, raw_call};
 use crate::reflect::packed::pack;
@@ -103,8 +103,8 @@ impl App {
         let (link, shared) = (self.link(), self.access.shared());
         let (request, _request_schema) = Blueprint::of::<S>().describe();
         let (reply, _reply_schema) = Blueprint::of::<S::Reply>().describe();
-        let data = Box::into_raw(Box::new(Held::new(shared, serve))).cast();
-        let (call, release) = (run::<S, F>, release::<Held>);
+        let data = Held::new(shared, serve).into_block();
+        let (call, release) = (run::<S, F>, Held::release);
         // SAFETY: the descriptions point into the schemas above, and `run` is for the closure in `data`.
         let added = unsafe {
             raw_call!(link.services.add(&ServiceDesc { request, reply, data, call, release }))
@@ -192,12 +192,12 @@ where
     F: FnMut(&mut App, &S) -> S::Reply,
 {
     let (out, mut written) = (out.cast::<S::Reply>(), false);
-    // SAFETY: `data` is the box from `try_add_service`, and the host passes a request and room for
+    // SAFETY: `data` is the block from `try_add_service`, and the host passes a request and room for
     // a reply. It is calling, and never enters a service that is already running.
     unsafe {
-        let held = &*data.cast::<Held>();
-        let serve = &mut *held.value.cast::<F>();
-        let status = held.link.enter(|app| {
+        let block = data.cast::<Block<F>>();
+        let serve = &mut (*block).closure;
+        let status = (*block).header.link.enter(|app| {
             out.write(serve(app, &*request.cast::<S>()));
             written = true;
             Status::OK

@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use rekindle_abi::{Callback, Status};
 
-use super::holdings::Held;
+use super::holdings::{Block, Header, Held};
 use super::{Link, library};
 use crate::App;
 
@@ -48,28 +48,25 @@ pub(crate) unsafe extern "C" fn release<T>(data: *mut c_void) -> Status {
 /// Runs a closure with its module's `App`.
 ///
 /// # Safety
-/// The host must be calling, with a box of a [`Held`] closure that `run` is for. It never enters a
+/// The host must be calling, with the block of a [`Held`] closure that `run` is for. It never enters a
 /// callback that is already running.
 #[cfg_attr(not(debug_assertions), inline(always))]
-unsafe fn enter(data: *mut c_void, run: unsafe fn(*mut u8, &mut App) -> Status) -> Status {
+unsafe fn enter(data: *mut c_void, run: unsafe fn(*mut c_void, &mut App) -> Status) -> Status {
     // SAFETY: the host is calling, with the closure that `run` is for.
-    unsafe {
-        let body = &*data.cast::<Held>();
-        body.link.enter(|app| run(body.value, app))
-    }
+    unsafe { (*data.cast::<Header>()).link.enter(|app| run(data, app)) }
 }
 
 /// What a system is given by `run_if`.
 pub(crate) struct Condition {
     body: Held,
-    holds: unsafe fn(*mut u8, &App) -> bool,
+    holds: unsafe fn(*mut c_void, &App) -> bool,
 }
 
 impl Condition {
     pub fn new<F: FnMut(&App) -> bool + 'static>(link: Rc<Link>, body: F) -> Self {
-        unsafe fn holds<F: FnMut(&App) -> bool>(body: *mut u8, app: &App) -> bool {
-            // SAFETY: the caller passes the `F` that is held, and nothing else is using it.
-            unsafe { (*(body as *mut F))(app) }
+        unsafe fn holds<F: FnMut(&App) -> bool>(block: *mut c_void, app: &App) -> bool {
+            // SAFETY: the caller passes the block of an `F`, which nothing else is using.
+            unsafe { ((*(block as *mut Block<F>)).closure)(app) }
         }
         Self { body: Held::new(link, body), holds: holds::<F> }
     }
@@ -87,9 +84,9 @@ impl Closure {
 
     /// One that says how it ended.
     pub fn new<F: FnMut(&mut App) -> Status + 'static>(link: Rc<Link>, body: F) -> Self {
-        unsafe fn run<F: FnMut(&mut App) -> Status>(body: *mut u8, app: &mut App) -> Status {
-            // SAFETY: `enter` passes the `F` that is held, and nothing else is using it.
-            unsafe { (*(body as *mut F))(app) }
+        unsafe fn run<F: FnMut(&mut App) -> Status>(block: *mut c_void, app: &mut App) -> Status {
+            // SAFETY: `enter` passes the block of an `F`, which nothing else is using.
+            unsafe { ((*(block as *mut Block<F>)).closure)(app) }
         }
         unsafe extern "C" fn call<F: FnMut(&mut App) -> Status>(data: *mut c_void) -> Status {
             // SAFETY: the host is calling, with the data that it was given beside this function.
@@ -100,9 +97,9 @@ impl Closure {
 
     /// One that can only panic, as a system does.
     pub fn system<F: FnMut(&mut App) + 'static>(link: Rc<Link>, body: F) -> Self {
-        unsafe fn run<F: FnMut(&mut App)>(body: *mut u8, app: &mut App) -> Status {
-            // SAFETY: `enter` passes the `F` that is held, and nothing else is using it.
-            unsafe { (*(body as *mut F))(app) };
+        unsafe fn run<F: FnMut(&mut App)>(block: *mut c_void, app: &mut App) -> Status {
+            // SAFETY: `enter` passes the block of an `F`, which nothing else is using.
+            unsafe { ((*(block as *mut Block<F>)).closure)(app) };
             Status::OK
         }
         unsafe extern "C" fn call<F: FnMut(&mut App)>(data: *mut c_void) -> Status {
@@ -119,7 +116,7 @@ impl Closure {
             // already running. Each condition's function is for the closure beside it.
             unsafe {
                 let (link, all) = &*data.cast::<(Rc<Link>, Vec<Condition>)>();
-                link.enter(|app| all.iter().all(|it| (it.holds)(it.body.value, app)).into())
+                link.enter(|app| all.iter().all(|it| (it.holds)(it.body.block(), app)).into())
             }
         }
         let callback = Callback {
@@ -132,8 +129,8 @@ impl Closure {
 
     fn of(body: Held, call: unsafe extern "C" fn(*mut c_void) -> Status) -> Self {
         let made_from = body.made_from();
-        let data = Box::into_raw(Box::new(body)).cast();
-        let callback = Callback { data, call: Some(call), release: Some(release::<Held>) };
+        let data = body.into_block();
+        let callback = Callback { data, call: Some(call), release: Some(Held::release) };
         Self { callback, made_from }
     }
 

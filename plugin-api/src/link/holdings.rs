@@ -5,21 +5,24 @@
 
 use std::alloc::{Layout, alloc, dealloc, handle_alloc_error};
 use std::any::type_name;
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
-use std::mem::ManuallyDrop;
+use std::ffi::c_void;
+use std::mem::{ManuallyDrop, offset_of};
 use std::rc::Rc;
 
-use rekindle_abi::{Bytes, Str};
+use rekindle_abi::{Bytes, Status, Str};
 
+use super::callback::guard_ok;
 use super::{Link, raw_call};
 use crate::Module;
 use crate::reflect::code::{End, drop_of};
 
 #[derive(Default)]
 pub(crate) struct Holdings {
-    /// The closures that have captured something, oldest first.
-    closures: RefCell<BTreeMap<u64, (&'static HeldType, *const u8)>>,
+    /// The closures that have captured something, each with its place in the order of their making.
+    closures: RefCell<BTreeMap<*const Header, u64>>,
+    made: Cell<u64>,
     /// Reasons that rule a swap out, whatever the other build holds.
     notes: RefCell<BTreeSet<String>>,
 }
@@ -40,9 +43,14 @@ pub(super) fn show(link: &Link, module: &dyn Module) {
     };
     let own = Bytes { ptr: std::ptr::from_ref(module).cast(), len: size_of_val(module) };
     show("its `Module` has fields that a new one would not have the same of", own, true);
-    for &(ty, ptr) in link.holdings.closures.borrow().values() {
+    let closures = link.holdings.closures.borrow();
+    for header in
+        BTreeMap::from_iter(closures.iter().map(|(&header, &at)| (at, header))).into_values()
+    {
+        // SAFETY: a closure leaves the list before it is freed, and lies at this offset.
+        let (ty, ptr) = unsafe { ((*header).ty, header.cast::<u8>().add((*header).ty.offset)) };
         let reason = format!("`{}` has captured values that would start afresh", (ty.name)());
-        show(&reason, Bytes { ptr, len: ty.layout.size() }, true);
+        show(&reason, Bytes { ptr, len: ty.size }, true);
     }
     if !link.transients.is_empty() {
         show("it has a `Transient`", Bytes::EMPTY, false);
@@ -51,25 +59,39 @@ pub(super) fn show(link: &Link, module: &dyn Module) {
 }
 
 /// A closure of the module's, on the heap and without its type, so that the code around it is compiled
-/// once.
-pub(crate) struct Held {
+/// once. It points to a [`Block`].
+pub(crate) struct Held(*mut Header);
+
+#[repr(C)]
+pub(crate) struct Block<F> {
+    pub header: Header,
+    pub closure: F,
+}
+
+pub(crate) struct Header {
     pub link: Rc<Link>,
-    pub value: *mut u8,
     ty: &'static HeldType,
-    /// Its key among the holdings, unless it takes no room.
-    serial: Option<u64>,
 }
 
 struct HeldType {
     name: fn() -> &'static str,
-    layout: Layout,
+    /// The closure's size, and its offset in a block.
+    size: usize,
+    offset: usize,
+    block: Layout,
     drop: Option<End>,
 }
 
 impl Held {
     pub fn new<F: 'static>(link: Rc<Link>, closure: F) -> Self {
         let ty = const {
-            &HeldType { name: type_name::<F>, layout: Layout::new::<F>(), drop: drop_of::<F>() }
+            &HeldType {
+                name: type_name::<F>,
+                size: size_of::<F>(),
+                offset: offset_of!(Block<F>, closure),
+                block: Layout::new::<Block<F>>(),
+                drop: drop_of::<F>(),
+            }
         };
         let closure = ManuallyDrop::new(closure);
         // SAFETY: this is an `F`, and nothing else drops it.
@@ -77,50 +99,68 @@ impl Held {
     }
 
     /// # Safety
-    /// `from` must be a value of this type, which is not used again.
-    unsafe fn take(link: Rc<Link>, from: *const u8, ty: &'static HeldType) -> Self {
-        if ty.layout.size() == 0 {
-            let value = std::ptr::without_provenance_mut(ty.layout.align());
-            return Self { link, value, ty, serial: None };
+    /// `closure` must be a value of this type, which is not used again.
+    unsafe fn take(link: Rc<Link>, closure: *const u8, ty: &'static HeldType) -> Self {
+        // SAFETY: a block has a header, and so a size.
+        let block = unsafe { alloc(ty.block) };
+        if block.is_null() {
+            handle_alloc_error(ty.block);
         }
-        // SAFETY: the layout has a size.
-        let value = unsafe { alloc(ty.layout) };
-        if value.is_null() {
-            handle_alloc_error(ty.layout);
+        let header = block.cast::<Header>();
+        if ty.size != 0 {
+            let Holdings { closures, made, .. } = &link.holdings;
+            closures.borrow_mut().insert(header, made.replace(made.get() + 1));
         }
-        // SAFETY: the block is new, and of the value's size.
-        unsafe { value.copy_from_nonoverlapping(from, ty.layout.size()) };
-        let mut closures = link.holdings.closures.borrow_mut();
-        let serial = closures.last_key_value().map_or(0, |(last, _)| last + 1);
-        closures.insert(serial, (ty, value));
-        drop(closures);
-        Self { link, value, ty, serial: Some(serial) }
+        // SAFETY: the block is new, and has room for these two at these places.
+        unsafe {
+            header.write(Header { link, ty });
+            block.add(ty.offset).copy_from_nonoverlapping(closure, ty.size);
+        }
+        Self(header)
+    }
+
+    /// The address of its [`Block`].
+    pub fn block(&self) -> *mut c_void {
+        self.0.cast()
+    }
+
+    /// The same, for the host to [`release`](Self::release).
+    pub fn into_block(self) -> *mut c_void {
+        ManuallyDrop::new(self).block()
+    }
+
+    /// # Safety
+    /// The block must be from [`into_block`](Self::into_block), and not be used again.
+    pub unsafe extern "C" fn release(block: *mut c_void) -> Status {
+        guard_ok(|| drop(Self(block.cast())))
     }
 
     /// The path of its function or closure, and the size of what that captures.
     pub fn made_from(&self) -> (&'static str, usize) {
-        ((self.ty.name)(), self.ty.layout.size())
+        // SAFETY: it owns the block.
+        let ty = unsafe { (*self.0).ty };
+        ((ty.name)(), ty.size)
     }
 }
 
 impl Drop for Held {
     fn drop(&mut self) {
         /// Frees the block, also when the closure's `Drop` panics.
-        struct Block(*mut u8, Layout);
-        impl Drop for Block {
+        struct Memory(*mut u8, Layout);
+        impl Drop for Memory {
             fn drop(&mut self) {
                 // SAFETY: `take` allocated it so.
                 unsafe { dealloc(self.0, self.1) }
             }
         }
 
-        let _block = self.serial.map(|serial| {
-            self.link.holdings.closures.borrow_mut().remove(&serial);
-            Block(self.value, self.ty.layout)
-        });
-        if let Some(drop) = self.ty.drop {
-            // SAFETY: this is the value's only owner.
-            unsafe { drop(self.value) }
+        // SAFETY: it owns the block, which is not used again.
+        let Header { link, ty } = unsafe { self.0.read() };
+        link.holdings.closures.borrow_mut().remove(&self.0.cast_const());
+        let memory = Memory(self.0.cast(), ty.block);
+        if let Some(drop) = ty.drop {
+            // SAFETY: the closure lies at this offset, and is not used again.
+            unsafe { drop(memory.0.add(ty.offset)) }
         }
     }
 }
