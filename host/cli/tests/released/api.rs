@@ -64,6 +64,18 @@ fn path_after<'a>(opening: &str, line: &'a str) -> Option<&'a str> {
     Some(rest[..end].trim_end_matches(':'))
 }
 
+/// Whether a type has a method from a trait that provides it, so that rustdoc lists it only with the trait.
+fn is_provided(method: &str, present: &BTreeSet<String>) -> bool {
+    let Some((owner, _)) = path_after("pub fn ", method).and_then(|path| path.rsplit_once("::"))
+    else {
+        return false;
+    };
+    let ending = format!(" for {owner}");
+    let mut traits =
+        present.iter().filter_map(|line| line.strip_prefix("impl ")?.strip_suffix(&ending));
+    traits.any(|name| present.contains(&method.replacen(owner, name, 1)))
+}
+
 /// What in `present` would keep a program for `released` from compiling.
 fn breaks(released: &BTreeSet<String>, present: &BTreeSet<String>) -> Vec<String> {
     // A new field or variant breaks literals and matches of these.
@@ -80,7 +92,8 @@ fn breaks(released: &BTreeSet<String>, present: &BTreeSet<String>) -> Vec<String
         })
     };
     let negative = |line: &&String| line.starts_with("impl") && line.contains(" !");
-    let gone = released.difference(present).filter(|line| !negative(line));
+    let gone =
+        released.difference(present).filter(|line| !negative(line) && !is_provided(line, present));
     let grown = present.difference(released).filter(grows_closed);
     gone.map(|line| format!("- {line}")).chain(grown.map(|line| format!("+ {line}"))).collect()
 }
@@ -120,6 +133,16 @@ fn only_additions_that_no_program_can_notice_pass() {
     }
     assert!(!passes(released.replace("run(u8)", "run(u16)")));
     assert!(!passes(released.replace("pub enum", "#[non_exhaustive] pub enum")));
+}
+
+#[test]
+fn a_method_may_move_into_its_trait() {
+    let released = lines("impl a::Named for a::Thing\npub fn a::Thing::name() -> u8");
+    let passes = |rest: &str| {
+        breaks(&released, &lines(&format!("impl a::Named for a::Thing\n{rest}"))).is_empty()
+    };
+    assert!(passes("pub fn a::Named::name() -> u8"));
+    assert!(!passes("pub fn a::Named::name() -> u16") && !passes("pub fn a::Other::name() -> u8"));
 }
 
 #[test]
