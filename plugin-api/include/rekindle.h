@@ -244,6 +244,8 @@ typedef uint32_t rk_stage;
 // Tell `Continuity::holds` what the module keeps outside the game's state, and change nothing. A
 // module that tells nothing is never swapped for an optimised build.
 #define RK_STAGE_SHOW_HOLDINGS 8u
+// Register those of `Prefabs::wanted_types` that the library has, and do nothing else.
+#define RK_STAGE_REGISTER_WANTED 9u
 
 // A module that another builds on.
 typedef struct rk_dependency {
@@ -1106,6 +1108,85 @@ typedef struct rk_errors_table {
     uint32_t (*last_kind)(void);
 } rk_errors_table;
 #define RK_ERRORS_TABLE "rekindle.errors/1"
+
+// Prefabs and scene files. Since 1.1; a plugin can do without. Values are moved as in
+// rk_scene_table.
+// A prefab is a tree of *nodes*. A node's id is no entity's. In a value of the same prefab, it
+// stands for the entity that each instance makes of that node.
+typedef struct rk_prefabs_table {
+    // Declares a prefab, or if it `amends`, changes to another module's, and gives its first node.
+    // Only during RK_STAGE_BUILD.
+    // Thread: the frame's.
+    // Ownership: nothing changes hands.
+    // Lifetime: arguments need last only for the call.
+    rk_status (*add)(rk_context context, rk_str name, bool amends, rk_entity *out);
+
+    // Gives a node a child, or changes to the child of this name that it inherits.
+    // Thread: the frame's.
+    // Ownership: nothing changes hands.
+    // Lifetime: arguments need last only for the call.
+    rk_status (*add_child)(rk_context context, rk_entity parent, rk_str name, rk_entity *out);
+
+    // Has a node start from the components and children of another prefab.
+    // Thread: the frame's.
+    // Ownership: nothing changes hands.
+    // Lifetime: arguments need last only for the call.
+    rk_status (*extend)(rk_context context, rk_entity node, rk_str prefab);
+
+    // Adds or replaces a node's components.
+    // Thread: the frame's.
+    // Ownership: on OK `values` moves to the host, and otherwise stays the caller's.
+    // Lifetime: arguments need last only for the call.
+    rk_status (*insert)(rk_context context, rk_entity node, rk_type_index_slice types,
+        void *const *values);
+
+    // Gives a node a packed `Value` for a part of a component, such as `Slime.speed`.
+    // Thread: the frame's.
+    // Ownership: nothing changes hands.
+    // Lifetime: arguments need last only for the call.
+    rk_status (*set)(rk_context context, rk_entity node, rk_str address, rk_bytes value);
+
+    // Says where in the source a node or an entity is declared. Only during RK_STAGE_BUILD.
+    // Thread: the frame's.
+    // Ownership: nothing changes hands.
+    // Lifetime: arguments need last only for the call.
+    rk_status (*place)(rk_context context, rk_entity entity, rk_str file, uint32_t line);
+
+    // Spawns an instance of a prefab, with these components as its own. `entity` holds zeros or a
+    // reserved id.
+    // Thread: the frame's.
+    // Ownership: on OK `values` moves to the host, and otherwise stays the caller's.
+    // Lifetime: arguments need last only for the call.
+    rk_status (*spawn)(rk_context context, rk_str prefab, rk_type_index_slice types,
+        void *const *values, rk_entity *entity);
+
+    // The same, with a packed `Value` that has the instance's own fields, by the names of their
+    // types. Not during RK_STAGE_BUILD.
+    // Thread: the frame's.
+    // Ownership: nothing changes hands.
+    // Lifetime: arguments need last only for the call.
+    rk_status (*spawn_with)(rk_context context, rk_str prefab, rk_bytes overrides, rk_entity *out);
+
+    // Spawns a scene file, and gives the entity above all of it. Where the file cannot be used yet,
+    // this fails unless that entity `waits` for it. Exclusive.
+    // Thread: the frame's.
+    // Ownership: nothing changes hands.
+    // Lifetime: arguments need last only for the call; no pointer into the game lasts across it.
+    rk_status (*spawn_scene)(rk_context context, rk_str path, bool waits, rk_entity *out);
+
+    // Writes a `Vec<String>` of the prefabs that can be spawned.
+    // Thread: the frame's.
+    // Ownership: nothing changes hands.
+    // Lifetime: arguments need last only for the call.
+    rk_status (*list)(rk_context context, rk_sink out);
+
+    // Writes a `Vec<String>` of the types that scene files name and no module has registered.
+    // Thread: the frame's.
+    // Ownership: nothing changes hands.
+    // Lifetime: arguments need last only for the call.
+    rk_status (*wanted_types)(rk_context context, rk_sink out);
+} rk_prefabs_table;
+#define RK_PREFABS_TABLE "rekindle.prefabs/1"
 
 #ifdef __cplusplus
 }

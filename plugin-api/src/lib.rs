@@ -98,7 +98,7 @@ pub use random::{Random, RandomRange};
 pub use reflect::{Component, Reflect, Value};
 pub use rekindle_derive::Reflect;
 pub use resources::{Resource, ResourceSet, Resources, Transient};
-pub use scene::{Bundle, Query, QueryIter, QuerySet, ReadOnly, Scene, View, With, Without};
+pub use scene::{Bundle, Prefab, Query, QueryIter, QuerySet, ReadOnly, Scene, View, With, Without};
 pub use schedule::{Schedule, SystemBuilder, SystemInfo, Systems};
 pub use services::{Service, ServiceInfo};
 pub use time::Time;

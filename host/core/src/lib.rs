@@ -26,6 +26,7 @@
 //! do. A [`Runner`] is the loop of `rekindle run`: with the default feature `plugins`, it loads and
 //! reloads libraries.
 
+mod asset_path;
 mod assets;
 mod cell_guard;
 mod code;
@@ -36,6 +37,7 @@ mod modules;
 mod nearest;
 mod notice;
 mod plugins;
+mod problem;
 mod reconcile;
 mod runner;
 mod snapshot;
@@ -44,6 +46,8 @@ mod snapshot;
 pub mod standalone;
 mod state;
 mod store;
+mod templates;
+mod toml_text;
 
 pub use rekindle_api::*;
 
@@ -52,7 +56,7 @@ pub use game::{Embed, Host};
 pub use notice::{Change, ChangeKind, Fault, Notice};
 #[cfg(feature = "plugins")]
 pub use plugins::Plugins;
-pub use plugins::{Problem, ProblemState};
+pub use problem::{Problem, ProblemState};
 pub use runner::{FrameInput, InputQueue, Runner, RunnerOptions, Settings, Tick, WindowSettings};
 pub use snapshot::Snapshot;
 pub use state::types::{Parked, ParkedKind};
@@ -65,9 +69,11 @@ pub use runner::{console, event};
 pub use {
     assets::AssetStanding,
     code::activity::{Activity, BuildStatus, CodeSite, Job, Progress},
+    game::{Origin, Provenance},
     nearest::nearest,
     runner::{Frontend, Headless, LiveSettings, Pace, USUAL_LOG},
     snapshot::Outline,
+    state::templates::Step,
 };
 #[cfg(feature = "plugins")]
 #[doc(hidden)]

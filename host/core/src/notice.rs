@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
 
-/// Something that happened to a module or to a plugin's file.
+/// Something that happened to a module or to a file.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Notice {
@@ -28,6 +28,14 @@ pub enum Notice {
         /// All the time that this took from the frame loop.
         pause: Duration,
         /// What differs from the last build.
+        changes: Vec<Change>,
+    },
+    /// A scene file has been saved, and merged into the game.
+    #[non_exhaustive]
+    Merged {
+        /// The file.
+        path: PathBuf,
+        /// What that has changed.
         changes: Vec<Change>,
     },
     /// A file was refused, and the game is as it was.

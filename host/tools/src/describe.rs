@@ -9,7 +9,8 @@ use serde_json::{Value as Json, json};
 /// How many entities are listed where no limit is given.
 const USUAL_LIMIT: usize = 1000;
 
-pub fn status(runner: &mut Runner, is_paused: bool) -> Json {
+/// `changed` is what has not been kept.
+pub fn status(runner: &mut Runner, is_paused: bool, changed: Json) -> Json {
     let problems = runner.problems().into_iter().map(|problem| {
         let path = problem.path.display().to_string();
         json!({ "path": path, "state": problem.state.as_str(), "reason": problem.reason })
@@ -33,6 +34,7 @@ pub fn status(runner: &mut Runner, is_paused: bool) -> Json {
         "modules": modules,
         "problems": problems.collect::<Json>(),
         "parked": parked.collect::<Json>(),
+        "changed": changed,
         "lingering": lingering(),
         // A host that takes checkpoints fills this in.
         "checkpoint": null,

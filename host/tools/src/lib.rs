@@ -26,6 +26,7 @@
 pub mod control;
 mod describe;
 mod edit;
+mod editor;
 #[doc(hidden)]
 pub mod files;
 mod history;
@@ -47,6 +48,7 @@ pub use waker::Waker;
 // For `rekindle-cli`, which asks for this very version. Not part of the API.
 #[doc(hidden)]
 pub use {
+    editor::{Editor, EditorView},
     history::{History, HistoryView},
     host::{Answer, Changes, Extent},
 };

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rekindle::prelude::*;
 use rekindle_window::inspector::egui::{self, Event, PointerButton, Pos2, Rect, Shape, pos2};
-use rekindle_window::inspector::{Action, Inspector, Message, Status, Timeline, Tone};
+use rekindle_window::inspector::{Action, Edit, Inspector, Message, Status, Timeline, Tone};
 
 struct Bench {
     app: App,
@@ -37,8 +37,8 @@ impl Bench {
         output.textures_delta.clear();
         self.texts.clear();
         output.shapes.iter().for_each(|clipped| collect(&clipped.shape, &mut self.texts));
-        for action in &actions {
-            if let Action::Set(address, value) = action {
+        for edit in edits_of(&actions) {
+            if let Edit::Set(address, value) = &edit {
                 self.app.set_value(address, value).unwrap();
             }
         }
@@ -98,6 +98,14 @@ impl Bench {
     }
 }
 
+fn edits_of(actions: &[Action]) -> Vec<Edit> {
+    let edits = |action: &Action| match action {
+        Action::Edit { edits, .. } => edits.clone(),
+        _ => Vec::new(),
+    };
+    actions.iter().flat_map(edits).collect()
+}
+
 fn collect(shape: &Shape, texts: &mut Vec<(String, Rect)>) {
     match shape {
         Shape::Text(text) => texts.push((text.galley.text().into(), text.visual_bounding_rect())),
@@ -145,7 +153,7 @@ fn every_kind_of_value_is_edited() {
     bench.type_over(&["place", "2.5"], "-4");
     assert_eq!(
         bench.take_actions(),
-        [Action::Set("inspector::All.place.y".into(), Value::F32(-4.0))]
+        [Edit::Set("inspector::All.place.y".into(), Value::F32(-4.0)).into()]
     );
 
     bench.type_over(&["count", "7"], "9");
@@ -207,12 +215,106 @@ fn the_tree_opens_finds_and_follows_the_scene() {
     assert!(turn.abs_diff_eq(Quat::from_rotation_y(90f32.to_radians()), 1e-6));
 
     bench.type_over(&["Find among 2 entities"], "gU");
-    assert!(!bench.shows("ship") && bench.shows(&gun.to_string()));
-    bench.click(&["Despawn"]);
-    assert_eq!(bench.take_actions().last(), Some(&Action::Despawn(gun)));
+    let mentions_of_ship = bench.texts.iter().filter(|(text, _)| text == "ship").count();
+    assert!(mentions_of_ship == 1 && bench.shows(&gun.to_string()), "only as the parent");
+    bench.click(&["Delete"]);
+    assert_eq!(bench.take_actions().last(), Some(&Edit::Delete(gun).into()));
     bench.app.scene.despawn(gun);
     bench.settle();
-    assert!(!bench.shows("Gun") && !bench.shows("Despawn"));
+    assert!(!bench.shows("Gun") && !bench.shows("Delete"));
+}
+
+#[derive(Reflect, Default)]
+struct Jump {
+    #[reflect(range = 0..=10)]
+    height: u8,
+}
+
+#[test]
+fn a_range_gives_a_slider_whose_drag_is_one_step() {
+    let mut bench = Bench::new(|app| _ = app.insert_resource(Jump { height: 50 }));
+    bench.click(&["Resources"]);
+    assert_eq!(bench.take_actions(), []);
+    let number = bench.find(&["height", "50"]).center();
+    bench.drag(
+        PointerButton::Primary,
+        number - egui::vec2(80.0, 0.0),
+        number - egui::vec2(400.0, 0.0),
+    );
+    let continuations = bench
+        .take_actions()
+        .into_iter()
+        .map(|it| matches!(it, Action::Edit { continues: true, .. }));
+    assert_eq!(Vec::from_iter(continuations), [false, true]);
+    assert_eq!(bench.app.get_resource::<Jump>().unwrap().height, 0);
+}
+
+#[test]
+fn a_handle_is_picked_by_its_path() {
+    let assets = tempfile::tempdir().unwrap();
+    for file in ["tree.glb", "notes.txt"] {
+        std::fs::write(assets.path().join(file), "").unwrap();
+    }
+    let mut bench = Bench::new(|app| {
+        app.host().set_asset_dir(assets.path());
+        app.add_module(rekindle_window::Renderer::default());
+        app.scene.spawn("box", MeshRenderer::new(Mesh::CUBE, Color::RED));
+    });
+    ["box", "cube"].iter().for_each(|it| bench.click(&[it]));
+    assert!(bench.shows("sphere") && !bench.shows("notes.txt"));
+    bench.click(&["tree.glb"]);
+    let (chosen, tree) =
+        (bench.app.scene.query_ref::<&MeshRenderer>().next(), bench.app.assets.load("tree.glb"));
+    assert!(chosen.unwrap().mesh == tree && bench.shows("tree.glb"));
+}
+
+#[test]
+fn entities_and_components_are_added_removed_renamed_and_reparented() {
+    struct Toys;
+    impl Module for Toys {
+        fn name(&self) -> &'static str {
+            "toys"
+        }
+
+        fn build(&self, app: &mut App) {
+            app.add_prefab("ball", Jump::default());
+        }
+    }
+    let mut bench = Bench::new(|app| {
+        app.add_module(Toys).scene.spawn("ship", Transform::from_xyz(1.0, 0.0, 0.0));
+        app.scene.spawn("gun", Transform::from_xyz(4.0, 0.0, 0.0));
+    });
+    let [ship, gun] = ["ship", "gun"].map(|name| bench.app.scene.find(name).unwrap());
+    let [from, to] = ["gun", "ship"].map(|name| bench.find(&[name]).center());
+    bench.drag(PointerButton::Primary, from, to);
+    assert_eq!(edits_of(&bench.take_actions())[0], Edit::Reparent(Some(gun), Some(ship)));
+    assert_eq!(bench.app.scene.get::<Transform>(gun).unwrap().translation.x, 3.0);
+
+    ["gun", "Duplicate", "×", "Add component", "Jump", "Add", "ball"]
+        .iter()
+        .for_each(|it| bench.click(&[it]));
+    bench.type_over(&["Duplicate", "gun"], "cannon");
+    let edits = edits_of(&bench.take_actions());
+    let expected = [
+        Edit::Duplicate(gun),
+        Edit::Unset(format!("{gun}/rekindle::Transform")),
+        Edit::Set(format!("{gun}/inspector::Jump"), Value::of(&Jump::default())),
+    ];
+    assert_eq!(edits[..3], expected);
+    assert!(matches!(&edits[3], Edit::Spawn(Some(prefab), _) if prefab == "ball"));
+    assert_eq!(edits[4..], [Edit::Rename(gun, "cannon".into())]);
+}
+
+#[test]
+fn keep_and_undo_are_offered_only_when_there_is_something_for_them() {
+    let (mut bench, buttons) = (Bench::new(|_| {}), ["Undo", "Redo", "Keep", "Revert"]);
+    buttons.iter().for_each(|it| bench.click(&[it]));
+    assert_eq!(bench.take_actions(), []);
+    (bench.status.can_undo, bench.status.can_redo) = (true, true);
+    bench.status.marks = [(Entity::NONE, "Jump".into(), "height".into())].into();
+    bench.settle();
+    buttons.iter().for_each(|it| bench.click(&[it]));
+    assert_eq!(bench.take_actions(), [Action::Undo, Action::Redo, Action::Keep, Action::Revert]);
 }
 
 #[test]
@@ -223,7 +325,7 @@ fn a_large_scene_lays_out_only_what_is_seen_and_is_searched_whole() {
     });
     assert!(bench.shows("unnamed") && bench.texts.len() < 300);
     bench.click(&["60v1"]);
-    assert!(bench.shows("Despawn") && bench.shows("60v1"));
+    assert!(bench.shows("Delete") && bench.shows("60v1"));
     bench.click(&["60v1"]);
     bench.type_over(&["Find among 40001 entities"], "eed");
     assert!(bench.shows("needle") && !bench.shows("unnamed"));

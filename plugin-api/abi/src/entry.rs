@@ -162,4 +162,6 @@ impl Stage {
     /// Tell `Continuity::holds` what the module keeps outside the game's state, and change nothing. A
     /// module that tells nothing is never swapped for an optimised build.
     pub const SHOW_HOLDINGS: Self = Self(8);
+    /// Register those of `Prefabs::wanted_types` that the library has, and do nothing else.
+    pub const REGISTER_WANTED: Self = Self(9);
 }

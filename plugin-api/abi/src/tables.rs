@@ -52,6 +52,7 @@ tables! {
     Services = "rekindle.services/1",
     Continuity = "rekindle.continuity/1",
     Errors = "rekindle.errors/1",
+    Prefabs = "rekindle.prefabs/1",
 }
 
 /// The tables of version 1.0, which every host has.
@@ -343,4 +344,53 @@ pub struct Errors {
     /// The kind of this thread's last error: 0 other, 1 not found, 2 invalid, 3 not allowed, 4 conflict,
     /// 5 rejected, 6 unavailable, 7 fault, 8 input or output, 9 bad file. Any other number counts as 0.
     pub last_kind: unsafe extern "C" fn() -> u32,
+}
+
+/// Prefabs and scene files. Since 1.1; a plugin can do without. Values are moved as in [`Scene`].
+///
+/// A prefab is a tree of *nodes*. A node's id is no entity's. In a value of the same prefab, it stands for
+/// the entity that each instance makes of that node.
+#[repr(C)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
+pub struct Prefabs {
+    /// Declares a prefab, or if it `amends`, changes to another module's, and gives its first node. Only
+    /// during `BUILD`.
+    pub add: unsafe extern "C" fn(Context, name: Str, amends: bool, out: *mut Entity) -> Status,
+    /// Gives a node a child, or changes to the child of this name that it inherits.
+    pub add_child:
+        unsafe extern "C" fn(Context, parent: Entity, name: Str, out: *mut Entity) -> Status,
+    /// Has a node start from the components and children of another prefab.
+    pub extend: unsafe extern "C" fn(Context, node: Entity, prefab: Str) -> Status,
+    /// Adds or replaces a node's components.
+    pub insert: unsafe extern "C" fn(
+        Context,
+        node: Entity,
+        types: Slice<TypeIndex>,
+        values: *const *mut u8,
+    ) -> Status,
+    /// Gives a node a packed `Value` for a part of a component, such as `Slime.speed`.
+    pub set: unsafe extern "C" fn(Context, node: Entity, address: Str, value: Bytes) -> Status,
+    /// Says where in the source a node or an entity is declared. Only during `BUILD`.
+    pub place: unsafe extern "C" fn(Context, entity: Entity, file: Str, line: u32) -> Status,
+    /// Spawns an instance of a prefab, with these components as its own. `entity` holds zeros or a
+    /// reserved id.
+    pub spawn: unsafe extern "C" fn(
+        Context,
+        prefab: Str,
+        types: Slice<TypeIndex>,
+        values: *const *mut u8,
+        entity: *mut Entity,
+    ) -> Status,
+    /// The same, with a packed `Value` that has the instance's own fields, by the names of their types. Not
+    /// during `BUILD`.
+    pub spawn_with:
+        unsafe extern "C" fn(Context, prefab: Str, overrides: Bytes, out: *mut Entity) -> Status,
+    /// Spawns a scene file, and gives the entity above all of it. Where the file cannot be used yet, this
+    /// fails unless that entity `waits` for it. Exclusive.
+    pub spawn_scene:
+        unsafe extern "C" fn(Context, path: Str, waits: bool, out: *mut Entity) -> Status,
+    /// Writes a `Vec<String>` of the prefabs that can be spawned.
+    pub list: unsafe extern "C" fn(Context, out: Sink) -> Status,
+    /// Writes a `Vec<String>` of the types that scene files name and no module has registered.
+    pub wanted_types: unsafe extern "C" fn(Context, out: Sink) -> Status,
 }

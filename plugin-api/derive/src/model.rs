@@ -5,7 +5,7 @@ use quote::ToTokens;
 use syn::ext::IdentExt;
 use syn::meta::ParseNestedMeta;
 use syn::parse::ParseBuffer;
-use syn::{Attribute, Data, DeriveInput, Error, LitStr, Member, Path, Result};
+use syn::{Attribute, Data, DeriveInput, Error, Lit, LitStr, Member, Path, Result, Token};
 
 pub struct Type<'a> {
     pub input: &'a DeriveInput,
@@ -53,10 +53,11 @@ pub struct Options {
     pub migrate: Option<Path>,
     pub krate: Option<Path>,
     carry: Carry,
+    range: Option<[f64; 2]>,
 }
 
 const ON_TYPE: &[&str] = &["name", "was", "default", "migrate", "crate"];
-const ON_FIELD: &[&str] = &["was", "skip", "serde"];
+const ON_FIELD: &[&str] = &["was", "skip", "serde", "range"];
 const ON_VARIANT: &[&str] = &["was"];
 
 impl<'a> Type<'a> {
@@ -119,8 +120,10 @@ fn variants(data: &syn::DataEnum) -> Result<Vec<Variant<'_>>> {
 fn fields(fields: &syn::Fields) -> Result<Vec<Field<'_>>> {
     let mut all: Vec<Field> = Vec::new();
     for (index, field) in fields.iter().enumerate() {
-        let Options { was, carry, .. } = options(&field.attrs, "a field", ON_FIELD)?;
+        let Options { mut was, carry, range, .. } = options(&field.attrs, "a field", ON_FIELD)?;
         claim_once(&was, all.iter().map(|other| (&other.name, &other.was)), field)?;
+        // The packed form of a schema is frozen, and has no other place for a range.
+        was.extend(range.map(|[low, high]| format!("range = {low}..={high}")));
         let (member, name) = match &field.ident {
             Some(ident) => (Member::Named(ident.clone()), ident.unraw().to_string()),
             None => (Member::Unnamed(index.into()), index.to_string()),
@@ -165,6 +168,7 @@ fn options(attrs: &[Attribute], place: &str, allowed: &[&str]) -> Result<Options
                 "name" => options.name = Some(name(&key, &meta)?),
                 "was" => options.was.push(name(&key, &meta)?),
                 "default" => options.default = true,
+                "range" => options.range = Some(range(&meta)?),
                 "migrate" => options.migrate = Some(path(&key, &meta)?),
                 "crate" => options.krate = Some(path(&key, &meta)?),
                 _ if options.carry != Carry::Reflect => {
@@ -194,6 +198,24 @@ fn name(key: &str, meta: &ParseNestedMeta) -> Result<String> {
         return Err(Error::new_spanned(literal, message));
     }
     Ok(name)
+}
+
+/// Two numbers with `..=` or `..` between them. An editor offers both ends.
+fn range(meta: &ParseNestedMeta) -> Result<[f64; 2]> {
+    let number = |input: &ParseBuffer| match input.parse()? {
+        Lit::Int(whole) => whole.base10_parse(),
+        Lit::Float(float) => float.base10_parse(),
+        _ => Err(input.error("expected a number")),
+    };
+    let ends = |input: &ParseBuffer| {
+        let low = number(input)?;
+        if input.parse::<Option<Token![..=]>>()?.is_none() {
+            input.parse::<Token![..]>()?;
+        }
+        Ok([low, number(input)?])
+    };
+    let ends = meta.value().and_then(ends).ok().filter(|[low, high]| low < high);
+    ends.ok_or_else(|| meta.error("give two numbers, the lower first, as in `range = 0.0..=10.0`"))
 }
 
 /// A path, bare or in quotes.

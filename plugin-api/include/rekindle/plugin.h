@@ -10,6 +10,7 @@
 
 #include "components.h"
 #include "input.h"
+#include "prefabs.h"
 #include "scene.h"
 #include "services.h"
 

@@ -10,7 +10,7 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use rekindle_abi::Registration;
 
 use super::registry::{Blueprint, same_identity};
-use super::{Link, answer, call, linked};
+use super::{Link, answer, call, fetch_list, linked};
 use crate::reflect::describe::Identity;
 use crate::{Error, Reflect};
 
@@ -83,6 +83,27 @@ pub(super) fn offer_types(link: &Link) -> Result<(), Error> {
         for blueprint in unknown {
             // One that the host refuses is refused again, with the reason, if it is ever used.
             let _ = blueprint.register(link, Registration::OFFER);
+        }
+    }
+    Ok(())
+}
+
+/// Registers the types that scene files name, and that no code has used yet.
+pub(super) fn register_wanted(link: &Link) -> Result<(), Error> {
+    /// An exported game links these, whose private types may be called as the game's are.
+    const HOST_CRATES: [&str; 3] = ["rekindle", "rekindle_api", "rekindle_tools"];
+
+    let Some(table) = link.host.prefabs else { return Ok(()) };
+    let wanted: Vec<String> = fetch_list(|sink| call!(link, table.wanted_types(sink)))?;
+    let is_wanted = |name: &String| {
+        wanted.iter().any(|it| it == name || Some(it.as_str()) == name.rsplit("::").next())
+    };
+    for (identity, blueprint) in Listed::all() {
+        let is_private = identity.chosen.is_empty() && HOST_CRATES.contains(&identity.crate_name());
+        let is_named =
+            is_wanted(&identity.name(&[])) || identity.former_names().iter().any(is_wanted);
+        if is_named && !is_private {
+            blueprint.register(link, Registration::DECLARE)?;
         }
     }
     Ok(())

@@ -113,6 +113,10 @@ unsafe extern "C" fn invoke(data: *mut c_void, stage: Stage) -> Status {
         // SAFETY: as above.
         Stage::LET_GO => unsafe { link.transients.clear(false) },
         Stage::SHOW_HOLDINGS => guard_ok(|| holdings::show(link, &**module)),
+        // Any other program may be a test with several versions of one type.
+        Stage::REGISTER_WANTED if *exported || linked::has_any() => {
+            guard(|| library::outcome(catalogue::register_wanted(link)))
+        }
         Stage::FORGET_TYPES => guard_ok(|| link.types.clear()),
         Stage::LOG_LEVEL if *exported => guard_ok(library::follow_log_level),
         _ => Status::OK,

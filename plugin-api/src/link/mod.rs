@@ -61,8 +61,9 @@ pub(crate) struct Tables {
     pub assets: &'static tables::Assets,
     pub layers: &'static tables::Layers,
     pub services: &'static tables::Services,
-    /// Absent in a host of ABI 1.0.
+    /// These are absent in a host of ABI 1.0.
     pub continuity: Option<&'static tables::Continuity>,
+    pub prefabs: Option<&'static tables::Prefabs>,
 }
 
 fn table_if_any<T: Table>(lookup: Lookup) -> Option<&'static T> {
@@ -88,6 +89,7 @@ impl Link {
             layers: table(lookup),
             services: table(lookup),
             continuity: table_if_any(lookup),
+            prefabs: table_if_any(lookup),
         };
         Self {
             context,

@@ -10,6 +10,9 @@ const MAX_INLINE_DEPTH: u32 = 32;
 /// Begins the entry of [`Node::was`] that names a hook. No type's name can begin so.
 pub(super) const HOOK_MARK: &str = "migrate = ";
 
+/// Begins the entry of [`Field::was`] that gives a range. No field's name can begin so.
+const RANGE_MARK: &str = "range = ";
+
 /// A type and all the types in it. Node 0 is the type itself, and nodes refer to each other by
 /// index, so a type can be recursive.
 #[derive(Reflect, Clone, Debug, PartialEq)]
@@ -92,7 +95,7 @@ pub enum Kind {
 pub struct Field {
     /// Its name.
     pub name: String,
-    /// Its former names.
+    /// Its former names. A last entry `range = LOW..=HIGH` gives its [`range`](Self::range).
     pub was: Vec<String>,
     /// Its type.
     pub node: u32,
@@ -234,6 +237,21 @@ impl Node {
     pub fn short_name(&self) -> String {
         let words = self.name.split_inclusive(|c: char| "<>()[],; ".contains(c));
         words.map(|word| word.rsplit("::").next().unwrap_or(word)).collect()
+    }
+}
+
+impl Field {
+    /// The values that `#[reflect(range = …)]` has editors offer for it.
+    pub fn range(&self) -> Option<std::ops::RangeInclusive<f64>> {
+        let (low, high) = self.was.last()?.strip_prefix(RANGE_MARK)?.split_once("..=")?;
+        Some(low.parse().ok()?..=high.parse().ok()?)
+    }
+
+    /// Its former names alone.
+    #[doc(hidden)]
+    pub fn former_names(&self) -> &[String] {
+        let has_range = self.was.last().is_some_and(|last| last.starts_with(RANGE_MARK));
+        &self.was[..self.was.len() - usize::from(has_range)]
     }
 }
 

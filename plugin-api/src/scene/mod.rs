@@ -5,6 +5,7 @@
 mod bundle;
 mod hierarchy;
 mod iter;
+mod prefabs;
 mod query;
 mod search;
 mod view;
@@ -15,6 +16,7 @@ use rekindle_abi::{Slice, Slot, Str};
 
 pub use bundle::Bundle;
 pub use iter::QueryIter;
+pub use prefabs::Prefab;
 pub use query::{Query, ReadOnly, With, Without};
 pub(crate) use search::aliases;
 pub use view::{QuerySet, View};
@@ -298,6 +300,7 @@ impl Scene {
 /// # Safety
 /// `bundle` must have these parts, and not be used again.
 #[cfg_attr(not(debug_assertions), inline(always))]
+#[track_caller]
 unsafe fn spawn(
     link: &Link,
     mut entity: Entity,
@@ -310,6 +313,9 @@ unsafe fn spawn(
         bundle::hand_over(link, parts, bundle, |types, values| {
             raw_call!(link.scene.spawn(Str::of(name), types, values, &mut entity.0))
         })?;
+    }
+    if link.building.get() {
+        prefabs::tell_place(link, entity);
     }
     Ok(entity)
 }

@@ -115,6 +115,9 @@ fn entities(engine: &mut Engine) {
         .register_fn("query", |a: &str, b: &str, c: &str, d: &str| query(&[a, b, c, d]))
         .register_fn("find", |name: &str| optional(APP.with(|app| app.scene.find(name))))
         .register_fn("exists", exists)
+        .register_fn("spawn_prefab", |name: &str| spawn_prefab(name, Map::new()))
+        .register_fn("spawn_prefab", spawn_prefab)
+        .register_fn("spawn_scene", |path: &str| with(|app| app.try_spawn_scene(path)))
         .register_fn("despawn", |it| APP.with(|app| app.scene.despawn(it)))
         .register_fn("name", |it| APP.with(|app| app.scene.name(it).unwrap_or("").to_owned()))
         .register_fn("parent", |it| optional(APP.with(|app| app.scene.parent(it))))
@@ -147,6 +150,11 @@ fn spawn(name: &str, components: &Map) -> ScriptResult<Entity> {
     let mut all = components.iter();
     let added = all.try_for_each(|(ty, value)| set(&format!("{entity}/{ty}"), value.clone()));
     added.map(|()| entity).inspect_err(|_| _ = APP.with(|app| app.scene.despawn(entity)))
+}
+
+fn spawn_prefab(name: &str, overrides: Map) -> ScriptResult<Entity> {
+    let overrides = to_game(&overrides.into())?;
+    with(|app| app.scene.spawn_prefab_with(name, &overrides))
 }
 
 fn send(name: &str, event: Dynamic) -> ScriptResult<()> {

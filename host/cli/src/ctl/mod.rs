@@ -4,3 +4,5 @@ mod client;
 mod text;
 
 pub use client::{CtlArgs, ctl};
+#[cfg(feature = "window")]
+pub use text::kept;

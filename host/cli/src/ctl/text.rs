@@ -1,10 +1,12 @@
 //! Results of `ctl`, for people.
 
+use std::path::Path;
+
 use rekindle_tools::Command;
 use rekindle_tools::units::size;
 use serde_json::Value as Json;
 
-use crate::output::printable;
+use crate::output::{printable, short};
 
 pub fn describe(command: &Command, result: &Json) -> String {
     printable(&match command {
@@ -16,6 +18,11 @@ pub fn describe(command: &Command, result: &Json) -> String {
         Command::Get { .. } | Command::Call { .. } => format!("{result:#}\n"),
         Command::Spawn { .. } => format!("{}\n", plain(result)),
         Command::Reload { .. } => items(result).iter().map(reload).collect(),
+        Command::Keep => kept(result),
+        Command::Revert if items(result).is_empty() => "nothing has been changed\n".into(),
+        Command::Undo | Command::Redo | Command::Revert => {
+            items(result).iter().map(|it| change(it) + "\n").collect()
+        }
         Command::Unpark { .. } => format!("unparked {}\n", result["unparked"]),
         Command::Discard { .. } => format!("discarded {}\n", result["discarded"]),
         Command::Pause | Command::Step { .. } => format!("paused at frame {}\n", result["frame"]),
@@ -24,6 +31,30 @@ pub fn describe(command: &Command, result: &Json) -> String {
         }
         _ => String::new(),
     })
+}
+
+/// What `keep` has done. The inspector shows it too.
+pub fn kept(result: &Json) -> String {
+    let line = |verb, it: &Json, rest: String| format!("{verb} {}{rest}\n", plain(&it["subject"]));
+    let kept = items(&result["kept"])
+        .iter()
+        .map(|it| line("kept", it, format!(" in {}", short(Path::new(&plain(&it["file"]))))));
+    let paste = items(&result["paste"]).iter().map(|it| {
+        line("paste for", it, format!(" at {}:\n    {}", plain(&it["place"]), plain(&it["text"])))
+    });
+    let left = items(&result["left"])
+        .iter()
+        .map(|it| line("left", it, format!(": {}", plain(&it["reason"]))));
+    let text = String::from_iter(kept.chain(paste).chain(left));
+    if text.is_empty() { "nothing has been changed\n".into() } else { text }
+}
+
+fn change(change: &Json) -> String {
+    let [kind, subject] = ["kind", "subject"].map(|key| plain(&change[key]));
+    match &*kind {
+        "added" | "removed" => format!("{kind} {subject}"),
+        _ => format!("{kind} {subject} from {} to {}", change["from"], change["to"]),
+    }
 }
 
 fn history(history: &Json) -> String {
@@ -61,6 +92,7 @@ fn status(status: &Json) -> String {
         table(["FILE", "STATE", "REASON"], &status["problems"], |problem| {
             ["path", "state", "reason"].map(|key| plain(&problem[key]))
         }),
+        table(["CHANGED AND NOT KEPT"], &status["changed"], |it| [change(it)]),
         table(["PARKED", "KIND", "VALUES", "SIZE"], &status["parked"], |parked| {
             let bytes = size(parked["bytes"].as_u64().unwrap_or_default());
             [plain(&parked["name"]), plain(&parked["kind"]), plain(&parked["values"]), bytes]
@@ -124,7 +156,7 @@ fn reload(event: &Json) -> String {
     };
     let subject = match event.get("reason") {
         Some(reason) => format!("{}: {}", plain(&event["path"]), plain(reason)),
-        None => plain(&event["module"]),
+        None => plain(event.get("module").unwrap_or(&event["path"])),
     };
     let changes: String = items(&event["changes"]).iter().map(change).collect();
     format!("{} {subject}\n{changes}", plain(&event["event"]))

@@ -143,9 +143,7 @@ impl Process {
         for command in commands {
             // The inspector waits for nothing. A step answers later, and cannot fail.
             let answer = self.carry_out(Request { command, reply: bounded(1).0 });
-            if let Some(Answer { outcome: Err(error), .. }) = answer {
-                self.screen.show_refusal(&error);
-            }
+            answer.inspect(|answer| self.screen.show_outcome(&answer.outcome));
         }
         Ok(None)
     }

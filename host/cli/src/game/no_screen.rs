@@ -36,7 +36,7 @@ impl Screen {
         Vec::new()
     }
 
-    pub fn show_refusal(&mut self, _: &anyhow::Error) {}
+    pub fn show_outcome(&mut self, _: &Outcome) {}
 
     pub fn screenshot(&mut self, _: &mut Runner, _: &Path, _: Option<[u32; 2]>) -> Outcome {
         bail!("no screenshot can be taken: {REASON}")

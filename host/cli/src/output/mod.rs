@@ -5,6 +5,8 @@
 mod logger;
 mod text;
 
+pub use text::short;
+
 use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
 use std::sync::OnceLock;

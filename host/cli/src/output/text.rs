@@ -47,6 +47,7 @@ fn describe(event: &Event, frame: u64) -> Option<(Style, &'static str, String)> 
             let text = format!("{module} in {pause_ms:.2} ms{}", wait.unwrap_or_default());
             (GOOD, "reloaded", listing(text, changes))
         }
+        Event::Merged { path, changes } => (GOOD, "merged", listing(short(path), changes)),
         Event::Optimised { module, .. } => (QUIET, "optimised", module.clone()),
         Event::Rejected { path, reason } => (BAD, "rejected", format!("{}: {reason}", short(path))),
         Event::Waiting { path, reason } => {
@@ -104,7 +105,7 @@ fn listing(mut text: String, changes: &[Change]) -> String {
 }
 
 /// The path from the working folder, if it is below that.
-fn short(path: &Path) -> String {
+pub fn short(path: &Path) -> String {
     let here = std::env::current_dir().ok();
     let below = here.and_then(|here| path.strip_prefix(here).ok());
     below.filter(|rest| !rest.as_os_str().is_empty()).unwrap_or(path).display().to_string()

@@ -6,7 +6,8 @@ use rekindle_api::prelude::*;
 /// and retype fields while the game runs.
 #[derive(Reflect, Default)]
 struct Spin {
-    /// In turns a second.
+    /// In turns a second. The range gives it a slider in the inspector.
+    #[reflect(range = -5.0..=5.0)]
     speed: f32,
 }
 
@@ -33,6 +34,10 @@ impl Module for Game {
         app.scene.insert(top, MeshRenderer::new(Mesh::CUBE, Color::hex(0xff8a30)));
         set_stage(app);
 
+        // An edit to a prefab reaches all its instances, even those that play has spawned.
+        app.add_prefab("marble", MeshRenderer::new(Mesh::SPHERE, Color::hex(0x40c0ff)));
+
+        app.add_system(Schedule::Update, drop_marble);
         app.add_system(Schedule::Update, steer).named("{{package}}.steer");
         app.add_system(Schedule::Update, turn).named("{{package}}.turn");
         app.add_system(Schedule::Update, report).after("{{package}}.turn");
@@ -40,13 +45,12 @@ impl Module for Game {
 }
 
 fn set_stage(app: &mut App) {
-    let floor = Transform::from_xyz(0.0, -0.6, 0.0).with_scale(vec3(9.0, 0.2, 9.0));
-    app.scene.spawn("floor", (floor, MeshRenderer::new(Mesh::CYLINDER, Color::hex(0x4a5670))));
+    app.spawn_scene("stage.scene.toml");
 
     let eye = Transform::from_xyz(0.0, 5.0, 8.0).looking_at(Vec3::ZERO, Vec3::Y);
     app.scene.spawn("camera", (eye, Camera::default()));
 
-    let help = Text::new("The arrow keys steer", 24.0);
+    let help = Text::new("The arrow keys steer, and Space drops a marble", 24.0);
     app.scene.spawn("help", (Transform::from_xyz(0.0, 48.0, 0.0), OnScreen::at(Anchor::TOP), help));
 }
 
@@ -56,6 +60,15 @@ fn steer(app: &mut App) {
     for (transform, _) in app.scene.query::<(&mut Transform, &Spin)>() {
         let place = transform.translation + way * 4.0 * app.time.delta;
         transform.translation = place.clamp_length_max(3.7);
+    }
+}
+
+fn drop_marble(app: &mut App) {
+    if app.input().pressed(Key::Space) {
+        for (top, _) in app.scene.query::<(&Transform, &Spin)>() {
+            let place = Transform::from_translation(top.translation.with_y(-0.3));
+            app.commands.spawn_prefab("marble", place.with_scale(Vec3::splat(0.4)));
+        }
     }
 }
 

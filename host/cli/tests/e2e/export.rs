@@ -265,13 +265,19 @@ fn the_tutorial_works_as_written() {
             "toml" => {
                 let file = site.join(body.lines().next().unwrap().trim_start_matches("# "));
                 fs::write(&file, fs::read_to_string(&file).unwrap() + body).unwrap();
-                game.as_ref().unwrap().wait_value("Rules.turns_per_lap", |turns| *turns == 1.0);
+                let game = game.as_mut().unwrap();
+                match file.ends_with("rekindle.toml") {
+                    true => _ = game.wait_value("Rules.turns_per_lap", |turns| *turns == 1.0),
+                    false => _ = game.wait("merged"),
+                }
             }
             kind => assert_eq!(kind, "text"),
         }
     }
     let mut game = game.unwrap();
     game.wait_log("lap 1");
+    let stage = fs::read_to_string(site.join("game/assets/stage.scene.toml")).unwrap();
+    assert_mentions(stage, &["translation = [1.5, 0.1, -4]"]);
     game.wait_for("loaded", |event| event["module"] == "uptime");
     assert!(game.events("build_finished").iter().all(|event| event["diagnostics"] == ""));
     game.quit();

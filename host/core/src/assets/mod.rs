@@ -5,18 +5,19 @@ mod changes;
 mod folder;
 mod ids;
 mod mods;
+mod scene_files;
 mod thread;
 mod unused;
 
 use std::cell::{Cell, RefCell};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use rekindle_abi::{NO_PHASE, Time, TypeIndex};
 use rekindle_api::{Error, ErrorKind};
-use xxhash_rust::xxh3::xxh3_64;
 
+use crate::asset_path::{id_of, normal};
 use crate::code::activity::Activity;
 use crate::code::logging::say;
 use crate::modules::{Build, Modules};
@@ -27,6 +28,7 @@ use arrivals::Arrivals;
 pub use arrivals::AssetStanding;
 use ids::Ids;
 use mods::Mods;
+pub use scene_files::SceneFiles;
 use thread::{Done, Job, Reading, Thread};
 
 /// How long a run that is to be repeatable waits for one load.
@@ -50,6 +52,7 @@ pub struct Assets {
     stuck_at: Cell<Option<u64>>,
     arrivals: Arrivals,
     sweeper: unused::Sweeper,
+    pub scenes: SceneFiles,
 }
 
 /// [`Assets`], with the parts of the game that loading needs.
@@ -76,6 +79,7 @@ impl Default for Assets {
             stuck_at: Cell::new(None),
             arrivals: Arrivals::default(),
             sweeper: Default::default(),
+            scenes: SceneFiles::default(),
         }
     }
 }
@@ -91,6 +95,15 @@ impl Assets {
         self.unwatch();
     }
 
+    fn has_files(&self) -> bool {
+        self.tickets.get() > 0 || self.scenes.are_in_use()
+    }
+
+    /// Whether each frame takes in the files that have changed, and not the host between frames.
+    pub fn arrive_freely(&self) -> bool {
+        self.arrivals.are_free()
+    }
+
     fn unwatch(&self) {
         #[cfg(feature = "plugins")]
         self.watcher.take();
@@ -101,7 +114,7 @@ impl Assets {
     fn changed(&self) -> Option<(Vec<String>, bool)> {
         use rekindle_loader::{Change, Watcher, is_editor_litter};
 
-        if !self.watching.get() || self.tickets.get() == 0 {
+        if !self.watching.get() || !self.has_files() {
             return None;
         }
         let (mut watcher, dir) = (self.watcher.borrow_mut(), self.dir.borrow());
@@ -118,6 +131,7 @@ impl Assets {
                 normal(&(prefix + file.strip_prefix(dir).ok()?.to_str()?)).ok()
             }) {
                 paths.extend(path.match_indices('/').map(|(at, _)| path[..=at].to_owned()));
+                self.scenes.note_change(&path);
                 if let Change::Changed(_) = change {
                     paths.push(path);
                 }
@@ -130,38 +144,6 @@ impl Assets {
     fn changed(&self) -> Option<(Vec<String>, bool)> {
         None
     }
-}
-
-/// A path with `/` between its parts and no `.` or `..`, if it stays within the asset folder,
-/// or after `name:` within that of a mod. That of a folder ends in `/`.
-pub fn normal(path: &str) -> Result<String, Error> {
-    let inner = mods::split(path).map_or(path, |(_, inner)| inner);
-    let (slashed, mut parts) = (inner.replace('\\', "/"), Vec::new());
-    let within = Path::new(&slashed).components().all(|part| match part {
-        Component::Normal(name) => {
-            parts.push(name.to_string_lossy());
-            true
-        }
-        Component::CurDir => true,
-        Component::ParentDir => parts.pop().is_some(),
-        Component::RootDir | Component::Prefix(_) => false,
-    });
-    if !within || parts.is_empty() {
-        return Err(Error::of(
-            ErrorKind::Invalid,
-            format!(
-                "the path {path:?} leads out of the asset folder, or to no file in it; give a relative \
-             path within that folder"
-            ),
-        ));
-    }
-    let end = if slashed.ends_with('/') { "/" } else { "" };
-    Ok(path[..path.len() - inner.len()].to_owned() + &parts.join("/") + end)
-}
-
-/// Never 0, which refers to nothing.
-fn id_of(path: &str) -> u64 {
-    xxh3_64(path.as_bytes()).max(1)
 }
 
 /// Makes a place for an asset, if it has none.
@@ -209,6 +191,7 @@ impl AssetAccess<'_> {
         if self.assets.dir.replace(absolute(dir)) != *self.assets.dir.borrow() {
             self.assets.unwatch();
             self.reload_assets(|_| true);
+            self.assets.scenes.note_changes_to_all();
         }
     }
 
@@ -257,6 +240,41 @@ impl AssetAccess<'_> {
         }
         self.assets.arrivals.note_request(&state.types[ty].name, id, &state.world.assets(ty)[&id]);
         Ok(id)
+    }
+
+    /// Loads the files that values have named. One waits for as long as the game lacks its type.
+    pub fn load_wanted(&self) {
+        let Ok(mut guard) = self.state.get_mut() else { return };
+        let State { world, types, wanted_assets, staging: None, .. } = &mut *guard else { return };
+        wanted_assets.sort_unstable();
+        wanted_assets.dedup();
+        wanted_assets.retain(|(name, path)| {
+            let Some(ty) = types
+                .find(name)
+                .filter(|&ty| !types[ty].homes.is_empty() && world.repr(ty).is_some())
+            else {
+                return true;
+            };
+            let (id, is_new) = (id_of(path), !world.assets(ty).contains_key(&id_of(path)));
+            let asset = request(world, ty, path.clone());
+            if is_new || asset.presence == Presence::Stray {
+                asset.presence = Presence::Kept;
+                self.begin_load(self.loader_for(name, path), name, asset);
+                self.assets.arrivals.note_request(name, id, asset);
+            }
+            false
+        });
+    }
+
+    /// The files in the game's asset folder that a loader makes this type from.
+    pub fn files_for(&self, ty: &str) -> Vec<String> {
+        let listing = folder::listing(&self.assets.dir.borrow(), "").unwrap_or_default();
+        let paths = String::from_utf8_lossy(&listing);
+        paths
+            .split_terminator('\0')
+            .filter(|path| self.loader_for(ty, path).is_some())
+            .map(Into::into)
+            .collect()
     }
 
     /// The last in module order that makes this type from a file with this ending.
@@ -386,7 +404,7 @@ impl AssetAccess<'_> {
         }
         self.take_loaded(false);
         self.sweep_assets();
-        self.assets.tickets.get() > 0
+        self.assets.has_files()
     }
 
     /// Takes in finished loads, and if it is to `wait`, all that are under way.

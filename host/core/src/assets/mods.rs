@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::AssetAccess;
+use crate::asset_path::{normal, split_mod};
 use crate::nearest;
 
 #[derive(Default)]
@@ -14,17 +15,14 @@ pub struct Mods {
     stale: Vec<String>,
 }
 
-/// A mod's name and the rest of the path, if the path's first part has a colon.
-pub fn split(path: &str) -> Option<(&str, &str)> {
-    path.split_once(':').filter(|(name, _)| !name.is_empty() && !name.contains(['/', '\\']))
-}
-
 impl Mods {
     /// The folder that an asset must be in, and its file. `main` is the game's own folder.
     pub fn locate(&self, main: &Path, path: &str) -> Result<(PathBuf, PathBuf), String> {
-        let Some((name, inner)) = split(path) else { return Ok((main.into(), main.join(path))) };
+        let Some((name, inner)) = split_mod(path) else {
+            return Ok((main.into(), main.join(path)));
+        };
         // A path may get its colon only when it is made normal, and so be unchecked after it.
-        let inner = super::normal(inner).map_err(|error| error.to_string())?;
+        let inner = normal(inner).map_err(|error| error.to_string())?;
         let dir = self.dirs.get(name).ok_or_else(|| {
             let others = nearest(name, self.dirs.keys());
             format!("`{path}` is an asset of the mod `{name}`, which is not in the game{others}")
@@ -41,7 +39,7 @@ impl Mods {
     /// A test for the paths whose mods have gone or moved since the last call.
     pub fn take_stale(&mut self) -> impl Fn(&str) -> bool + use<> {
         let stale = std::mem::take(&mut self.stale);
-        move |path| split(path).is_some_and(|(name, _)| stale.iter().any(|other| other == name))
+        move |path| split_mod(path).is_some_and(|(name, _)| stale.iter().any(|other| other == name))
     }
 }
 

@@ -1,6 +1,6 @@
 //! The thread that reads files and runs loaders.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{PoisonError, Weak};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
@@ -17,7 +17,7 @@ use crate::store::{Loaded, Loader};
 /// How long the game's end waits for a load that is under way.
 const FAREWELL: Duration = Duration::from_secs(1);
 /// A loader gets the whole of its file in memory.
-const MAX_GIBIBYTES: u64 = 4;
+const MAX_MEBIBYTES: u64 = 4 << 10;
 
 pub struct Job {
     pub ticket: u64,
@@ -125,7 +125,7 @@ impl Drop for Thread {
 
 /// `cell` is where the calling thread notes what it runs.
 pub fn run(job: &Job, activity: &Activity, cell: &JobCell) -> Reading {
-    let file = read(job);
+    let file = read(&job.dir, &job.file, &job.path, MAX_MEBIBYTES);
     let Some(loader) = job.loader.upgrade() else { return Reading::Needless };
     let module = loader.origin.module.clone();
     let (hash, file) = match file {
@@ -148,7 +148,8 @@ pub fn run(job: &Job, activity: &Activity, cell: &JobCell) -> Reading {
     }
 }
 
-fn read(Job { dir, file, path, .. }: &Job) -> Result<Vec<u8>, String> {
+/// Reads the asset `path` from its `file`, which must be in `dir`.
+pub fn read(dir: &Path, file: &Path, path: &str, max_mebibytes: u64) -> Result<Vec<u8>, String> {
     let unreadable = |error| format!("{} cannot be read: {error}", file.display());
     let is_folder = path.ends_with('/');
     if is_folder && matches!(file.try_exists(), Ok(false)) {
@@ -164,8 +165,12 @@ fn read(Job { dir, file, path, .. }: &Job) -> Result<Vec<u8>, String> {
     if !real.is_file() {
         return Err(format!("{} is not a file", file.display()));
     }
-    if real.metadata().map_err(unreadable)?.len() > MAX_GIBIBYTES << 30 {
-        return Err(format!("{} has over {MAX_GIBIBYTES} GiB; split it up", file.display()));
+    if real.metadata().map_err(unreadable)?.len() > max_mebibytes << 20 {
+        let limit = match max_mebibytes {
+            ..1024 => format!("{max_mebibytes} MiB"),
+            _ => format!("{} GiB", max_mebibytes >> 10),
+        };
+        return Err(format!("{} has over {limit}; split it up", file.display()));
     }
     std::fs::read(&real).map_err(unreadable)
 }

@@ -8,6 +8,7 @@ use rekindle_api::{App, Entity, Error, Module};
 use super::{Exclusive, Owner};
 use crate::code::{Instance, failure};
 use crate::notice::{Fault, Notice};
+use crate::problem::Problem;
 use crate::state::types::Parked;
 
 /// Makes and steers an [`App`]. It is a trait so that plugins compile none of the host.
@@ -149,7 +150,10 @@ impl Host<'_> {
     /// Sets the asset folder, which is `assets` at first.
     #[track_caller]
     pub fn set_asset_dir(&mut self, dir: impl AsRef<Path>) {
-        with_game(self.0, |game| game.assets().set_dir(dir.as_ref()));
+        with_game(self.0, |game| {
+            game.assets().set_dir(dir.as_ref());
+            game.follow_scene_files();
+        });
     }
 
     /// Sets whether assets are loaded again when their files change. They are at first, unless
@@ -157,6 +161,22 @@ impl Host<'_> {
     #[track_caller]
     pub fn set_asset_watching(&mut self, on: bool) {
         with_game(self.0, |game| game.assets().set_watching(on));
+    }
+
+    /// Reads the scene files again, and merges those that have changed. A game whose assets are watched does this by
+    /// itself.
+    #[track_caller]
+    pub fn reload_scenes(&mut self) {
+        with_game(self.0, |game| {
+            game.assets.scenes.note_changes_to_all();
+            game.follow_scene_files();
+        });
+    }
+
+    /// The scene files that are not in the game as they stand.
+    #[track_caller]
+    pub fn scene_problems(&mut self) -> Vec<Problem> {
+        with_game(self.0, |game| game.scene_problems())
     }
 
     /// Waits until no asset is being loaded.

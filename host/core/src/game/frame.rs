@@ -128,6 +128,7 @@ impl Exclusive<'_> {
             self.modules.reset_times();
         }
         let loading = self.assets().receive();
+        self.attend_to_scenes();
         self.assets().announce();
         if schedule.events.get() {
             let world = &mut self.own_state().world;

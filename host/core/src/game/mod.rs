@@ -11,14 +11,17 @@
 mod control;
 mod deferred;
 mod dependents;
+mod editing;
 mod embed;
 mod frame;
 mod hooks;
 mod lifecycle;
+mod origins;
 mod overrides;
 mod parked;
 mod restore;
 mod saves;
+mod scenes;
 mod service_calls;
 mod tables;
 mod taken;
@@ -29,8 +32,9 @@ use std::cell::{Cell, Ref, RefCell, RefMut};
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
+use std::sync::Arc;
 
-use rekindle_abi::{Time, WorldView};
+use rekindle_abi::{Registration, Time, TypeIndex, WorldView};
 use rekindle_api::{Error, ErrorKind};
 
 use crate::assets::{AssetAccess, Assets};
@@ -41,10 +45,11 @@ use crate::modules::{Build, Modules};
 use crate::notice::{Fault, Notice};
 use crate::reconcile::{Overrides, Registrar};
 use crate::state::{Clock, State, StateCell};
-use crate::store::{EMPTY_VIEW, World};
+use crate::store::{EMPTY_VIEW, Repr, World};
 use deferred::Deferred;
 pub(crate) use embed::with_game;
 pub use embed::{Embed, Host};
+pub use origins::{Origin, Provenance};
 use saves::Saves;
 #[cfg(feature = "plugins")]
 pub use tables::LOOKUP;
@@ -65,6 +70,7 @@ pub struct Game {
     modules: Modules,
     assets: Assets,
     saves: Saves,
+    scenes: scenes::Standing,
     taken: TakenResources,
     deferred: RefCell<VecDeque<Deferred>>,
     overrides: RefCell<Overrides>,
@@ -122,6 +128,7 @@ impl Owner {
             modules: Modules::default(),
             assets: Assets::default(),
             saves: Saves::default(),
+            scenes: scenes::Standing::default(),
             taken: TakenResources::default(),
             overrides: RefCell::default(),
             activity: Activity::default(),
@@ -175,8 +182,14 @@ impl Game {
         self.state.get_mut()
     }
 
-    fn registrar(&self) -> Registrar<'_> {
-        Registrar { state: &self.state, modules: &self.modules }
+    fn register_type(
+        &self,
+        build: &Build,
+        repr: Arc<Repr>,
+        why: Registration,
+    ) -> Result<TypeIndex, Error> {
+        self.note_type(repr.schema.root());
+        Registrar { state: &self.state, modules: &self.modules }.register(build, repr, why)
     }
 
     /// Runs a call during which `caller`, and every build further up the stack, borrows nothing.
@@ -236,7 +249,10 @@ impl Game {
     }
 
     pub fn notify(&self, notice: &Notice) {
-        if !matches!(notice, Notice::Rejected { .. } | Notice::Waiting { .. }) {
+        if matches!(
+            notice,
+            Notice::Loaded { .. } | Notice::Reloaded { .. } | Notice::Removed { .. }
+        ) {
             self.module_changes.update(|count| count + 1);
         }
         tell(&self.listener, notice);

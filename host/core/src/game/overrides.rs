@@ -5,7 +5,7 @@ use super::transaction::Request;
 use crate::reconcile::{Overrides, Unused, effective};
 
 impl Exclusive<'_> {
-    fn unused_of(&self, overrides: &Overrides) -> Vec<Unused> {
+    pub fn unused_of(&self, overrides: &Overrides) -> Vec<Unused> {
         let state = self.own_state();
         effective(&self.modules.builds(), overrides, |module, ty| state.repr_for(module, ty)).1
     }

@@ -41,6 +41,7 @@ impl Exclusive<'_> {
             &self.modules.all(),
             &self.overrides.borrow(),
             &self.activity.0.frame,
+            &|path| self.assets.scene_file(path),
         )
         .and_then(|()| write(&state, contents.clock(), out));
         state.world.mark_as_copied();

@@ -163,8 +163,12 @@ impl Exclusive<'_> {
     pub fn call_by_name(&self, name: &str, given: &Value) -> Result<Value, Error> {
         let service = self.modules.available(&self.modules.service_called(name)?)?;
         let Signature { request, reply } = &service.signature;
-        let make =
-            || Column::decode(request, &pack_with_defaults(request, given, Defaults::Own)?, 1);
+        let make = || {
+            let (packed, assets) = pack_with_defaults(request, given, Defaults::Own)?;
+            self.own_state().wanted_assets.extend(assets);
+            self.assets().load_wanted();
+            Column::decode(request, &packed, 1)
+        };
         let request = self.activity.0.frame.during(service.site, make);
         let request = request.map_err(|error| {
             Error::of(ErrorKind::Invalid, format!("cannot call `{name}`: {error}"))

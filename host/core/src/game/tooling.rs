@@ -36,6 +36,16 @@ impl Host<'_> {
         with_game(self.0, |game| game.assets().follow())
     }
 
+    /// Whether a scene file may have been saved, and has come to rest.
+    pub fn are_scenes_due(&mut self) -> bool {
+        with_game(self.0, |game| game.assets.scenes.is_due())
+    }
+
+    /// Merges such files. Frames do that by themselves only until `note_assets` is first called.
+    pub fn follow_scene_files(&mut self) {
+        with_game(self.0, |game| game.follow_scene_files());
+    }
+
     /// Waits for the assets that are being loaded, and lists those whose loaders have refused their files.
     pub fn broken_assets(&mut self) -> Vec<String> {
         with_game(self.0, |game| {

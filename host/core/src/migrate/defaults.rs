@@ -28,7 +28,7 @@ impl Migration {
 
     /// The default of a node, and whether it is a proper one. A field of a struct that has a
     /// `Default` takes its value from there.
-    pub(super) fn default_at(
+    pub fn default_at(
         &self,
         node: u32,
         field_of: Option<(u32, usize)>,

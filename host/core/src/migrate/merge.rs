@@ -28,7 +28,7 @@ pub struct Initials<'a> {
 }
 
 /// What wins where both an edit and play have changed a value.
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Precedence {
     /// In the game that is being edited.
     #[default]

@@ -197,7 +197,9 @@ impl Planner<'_> {
 
     fn fields(&mut self, owner: &str, old: &[Field], new: &[Field]) -> (FieldMap, bool) {
         fn names<'a>(schema: &'a Schema, all: &'a [Field]) -> Vec<Names<'a>> {
-            all.iter().map(|it| (&it.name, &*it.was, &*schema.node(it.node).name)).collect()
+            all.iter()
+                .map(|it| (&it.name, it.former_names(), &*schema.node(it.node).name))
+                .collect()
         }
         let matched = pair_up(&names(self.old, old), &names(self.new, new), self.renamings);
         let mut map =

@@ -29,8 +29,8 @@ impl Renamings {
             };
             let fields = fields.iter().chain(variants.iter().flat_map(|variant| &variant.fields));
             let members = fields
-                .map(|it| (&it.name, &it.was))
-                .chain(variants.iter().map(|it| (&it.name, &it.was)));
+                .map(|it| (&it.name, it.former_names()))
+                .chain(variants.iter().map(|it| (&it.name, &*it.was)));
             for (name, was) in members {
                 was.iter().for_each(|former| self.add(former, name));
             }
@@ -39,6 +39,10 @@ impl Renamings {
 
     pub fn absorb(&mut self, other: &Self) {
         other.0.iter().for_each(|(former, later)| self.add(former, later));
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &String> {
+        self.0.iter().flat_map(|(former, later)| [former, later])
     }
 
     /// Whether renamings lead from either name to the other.

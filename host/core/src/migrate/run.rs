@@ -549,7 +549,7 @@ fn names_to_recall<'a>(
     let is_news = move |name: &&String| {
         before.is_none_or(|it| ![&it.name, &field.name].contains(name) && !it.was.contains(name))
     };
-    field.was.iter().chain([&field.name]).filter(is_news)
+    field.former_names().iter().chain([&field.name]).filter(is_news)
 }
 
 impl Migration {

@@ -10,13 +10,13 @@ use super::admission::{Applicants, admit};
 use super::carry_over::{PluginBuild, Spent};
 use super::optimised::Swap;
 use super::stager::{News, PrivateCopy};
-use super::{Problem, ProblemState};
 use crate::code::Library;
 use crate::code::activity::{BuildStatus, CodeSite};
 use crate::game::{Exclusive, LOOKUP, Request};
 use crate::modules::dependencies::Held;
 use crate::modules::{Arrival, Build, Rank, Refusal, Verdict};
 use crate::notice::Notice;
+use crate::problem::{Problem, ProblemState};
 
 #[derive(Default)]
 struct File {

@@ -11,8 +11,8 @@ use rekindle_loader::{PrivateDir, RetireGuard};
 use super::admission::Applicants;
 use super::files::{Files, Mode};
 use super::stager::{News, Stager, StagerCommand, Waker};
-use super::{Problem, ProblemState};
 use crate::game::{Exclusive, with_game};
+use crate::problem::{Problem, ProblemState};
 
 /// The plugins in some folders, for one [`App`].
 ///

@@ -14,13 +14,11 @@ mod linkage;
 mod linked;
 #[cfg(feature = "plugins")]
 mod optimised;
-mod problem;
 #[cfg(feature = "plugins")]
 mod stager;
 
 #[cfg(feature = "standalone")]
 pub use linked::LinkedCrates;
-pub use problem::{Problem, ProblemState};
 #[cfg(feature = "plugins")]
 pub use {
     carry_over::{PluginBuild, Spent},

@@ -6,8 +6,9 @@ use rekindle_abi::{Entity, TypeIndex};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::column_migration::MigratedColumns;
-use super::{ResourceEdits, SceneEdits, TypeChange, TypeOutcome, TypePlan};
-use crate::state::types::{Entry, User, include};
+use super::instances::InstanceEdits;
+use super::{ResourceEdits, SceneEdits, SceneNews, TypeChange, TypeOutcome, TypePlan};
+use crate::state::types::{AssetRequest, Entry, User, include};
 use crate::state::{Declared, ModuleId, SceneBase, State};
 use crate::store::{Column, NONE, World};
 
@@ -29,6 +30,16 @@ pub struct Edits {
     /// The entities whose spawn has moved to another module, and the bases of both modules since.
     pub owners: Vec<(Entity, ModuleId)>,
     pub bases: BTreeMap<ModuleId, SceneBase>,
+    pub instances: Option<InstanceEdits>,
+    /// The files that the settings name.
+    pub assets: Vec<AssetRequest>,
+}
+
+impl Edits {
+    /// What the plan has found out about prefabs and scene files.
+    pub fn take_news(&mut self) -> SceneNews {
+        self.instances.as_mut().map(|it| std::mem::take(&mut it.templates.news)).unwrap_or_default()
+    }
 }
 
 /// What is left to do once the types have changed.
@@ -44,6 +55,7 @@ impl State {
     pub fn change_types(&mut self, plan: TypePlan) -> ChangedTypes {
         let (mut changed, mut carried) = (ChangedTypes::default(), Vec::new());
         self.types.relays.clear();
+        self.templates.forget_code();
         for TypeChange { ty, users, outcome } in plan.changes.into_values() {
             let mut formers = Vec::new();
             match outcome {
@@ -105,6 +117,7 @@ impl State {
         entry.parked.extend(old.parked);
         entry.renamings.absorb(&old.renamings);
         self.records.iter_mut().for_each(|record| record.base.move_type(from, Some(to)));
+        self.templates.move_type(from, Some(to));
     }
 
     fn set_users(&mut self, ty: TypeIndex, users: Vec<User>) {
@@ -127,12 +140,13 @@ impl State {
 
     /// Forgets the types that no module has and that left nothing which could come back.
     pub fn sweep_types(&mut self) {
-        let layers = || self.records.iter().flat_map(|(_, record)| record.base.layers());
+        let layers = || self.bases().flat_map(SceneBase::layers);
         let unused = self.types.iter().filter(|&(ty, entry)| {
             let has_left_something = || {
                 self.world.mentions(ty)
                     || !entry.parked.is_empty()
                     || entry.base.is_some()
+                    || self.templates.mentions(ty)
                     || layers().any(|layer| layer.columns.contains_key(&ty))
             };
             entry.users.is_empty() && (entry.homes.is_empty() || !has_left_something())
@@ -141,6 +155,7 @@ impl State {
             self.world.drop_type(ty);
             self.types.free(ty);
             self.records.iter_mut().for_each(|record| record.base.move_type(ty, None));
+            self.templates.move_type(ty, None);
         }
         self.world.compact();
     }
@@ -152,7 +167,9 @@ impl State {
         merged: Vec<Value>,
         mut staged: BTreeMap<ModuleId, World>,
     ) {
-        let Edits { resources, mut scenes, values, owners, bases } = edits;
+        let Edits { resources, mut scenes, values, owners, bases, mut instances, assets } = edits;
+        instances.iter().for_each(|instances| instances.reserve_ids(self));
+        self.wanted_assets.extend(assets);
         let world = &mut self.world;
         for ty in resources.deletions {
             if world.repr(ty).is_some() {
@@ -169,6 +186,8 @@ impl State {
             bring_in(world, *module, scene, staged.remove(module));
         }
         owners.into_iter().for_each(|(entity, module)| world.set_owner(entity, module));
+        instances.iter_mut().for_each(|instances| instances.bring_in(self));
+        let world = &mut self.world;
         let new_resources = resources.values.into_iter().map(|(ty, value)| (NONE, ty, value));
         for (key, ty, value) in merged.into_iter().chain(values).chain(new_resources) {
             // It fails only for an entity that has gone with its module.
@@ -177,7 +196,8 @@ impl State {
         for scene in scenes.values() {
             take_out(world, scene);
         }
-        world.discard_parked(|_, _| false);
+        instances.into_iter().for_each(|instances| instances.finish(self));
+        self.world.discard_parked(|_, _| false);
 
         for (ty, base, dormant) in resources.bases {
             (self.types[ty].base, self.types[ty].dormant) = (Some(base), dormant);
@@ -190,7 +210,12 @@ impl State {
 }
 
 /// Adds and brings back entities and components, and gives entities their names and parents.
-fn bring_in(world: &mut World, module: ModuleId, scene: &mut SceneEdits, staged: Option<World>) {
+pub(super) fn bring_in(
+    world: &mut World,
+    module: ModuleId,
+    scene: &mut SceneEdits,
+    staged: Option<World>,
+) {
     world.unpark_entities(&scene.unparked_entities);
     for &(entity, ty) in &scene.unparked_components {
         world.unpark_component(entity, ty);
@@ -215,7 +240,7 @@ fn bring_in(world: &mut World, module: ModuleId, scene: &mut SceneEdits, staged:
 }
 
 /// Parks what is no longer declared, and drops what has been parked for too long.
-fn take_out(world: &mut World, scene: &SceneEdits) {
+pub(super) fn take_out(world: &mut World, scene: &SceneEdits) {
     for &(entity, ty) in &scene.parked_components {
         world.park_component(entity, ty);
     }

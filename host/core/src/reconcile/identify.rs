@@ -31,13 +31,12 @@ use super::casts;
 use super::sketch::Sketch;
 use crate::migrate::Alignment;
 use crate::modules::Build;
-use crate::state::{Declared, ModuleId, State};
-use crate::store::NONE;
+use crate::state::{Declared, ModuleId, SceneBase, State};
+use crate::store::{NONE, World};
 
-/// The declarations of one module, on their way to being matched.
+/// The declarations of one module or template, on their way to being matched.
 struct Matching<'a> {
-    state: &'a State,
-    module: ModuleId,
+    base: &'a SceneBase,
     old: Vec<Sketch>,
     new: Vec<Sketch>,
     /// By position in `new`.
@@ -55,38 +54,40 @@ pub fn identify(
         state.records[module].base.declared.says_the_same(new)
     };
     let edited = declarations.iter().filter(|declaration| !is_as_before(declaration));
-    let mut all: Vec<_> = edited.map(|&(module, new)| Matching::new(state, module, new)).collect();
+    let mut all: Vec<_> = edited
+        .map(|&(module, new)| (module, Matching::new(&state.records[module].base, new)))
+        .collect();
 
     let mut taken = FxHashSet::default();
-    for matching in &mut all {
-        matching.take_former_cast(&mut taken);
-        matching.pair_by_name(&mut taken, Pairing::Equal);
-        matching.take_renamed_at_second_attempt(&mut taken);
-        matching.take_parked(&mut taken, Pairing::Alike);
-        matching.take_renamed(&mut taken);
-        matching.take_parked_beyond_the_scene(&mut taken);
-        matching.pair_by_name(&mut taken, Pairing::Alike);
-        matching.take_parked(&mut taken, Pairing::Equal);
-    }
+    all.iter_mut().for_each(|(_, matching)| matching.take_own(&mut taken));
     take_from_other_modules(state, &mut all, &mut taken);
     for (module, record) in state.records.iter() {
         let is_gone = builds.iter().all(|build| build.id != module)
             && declarations.iter().all(|declaration| declaration.0 != module);
-        if is_gone && all.iter().any(|matching| !matching.open().is_empty()) {
+        if is_gone && all.iter().any(|(_, matching)| !matching.open().is_empty()) {
             let left = Sketch::all(&record.base.declared);
-            all.iter_mut().for_each(|matching| matching.take_in(&left, &mut taken));
+            // A new module may be that one renamed, and is told how to have all its state.
+            let joined = all.iter_mut().filter(|(heir, _)| state.records[*heir].joined);
+            joined.for_each(|(_, matching)| matching.take_in(&left, &mut taken));
         }
     }
-    all.iter_mut().for_each(Matching::take_undeclared);
+    all.iter_mut().for_each(|(module, matching)| matching.take_undeclared(&state.world, *module));
 
     let mut all = all.into_iter();
     let ids = |declaration: &(ModuleId, &Declared)| match is_as_before(declaration) {
         true => declaration.1.entities.iter().map(|entity| entity.id).collect(),
         false => {
-            all.next().into_iter().flat_map(|it| it.ids).map(|id| id.unwrap_or(NONE)).collect()
+            all.next().into_iter().flat_map(|it| it.1.ids).map(|id| id.unwrap_or(NONE)).collect()
         }
     };
     declarations.iter().map(ids).collect()
+}
+
+/// The same for the nodes of a template, by the rules that need no other declaration.
+pub fn identify_nodes(base: &SceneBase, new: &Declared) -> Vec<Option<Entity>> {
+    let mut matching = Matching::new(base, new);
+    matching.take_own(&mut FxHashSet::default());
+    matching.ids
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -96,9 +97,21 @@ enum Pairing {
 }
 
 impl<'a> Matching<'a> {
-    fn new(state: &'a State, module: ModuleId, new: &Declared) -> Self {
-        let (old, new) = (Sketch::all(&state.records[module].base.declared), Sketch::all(new));
-        Self { state, module, ids: vec![None; new.len()], old, new }
+    fn new(base: &'a SceneBase, new: &Declared) -> Self {
+        let (old, new) = (Sketch::all(&base.declared), Sketch::all(new));
+        Self { base, ids: vec![None; new.len()], old, new }
+    }
+
+    /// Takes the entities that its own earlier declarations have had.
+    fn take_own(&mut self, taken: &mut FxHashSet<Entity>) {
+        self.take_former_cast(taken);
+        self.pair_by_name(taken, Pairing::Equal);
+        self.take_renamed_at_second_attempt(taken);
+        self.take_parked(taken, Pairing::Alike);
+        self.take_renamed(taken);
+        self.take_parked_beyond_the_scene(taken);
+        self.pair_by_name(taken, Pairing::Alike);
+        self.take_parked(taken, Pairing::Equal);
     }
 
     /// The positions of the new entities that are not accounted for yet.
@@ -113,7 +126,7 @@ impl<'a> Matching<'a> {
     }
 
     fn take_former_cast(&mut self, taken: &mut FxHashSet<Entity>) {
-        let (base, digest) = (&self.state.records[self.module].base, casts::digest(&self.new));
+        let (base, digest) = (self.base, casts::digest(&self.new));
         let Some(ids) = casts::find(&base.casts, digest) else { return };
         if digest == casts::digest(&self.old) {
             return;
@@ -161,7 +174,7 @@ impl<'a> Matching<'a> {
         if self.open().is_empty() {
             return;
         }
-        let mut parked = withdrawn(self.state, self.module);
+        let mut parked = withdrawn(self.base);
         if pairing == Pairing::Alike {
             let in_scene = keys(self.old.iter(), taken);
             parked.retain(|it| !it.key.is_empty() && !in_scene.contains(&it.key));
@@ -196,7 +209,7 @@ impl<'a> Matching<'a> {
         if surplus.values().all(|&count| count <= 0) {
             return;
         }
-        let parked = withdrawn(self.state, self.module);
+        let parked = withdrawn(self.base);
         self.take_from(parked.iter(), taken, |it| Some((Rc::clone(&it.key), it.marks())));
         for at in open.into_iter().rev() {
             let left = surplus.entry(Rc::clone(&self.new[at].key)).or_default();
@@ -209,11 +222,11 @@ impl<'a> Matching<'a> {
 
     /// Takes an entity that is only renamed, where the parked one of its new name once took its place.
     fn take_renamed_at_second_attempt(&mut self, taken: &mut FxHashSet<Entity>) {
-        let (open, base) = (self.open(), &self.state.records[self.module].base);
+        let (open, base) = (self.open(), self.base);
         let left: Vec<_> = self.left_over(taken).filter(|old| !old.key.is_empty()).collect();
         let (&[old], &[at]) = (&left[..], &open[..]) else { return };
         let new = &self.new[at];
-        let parked = withdrawn(self.state, self.module);
+        let parked = withdrawn(self.base);
         let has_stood_in = |other: &Sketch| {
             let ids = old.id.zip(other.id);
             other.key == new.key
@@ -275,10 +288,6 @@ impl<'a> Matching<'a> {
 
     /// Takes over the entities that a module has `left`, if its code has moved into this one.
     fn take_in(&mut self, left: &[Sketch], taken: &mut FxHashSet<Entity>) {
-        // A new module may be that one renamed, and is told how to have all its state.
-        if !self.state.records[self.module].joined {
-            return;
-        }
         let just_so = |it: &Sketch| (Rc::clone(&it.key), it.content());
         let before = taken.len();
         self.take_from(left.iter(), taken, |it| (!it.key.is_empty()).then(|| just_so(it)));
@@ -291,9 +300,8 @@ impl<'a> Matching<'a> {
     }
 
     /// Takes over the entities whose spawn has moved into `build`.
-    fn take_undeclared(&mut self) {
-        let (world, base) = (&self.state.world, &self.state.records[self.module].base);
-        let open = self.open();
+    fn take_undeclared(&mut self, world: &World, module: ModuleId) {
+        let (open, base) = (self.open(), self.base);
         if open.iter().all(|&at| self.new[at].key.is_empty()) {
             return;
         }
@@ -303,8 +311,7 @@ impl<'a> Matching<'a> {
         self.new.iter().for_each(|it| *namesakes.entry(&it.key).or_default() += 1);
         for at in open.into_iter().filter(|&at| namesakes[&*self.new[at].key] == 1) {
             let is_its_own = |id: &Entity| {
-                world.slot(*id).is_some_and(|slot| slot.owner == self.module)
-                    && !declared.contains(id)
+                world.slot(*id).is_some_and(|slot| slot.owner == module) && !declared.contains(id)
             };
             self.ids[at] = world.names.only(&self.new[at].key).filter(is_its_own);
         }
@@ -316,25 +323,28 @@ fn keys<'a>(all: impl Iterator<Item = &'a Sketch>, but: &FxHashSet<Entity>) -> F
     free.map(|it| Rc::clone(&it.key)).collect()
 }
 
-/// The entities that a module has declared and declares no longer, the latest first.
-fn withdrawn(state: &State, module: ModuleId) -> Vec<Sketch> {
-    state.records[module].base.withdrawn.iter().rev().flat_map(Sketch::all).collect()
+/// The entities that have been declared and are no longer, the latest first.
+fn withdrawn(base: &SceneBase) -> Vec<Sketch> {
+    base.withdrawn.iter().rev().flat_map(Sketch::all).collect()
 }
 
 /// Follows the spawns that have moved from one module to another.
-fn take_from_other_modules(state: &State, all: &mut [Matching<'_>], taken: &mut FxHashSet<Entity>) {
-    if all.iter().all(|matching| matching.open().is_empty()) {
+fn take_from_other_modules(
+    state: &State,
+    all: &mut [(ModuleId, Matching<'_>)],
+    taken: &mut FxHashSet<Entity>,
+) {
+    if all.iter().all(|(_, matching)| matching.open().is_empty()) {
         return;
     }
     let mut given_up: Vec<(ModuleId, Vec<Sketch>)> =
-        all.iter_mut().map(|it| (it.module, std::mem::take(&mut it.old))).collect();
-    given_up.extend(state.records.iter().map(|(module, _)| (module, withdrawn(state, module))));
-    for matching in &mut *all {
-        let module = matching.module;
-        let others = given_up.iter().filter(|(owner, _)| *owner != module).flat_map(|it| &it.1);
+        all.iter_mut().map(|(module, it)| (*module, std::mem::take(&mut it.old))).collect();
+    given_up.extend(state.records.iter().map(|(module, record)| (module, withdrawn(&record.base))));
+    for (module, matching) in &mut *all {
+        let others = given_up.iter().filter(|(owner, _)| owner != module).flat_map(|it| &it.1);
         matching.take_from(others, taken, |it| Some((Rc::clone(&it.key), it.content())));
     }
-    for (matching, (_, old)) in all.iter_mut().zip(given_up) {
+    for ((_, matching), (_, old)) in all.iter_mut().zip(given_up) {
         matching.old = old;
     }
 }

@@ -3,7 +3,7 @@
 //! 1. `identify` says which entity of the state each declared one is, and `renames` the same of types.
 //! 2. A [`TypePlan`] has a column migration for each type's values.
 //! 3. [`merge_resources`] and [`merge_scene`] send the declared values down those column migrations, and say
-//!    which entities and components come and go.
+//!    which entities and components come and go. `templates` and `instances` do so for prefabs and scene files.
 //! 4. The column migrations convert all other values.
 //! 5. Only now does the state change, which cannot fail (`apply`).
 
@@ -14,6 +14,7 @@ mod casts;
 mod column_migration;
 mod hints;
 mod identify;
+mod instances;
 mod late;
 mod overrides;
 mod renames;
@@ -22,6 +23,7 @@ mod resources;
 mod scene;
 mod scope;
 mod sketch;
+mod templates;
 mod types;
 mod upgrade;
 mod users;
@@ -39,9 +41,10 @@ pub use renames::{find_renames, formers};
 pub use report::Report;
 pub use resources::{ResourceEdits, Sources, merge_resources};
 pub use scene::{SceneEdits, merge_scene};
-pub use scope::Scope;
+pub use scope::{ReadScene, Scope};
+pub use templates::{SceneNews, sources_of};
 pub use types::{TypeChange, TypeOutcome, TypePlan};
-pub use upgrade::upgrade;
+pub use upgrade::{follow_templates, upgrade};
 
 /// What to say if the same code has declared other values than last time. The live ones stay now, but
 /// the next build's would pass for an edit.

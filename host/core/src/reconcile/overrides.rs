@@ -11,7 +11,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::modules::Build;
 use crate::state::ModuleId;
-use crate::state::types::{Values, patched, split_type};
+use crate::state::types::{AssetRequest, Spelling, Values, patched_as, split_type};
 use crate::store::{Column, NONE, Repr};
 
 /// Initial values of resources, by address, that go before every module's.
@@ -31,6 +31,8 @@ pub struct Effective {
     pub source: u64,
     /// Whether it may lack overrides that it should have, so that it is no sign of an edit.
     pub in_doubt: bool,
+    /// The files that the overrides name.
+    pub assets: Vec<AssetRequest>,
 }
 
 /// An override that has no effect.
@@ -69,6 +71,7 @@ pub fn effective(
                     overridden: false,
                     source: build.origin().file_hash(),
                     in_doubt: overrides.unknown,
+                    assets: Vec::new(),
                 };
                 all.insert(initial.ty, effective);
             }
@@ -87,10 +90,12 @@ pub fn effective(
                 continue;
             }
         };
-        let initial = &all[&ty];
+        let (initial, mut spelling) =
+            (all.get_mut(&ty).expect("it is among these types"), Spelling::default());
         let (packed, source) =
             changed.entry(ty).or_insert_with(|| (initial.value.packed().into(), initial.source));
-        let next = patched(&initial.value.schema, packed, path, given);
+        let next = patched_as(&mut spelling, &initial.value.schema, packed, path, given);
+        initial.assets.append(&mut spelling.assets);
         match next.and_then(|next| Column::decode_copy(&reprs[&ty], &next, 1).map(|_| next)) {
             Ok(next) if *source == 0 => *packed = next,
             Ok(next) => (*packed, *source) = (next, xxh3_64_with_seed(&pack(entry), *source)),

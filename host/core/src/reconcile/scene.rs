@@ -19,11 +19,11 @@ use super::{TypePlan, casts, hint_if_unsteady};
 use crate::migrate::Precedence;
 use crate::notice::{Change, ChangeKind};
 use crate::state::types::Values;
-use crate::state::{Declared, DeclaredEntity, Overruled, SceneBase, State};
+use crate::state::{Cast, Declared, DeclaredEntity, Overruled, SceneBase, State};
 use crate::store::{Link, NONE};
 
 /// How many edits' worth of entities and components stay parked for one source.
-const MAX_WITHDRAWN: usize = 64;
+pub(super) const MAX_WITHDRAWN: usize = 64;
 
 /// What is to be done to the scene once its types have changed, in this order. The declared values
 /// themselves have gone down their types' column migrations.
@@ -54,6 +54,23 @@ pub fn merge_scene(
     old: &SceneBase,
     new: &Declared,
 ) -> Result<SceneEdits, Error> {
+    let casts = match old.declared.says_the_same(new) {
+        true => old.casts.clone(),
+        false => casts::with_replaced(&old.casts, &old.declared),
+    };
+    let mut edits = merge_declarations(state, types, old, new, casts)?;
+    edits.keep_withdrawn(MAX_WITHDRAWN);
+    Ok(edits)
+}
+
+/// The merge alone. It looks only at what either declaration mentions, so both may leave out what they agree on.
+pub(super) fn merge_declarations(
+    state: &State,
+    types: &mut TypePlan,
+    old: &SceneBase,
+    new: &Declared,
+    casts: Vec<Cast>,
+) -> Result<SceneEdits, Error> {
     let found =
         old.found.iter().map(|&(entity, ty)| (entity, ty.map(|ty| types.heir(ty)))).collect();
     let base = SceneBase {
@@ -61,10 +78,7 @@ pub fn merge_scene(
         found,
         names: old.names.clone(),
         parents: old.parents.clone(),
-        casts: match old.declared.says_the_same(new) {
-            true => old.casts.clone(),
-            false => casts::with_replaced(&old.casts, &old.declared),
-        },
+        casts,
         ..SceneBase::default()
     };
     let edits = SceneEdits { base, ..SceneEdits::default() };
@@ -86,6 +100,20 @@ pub fn merge_scene(
     }
     merge.withdraw();
     Ok(merge.edits)
+}
+
+impl SceneEdits {
+    /// Discards all but the last so many withdrawn declarations.
+    pub(super) fn keep_withdrawn(&mut self, count: usize) {
+        let layers = &mut self.base.withdrawn;
+        self.discarded = layers.drain(..layers.len().saturating_sub(count)).collect();
+        let oldest =
+            self.discarded.iter().flat_map(|layer| &*layer.entities).map(DeclaredEntity::label);
+        let detail =
+            format!("only the last {MAX_WITHDRAWN} edits that removed something can be undone");
+        self.changes
+            .extend(oldest.map(|name| Change::new(ChangeKind::ParkedDropped, name, &*detail)));
+    }
 }
 
 struct Merge<'a> {
@@ -166,6 +194,8 @@ impl Merge<'_> {
             if world.contains(entity.id) {
                 self.edits.parked_entities.push(entity.id);
                 self.note_removal(entity, &added);
+            } else if world.is_deleted(entity.id) {
+                self.edits.parked_entities.push(entity.id);
             }
         }
         self.edits.added = added;
@@ -178,9 +208,12 @@ impl Merge<'_> {
 
         let name = entity.label();
         let word = shell_word(&name);
-        let detail = format!(
-            "it is parked; if its spawn has moved to `start`, `rekindle ctl unpark {word}` brings it back"
-        );
+        let detail = match self.state.tag(entity.id) {
+            Some(tag) if tag.top != entity.id => "it is parked".into(),
+            _ => format!(
+                "it is parked; if its spawn has moved to `start`, `rekindle ctl unpark {word}` brings it back"
+            ),
+        };
         self.note(ChangeKind::EntityRemoved, name.clone(), detail);
         if entity.name.is_empty() || added.len() > FEW || self.edits.parked_entities.len() > FEW {
             return;
@@ -204,7 +237,7 @@ impl Merge<'_> {
     fn entity(&mut self, before: &DeclaredEntity, now: &DeclaredEntity) {
         let (world, id, precedence) = (&self.state.world, now.id, self.old.precedence);
         let is_parked = world.is_parked(id);
-        if is_parked {
+        if is_parked && !world.is_deleted(id) {
             self.edits.unparked_entities.push(id);
             self.note(ChangeKind::EntityRestored, now.label(), "");
         }
@@ -351,19 +384,6 @@ impl Merge<'_> {
             source: 0,
         });
         layers.retain(|layer| !layer.is_empty());
-
-        self.edits.discarded = layers.drain(..layers.len().saturating_sub(MAX_WITHDRAWN)).collect();
-        let oldest = self
-            .edits
-            .discarded
-            .iter()
-            .flat_map(|layer| &*layer.entities)
-            .map(DeclaredEntity::label);
-        let detail =
-            format!("only the last {MAX_WITHDRAWN} edits that removed something can be undone");
-        let dropped: Vec<_> =
-            oldest.map(|name| Change::new(ChangeKind::ParkedDropped, name, &*detail)).collect();
-        self.edits.changes.extend(dropped);
         self.edits.base.withdrawn = layers;
     }
 

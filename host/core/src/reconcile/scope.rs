@@ -18,6 +18,10 @@ use crate::modules::{Build, Refusal, Verdict};
 use crate::notice::{Change, ChangeKind};
 use crate::state::{Declared, ModuleId, SceneBase, State};
 use crate::store::{Column, NONE};
+use crate::templates::FileVersions;
+
+/// Gives a scene file by its path in the asset folder.
+pub type ReadScene<'a> = &'a dyn Fn(&str) -> FileVersions;
 
 /// What a plan is made from.
 pub struct Scope<'a> {
@@ -32,7 +36,10 @@ pub struct Scope<'a> {
     pub fresh: bool,
     /// Whether the state comes from a snapshot, so that every build must be reconciled with it.
     pub restoring: bool,
+    /// Whether all entities go.
+    pub wipes: bool,
     pub activity: &'a Current,
+    pub read_scene: ReadScene<'a>,
 }
 
 impl Scope<'_> {
@@ -123,12 +130,19 @@ impl Scope<'_> {
             merge_resources(state, &mut types, &initials, self).map_err(rejected)?;
         resources.changes.drain(..).for_each(|(module, change)| edits.add(module, change));
 
-        let mut reconciled = Reconciled { types, edits: Edits { resources, ..Edits::default() } };
+        let assets = initials.values().flat_map(|initial| initial.assets.clone()).collect();
+        let mut reconciled =
+            Reconciled { types, edits: Edits { resources, assets, ..Edits::default() } };
         self.hand_over_entities(scenes, &mut reconciled.edits, &mut edits);
+        let templates = self.plan_templates(&reconciled.types, scenes, &[], &mut edits)?;
+        let wishes = templates.as_ref().map(|plan| self.follow_wishes(plan, &mut reconciled));
         for &(module, declared) in scenes {
             let merged = self
                 .migrating(module, || self.scene(module, declared, &mut reconciled, &mut edits));
             merged.map_err(|error| rejected((module, error)))?;
+        }
+        if let Some((templates, wishes)) = templates.zip(wishes) {
+            self.merge_instances(templates, wishes, &mut reconciled, &mut edits)?;
         }
         self.convert(&mut reconciled.types, report)?;
         report.append(edits);

@@ -8,8 +8,8 @@ use rekindle_abi::{Entity, TypeIndex};
 use super::column_migration::{ColumnMigration, Misfits};
 use crate::migrate::count_of_values;
 use crate::notice::{Change, ChangeKind};
-use crate::state::State;
 use crate::state::types::User;
+use crate::state::{Declared, State};
 use crate::store::{Column, Repr};
 
 pub struct TypeChange {
@@ -82,6 +82,10 @@ impl TypeChange {
 }
 
 impl TypePlan {
+    pub fn unchanged() -> Self {
+        Self { changes: BTreeMap::new(), renames: BTreeMap::new(), misfits: Misfits::Refuse }
+    }
+
     /// Plans to carry the values of the types that become `ty` to its users.
     pub fn carry(&mut self, state: &State, ty: TypeIndex, users: Vec<User>) {
         let formers = self.renames.iter().filter(|&(_, &heir)| heir == ty).map(|(&from, _)| from);
@@ -103,6 +107,12 @@ impl TypePlan {
     /// The type that the values of this one will have.
     pub fn heir(&self, from: TypeIndex) -> TypeIndex {
         self.renames.get(&from).copied().unwrap_or(from)
+    }
+
+    /// Files each column of a declaration under its heir.
+    pub fn rename_in(&self, declared: &mut Declared) {
+        let columns = std::mem::take(&mut declared.columns).into_iter();
+        declared.columns = columns.map(|(ty, values)| (self.heir(ty), values)).collect();
     }
 
     /// The types whose values will be this one's, in order of precedence.

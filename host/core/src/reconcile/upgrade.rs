@@ -1,4 +1,4 @@
-//! Brings a stored moment up to the running builds, beside the game.
+//! Brings a state up to the running builds and the files, with no change of modules.
 //!
 //! A snapshot that is restored after several reloads skips the builds in between, and with them a
 //! `was` or a `migrate` hook that has come and gone. One that is upgraded after each reload does not.
@@ -10,11 +10,15 @@ use rekindle_abi::Entity;
 use rekindle_api::{Error, ErrorKind};
 use rustc_hash::FxHashMap;
 
-use super::{Overrides, Reconciled, Report, Scope, identify};
+use super::{
+    Edits, Overrides, ReadScene, Reconciled, Report, SceneNews, Scope, TypePlan, identify,
+};
 use crate::code::activity::Current;
 use crate::modules::Build;
+use crate::notice::Change;
+use crate::state::templates::Use;
 use crate::state::types::Values;
-use crate::state::{Declared, DeclaredEntity, State};
+use crate::state::{Declared, DeclaredEntity, ROOT, State};
 use crate::store::NONE;
 
 /// Migrates a state that is not the game's, and merges the edits to initial values into it.
@@ -24,6 +28,7 @@ pub fn upgrade(
     builds: &[Rc<Build>],
     overrides: &Overrides,
     activity: &Current,
+    read_scene: ReadScene<'_>,
 ) -> Result<(), Error> {
     let present = builds.iter().filter(|build| state.records[build.id].joined);
     let scenes: Vec<_> =
@@ -53,7 +58,9 @@ pub fn upgrade(
         force: builds.iter().any(|build| build.forced.get()),
         fresh: false,
         restoring: true,
+        wipes: false,
         activity,
+        read_scene,
     };
     let reconciled = scope.reconcile(&scenes, &mut Report::default());
     let Reconciled { types, edits } =
@@ -65,6 +72,44 @@ pub fn upgrade(
     bases.filter(|base| with_other_ids.contains(&base.module)).for_each(|base| base.source = 0);
     state.sweep_types();
     Ok(())
+}
+
+/// Has a state follow the scene files as they are now, and the types that have come. It also makes the templates
+/// that are `wanted`.
+pub fn follow_templates(
+    state: &mut State,
+    builds: &[Rc<Build>],
+    (activity, read_scene): (&Current, ReadScene<'_>),
+    wanted: &[Use],
+) -> Result<(SceneNews, Vec<Change>), Error> {
+    let scope = Scope {
+        state,
+        candidates: &[],
+        leaving: &[],
+        next: builds,
+        forget: &[],
+        overrides: &Overrides::default(),
+        force: false,
+        fresh: false,
+        restoring: false,
+        wipes: false,
+        activity,
+        read_scene,
+    };
+    let (mut reconciled, mut report) =
+        (Reconciled { types: TypePlan::unchanged(), edits: Edits::default() }, Report::default());
+    let Some(templates) = scope.plan_templates(&reconciled.types, &[], wanted, &mut report)? else {
+        return Ok(Default::default());
+    };
+    let wishes = scope.follow_wishes(&templates, &mut reconciled);
+    scope.merge_instances(templates, wishes, &mut reconciled, &mut report)?;
+    scope.convert(&mut reconciled.types, &mut Report::default())?;
+
+    let Reconciled { types, mut edits } = reconciled;
+    let (news, changed) = (edits.take_news(), state.change_types(types));
+    state.apply(edits, changed.merged, BTreeMap::new());
+    state.join_versions(|_| false);
+    Ok((news, report.of(ROOT)))
 }
 
 /// A declaration with other ids. Those in its values stay, so it has no source: the restore, which

@@ -37,6 +37,11 @@ pub enum Event {
         module: String,
         path: PathBuf,
     },
+    /// A scene file has been saved.
+    Merged {
+        path: PathBuf,
+        changes: Vec<Change>,
+    },
     Rejected {
         path: PathBuf,
         reason: String,
@@ -145,6 +150,7 @@ impl From<&Notice> for Event {
             Notice::Reloaded { module, path, pause, changes } => {
                 Self::Reloaded { module, path, pause_ms: milliseconds(pause), changes, edit: None }
             }
+            Notice::Merged { path, changes } => Self::Merged { path, changes },
             Notice::Rejected { path, reason } => Self::Rejected { path, reason },
             Notice::Waiting { path, reason } => Self::Waiting { path, reason },
             Notice::Removed { module } => Self::Removed { module },
@@ -193,6 +199,9 @@ impl Event {
             }
             Self::Optimised { module, path } => {
                 json!({ "event": "optimised", "module": module, "path": text(path) })
+            }
+            Self::Merged { path, changes } => {
+                json!({ "event": "merged", "path": text(path), "changes": itemised(changes) })
             }
             Self::Rejected { path, reason } => {
                 json!({ "event": "rejected", "path": text(path), "reason": reason })

@@ -4,16 +4,20 @@ use rekindle_api::{Error, ErrorKind, ModuleState};
 
 use super::Runner;
 use crate::Embed;
-use crate::plugins::{Problem, ProblemState};
+use crate::problem::{Problem, ProblemState};
 
 impl Runner {
-    /// The plugins and the settings whose files are not in force as they stand.
-    pub fn problems(&self) -> Vec<Problem> {
+    /// The plugins, the settings and the scenes whose files are not in force as they stand.
+    pub fn problems(&mut self) -> Vec<Problem> {
         #[cfg(feature = "plugins")]
         let plugins = self.plugins.problems();
         #[cfg(not(feature = "plugins"))]
         let plugins = Vec::new();
-        plugins.into_iter().chain(self.settings.problem()).collect()
+        plugins
+            .into_iter()
+            .chain(self.settings.problem())
+            .chain(self.app.host().scene_problems())
+            .collect()
     }
 
     /// The code for the process to end with, once the game has called `App::exit` or has had its

@@ -9,7 +9,7 @@ use rekindle_api::App;
 
 use super::{RunnerOptions, Settings, WindowSettings};
 use crate::game::with_game;
-use crate::plugins::{Problem, ProblemState};
+use crate::problem::{Problem, ProblemState};
 use crate::{Embed, Notice};
 
 /// How long the file must rest before it is read. Half-way through a save it is empty or absent,
@@ -145,7 +145,8 @@ impl LiveSettings {
         self.warned = unused.into_iter().collect();
     }
 
-    fn path(&self) -> &Path {
+    /// The file that counts, or the one that would.
+    pub fn path(&self) -> &Path {
         self.candidates.iter().find(|path| path.exists()).unwrap_or(&self.candidates[0])
     }
 

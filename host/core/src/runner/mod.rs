@@ -191,13 +191,17 @@ impl Runner {
     pub fn poll_settings(&mut self) -> bool {
         let is_due = self.settings.take_change();
         if is_due {
-            self.load_settings();
-            self.has_new_settings = true;
-            if self.is_started() {
-                self.enforce_settings();
-            }
+            self.reload_settings();
         }
         is_due
+    }
+
+    pub fn reload_settings(&mut self) {
+        self.load_settings();
+        self.has_new_settings = true;
+        if self.is_started() {
+            self.enforce_settings();
+        }
     }
 
     pub fn poll_plugins(&mut self) {

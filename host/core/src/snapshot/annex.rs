@@ -5,6 +5,7 @@ use rekindle_api::{Entity, Error, Reflect};
 
 use super::format::{Declared, Head, Stored, below, require};
 use crate::migrate::Renamings;
+use crate::state::templates::Digests;
 
 #[derive(Reflect, Default)]
 pub struct Annex {
@@ -12,6 +13,7 @@ pub struct Annex {
     pub types: Vec<TypeNotes>,
     pub modules: Vec<ModuleNotes>,
     pub parked_entities: Vec<ParkedEntity>,
+    pub templates: TemplateNotes,
 }
 
 #[derive(Reflect, Default)]
@@ -86,6 +88,42 @@ pub struct ParkedEntity {
     pub name: String,
     /// Each is a child, its parent, and its position there.
     pub links: Vec<(Entity, Entity, u32)>,
+    pub is_deleted: bool,
+}
+
+/// Prefabs and scene files, and their instances.
+#[derive(Reflect, Default)]
+pub struct TemplateNotes {
+    pub templates: Vec<Template>,
+    /// Sets of a type and a path, after the empty one.
+    pub overrides: Vec<Vec<(u32, String)>>,
+    pub tags: Vec<Tags>,
+    /// What edits have taken from instances.
+    pub withdrawn: SceneNotes,
+    /// Each is an instance's top, its template and a node.
+    pub despawned: Vec<(Entity, u32, u32)>,
+}
+
+#[derive(Reflect)]
+pub struct Template {
+    pub name: String,
+    pub is_scene: bool,
+    pub nodes: Withdrawn,
+    pub notes: SceneNotes,
+    pub next_node: u32,
+    pub digests: Digests,
+}
+
+/// Entities with rising indices, one generation and one tag. A `top` of zeros stands for each itself.
+#[derive(Reflect, Clone, Copy)]
+pub struct Tags {
+    pub first: Entity,
+    /// How many follow the first.
+    pub more: u8,
+    pub template: u32,
+    pub node: u32,
+    pub top: Entity,
+    pub overrides: u32,
 }
 
 impl Annex {
@@ -95,6 +133,7 @@ impl Annex {
             types: head.types.iter().map(|_| TypeNotes::default()).collect(),
             modules: head.modules.iter().map(|_| ModuleNotes::default()).collect(),
             parked_entities: Vec::new(),
+            templates: TemplateNotes::default(),
         }
     }
 
@@ -109,11 +148,18 @@ impl Annex {
                 && notes.parked_parts.iter().all(|(_, values, _)| schema(&values.schema))
                 && notes.parked_components.iter().all(whole)
         });
-        let scenes = self.modules.iter().all(|ModuleNotes { scene, .. }| {
-            let mut components = scene.withdrawn.iter().flat_map(|layer| &layer.components);
-            components.all(|(at, all)| ty(at) && whole(all))
-                && scene.found.iter().flat_map(|it| &it.1).all(&ty)
-        });
+        let layer =
+            |layer: &Withdrawn| layer.components.iter().all(|(at, all)| ty(at) && whole(all));
+        let scene = |scene: &SceneNotes| {
+            scene.withdrawn.iter().all(layer) && scene.found.iter().flat_map(|it| &it.1).all(&ty)
+        };
+        let TemplateNotes { templates, overrides, tags, withdrawn, despawned } = &self.templates;
+        let (template, set) = (below(templates.len()), below(overrides.len() + 1));
+        let scenes = self.modules.iter().map(|it| &it.scene).chain([withdrawn]).all(scene)
+            && templates.iter().all(|it| layer(&it.nodes) && scene(&it.notes))
+            && overrides.iter().flatten().all(|own| ty(&own.0))
+            && tags.iter().all(|it| template(&it.template) && set(&it.overrides))
+            && despawned.iter().all(|member| template(&member.1));
         let entities =
             self.parked_entities.iter().all(|it| module(&it.module) && it.id.generation() != 0);
         let complete =

@@ -7,6 +7,7 @@ mod format;
 mod print;
 mod reading;
 mod taking;
+mod templates;
 mod write;
 
 use std::path::Path;

@@ -8,9 +8,8 @@ use rekindle_abi::{Entity, NO_PHASE, Time, TypeIndex};
 use rekindle_api::{Error, ErrorKind};
 
 use super::Contents;
-use super::annex::{self, ModuleNotes, Source, TypeNotes};
+use super::annex::{self, ModuleNotes, SceneNotes, Source, TypeNotes};
 use super::format::{self, Module, Stored, Type, damaged};
-use crate::assets;
 use crate::migrate::{Migration, Precedence};
 use crate::modules::Build;
 use crate::state::types::{Entry, ParkedPart, ResourceBase, Values, include};
@@ -18,6 +17,7 @@ use crate::state::{
     Cast, Clock, Declared, DeclaredEntity, Layer, ModuleId, Overruled, ROOT, SceneBase, State,
 };
 use crate::store::{Column, Entities, EventQueue, Link, NONE, ParkedEntity, Repr, raw};
+use crate::{asset_path, assets};
 
 impl Contents<'_> {
     pub fn clock(&self) -> Clock {
@@ -39,13 +39,13 @@ impl Contents<'_> {
     }
 }
 
-struct Reading<'a> {
+pub(super) struct Reading<'a> {
     contents: &'a Contents<'a>,
-    state: State,
+    pub state: State,
     precedence: Precedence,
     /// What the snapshot's numbers stand for here.
     modules: Vec<ModuleId>,
-    types: Vec<(TypeIndex, Arc<Repr>)>,
+    pub types: Vec<(TypeIndex, Arc<Repr>)>,
 }
 
 /// The state has the numbers that the `live` one has for types and modules.
@@ -65,6 +65,8 @@ pub fn read(
         reading.module(reading.modules[at], stored, notes)?;
     }
     reading.scene()?;
+    reading.templates(&annex.templates)?;
+    reading.check_declared_ids()?;
     for layer in &head.layers {
         let holders = reading.modules(&layer.holders);
         if !reading.state.layers.restore(Layer { holders, ..layer.clone() }) {
@@ -194,7 +196,7 @@ impl Reading<'_> {
             world.restore_parked_components(ty, keys, values).map_err(damaged)?;
         }
         for (at, path) in stored.assets.iter().enumerate() {
-            let asset = assets::request(world, ty, assets::normal(path).map_err(damaged)?);
+            let asset = assets::request(world, ty, asset_path::normal(path).map_err(damaged)?);
             if let Some(seen) = notes.assets.get(at) {
                 (asset.version, asset.digest, asset.announced) =
                     (seen.version, seen.digest, seen.announced);
@@ -222,8 +224,13 @@ impl Reading<'_> {
         Ok(Declared { entities: entities.collect(), columns, source })
     }
 
-    fn module(&mut self, id: ModuleId, stored: &Module, notes: &ModuleNotes) -> Result<(), Error> {
-        let scene = &notes.scene;
+    /// A base whose last declaration has these entities and components.
+    pub fn base(
+        &self,
+        entities: &[format::Declared],
+        components: &[(u32, Stored)],
+        scene: &SceneNotes,
+    ) -> Result<SceneBase, Error> {
         let withdrawn =
             scene.withdrawn.iter().map(|it| self.declared(&it.entities, &it.components, 0));
         let found = scene
@@ -234,23 +241,22 @@ impl Reading<'_> {
             digests: digests.clone(),
             ids: ids.iter().copied().map(raw).collect(),
         });
-        let base = SceneBase {
-            declared: self.declared(
-                &stored.entities,
-                &stored.components,
-                scene.declared_by.hash,
-            )?,
+        Ok(SceneBase {
+            declared: self.declared(entities, components, scene.declared_by.hash)?,
             withdrawn: withdrawn.collect::<Result<_, _>>()?,
             found: found.collect(),
             names: overruled(&scene.names, |name| name.as_str().into()),
             parents: overruled(&scene.parents, |&parent| raw(parent)),
             casts: casts.collect(),
-            precedence: if id == ROOT {
-                Precedence::Edit
-            } else {
-                self.precedence(scene.declared_by)
-            },
-        };
+            precedence: self.precedence(scene.declared_by),
+        })
+    }
+
+    fn module(&mut self, id: ModuleId, stored: &Module, notes: &ModuleNotes) -> Result<(), Error> {
+        let mut base = self.base(&stored.entities, &stored.components, &notes.scene)?;
+        if id == ROOT {
+            base.precedence = Precedence::Edit;
+        }
         let record = &mut self.state.records[id];
         (record.joined, record.started, record.base) = (id != ROOT, stored.started, base);
         notes.formerly.iter().for_each(|name| self.state.records.add_former_name(id, name.clone()));
@@ -281,14 +287,15 @@ impl Reading<'_> {
                 .restore_table(at == 0, &runs.collect::<Vec<_>>(), columns, slots)
                 .map_err(damaged)?;
         }
-        for annex::ParkedEntity { id, module, name, links } in parked {
+        for annex::ParkedEntity { id, module, name, links, is_deleted } in parked {
             let links = links.iter().map(|&(child, parent, position)| Link {
                 child: raw(child),
                 parent: raw(parent),
                 position,
             });
             let (owner, name) = (self.modules[*module as usize], name.as_str().into());
-            let entity = ParkedEntity { owner, name, links: links.collect() };
+            let entity =
+                ParkedEntity { owner, name, links: links.collect(), is_deleted: *is_deleted };
             world.restore_parked_entity(raw(*id), entity, slots).map_err(damaged)?;
         }
         if !head.names.iter().all(|(entity, name)| world.rename(raw(*entity), name)) {
@@ -297,9 +304,13 @@ impl Reading<'_> {
         for &(child, parent) in &head.links {
             world.set_parent(raw(child), raw(parent)).map_err(damaged)?;
         }
-        // An id that `build` gets back must be its own: one that has been given out, and only once.
-        let mut seen = rustc_hash::FxHashSet::default();
-        let layers = self.state.records.iter().flat_map(|(_, record)| record.base.layers());
+        Ok(())
+    }
+
+    /// An id that `build` gets back must be its own: one that has been given out, and only once.
+    fn check_declared_ids(&self) -> Result<(), Error> {
+        let (world, mut seen) = (&self.state.world, rustc_hash::FxHashSet::default());
+        let layers = self.state.bases().flat_map(SceneBase::layers);
         let mut ids = layers.flat_map(|layer| &*layer.entities).map(|entity| entity.id);
         if !ids.all(|id| id == NONE || (world.entities().has_issued(id) && seen.insert(id))) {
             return Err(damaged("a module has declared an entity that never was"));

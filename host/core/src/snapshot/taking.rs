@@ -21,11 +21,11 @@ use crate::store::{Asset, NONE, show};
 
 /// Numbers things by their positions in the head, so that equal games give equal bytes.
 pub struct Taking<'a> {
-    state: &'a State,
+    pub(super) state: &'a State,
     schemas: Vec<Arc<Schema>>,
     modules: Vec<ModuleId>,
     types: Vec<TypeIndex>,
-    type_numbers: FxHashMap<TypeIndex, u32>,
+    pub(super) type_numbers: FxHashMap<TypeIndex, u32>,
 }
 
 impl<'a> Taking<'a> {
@@ -122,7 +122,7 @@ impl<'a> Taking<'a> {
         Module { name: record.name.clone(), started: record.started, entities, components }
     }
 
-    fn declared(&mut self, declared: &state::Declared) -> Withdrawn {
+    pub(super) fn declared(&mut self, declared: &state::Declared) -> Withdrawn {
         let entities = declared.entities.iter().map(|entity| Declared {
             id: show(entity.id),
             key: entity.key.to_string(),
@@ -202,8 +202,10 @@ impl Taking<'_> {
                 .iter()
                 .map(|it| (show(it.child), show(it.parent), it.position))
                 .collect(),
+            is_deleted: parked.is_deleted,
         });
-        Ok(Annex { types, modules, parked_entities: parked.collect() })
+        let parked_entities = parked.collect();
+        Ok(Annex { types, modules, parked_entities, templates: self.templates() })
     }
 
     fn source(&self, base: &ResourceBase) -> Source {
@@ -241,7 +243,7 @@ impl Taking<'_> {
         })
     }
 
-    fn scene_notes(&mut self, base: &SceneBase) -> SceneNotes {
+    pub(super) fn scene_notes(&mut self, base: &SceneBase) -> SceneNotes {
         let number = |ty| self.type_numbers.get(&ty).copied();
         let found = base.found.iter().filter(|(_, ty)| ty.is_none_or(|ty| number(ty).is_some()));
         let mut found: Vec<_> =

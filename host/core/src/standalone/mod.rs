@@ -125,9 +125,13 @@ fn load(
         crate::game::with_game(&mut runner.app, |game| crates.load(game));
     }
     crates.check()?;
-    for Problem { path, state, reason } in runner.problems() {
-        if state == ProblemState::Rejected {
-            output.emit(&Event::Rejected { path, reason });
+    let scenes = runner.app.host().scene_problems();
+    for problem in runner.problems() {
+        let (is_scene, Problem { path, state, reason }) = (scenes.contains(&problem), problem);
+        match state {
+            ProblemState::Rejected => output.emit(&Event::Rejected { path, reason }),
+            ProblemState::Waiting if is_scene => output.emit(&Event::Waiting { path, reason }),
+            _ => {}
         }
     }
     runner.start_as_loaded();

@@ -7,6 +7,7 @@ mod layers;
 mod past_edits;
 mod records;
 mod staging;
+pub mod templates;
 pub mod types;
 
 use std::cell::{Ref, RefCell, RefMut};
@@ -19,7 +20,8 @@ pub use layers::{Layer, Layers};
 pub use past_edits::Assignment;
 pub use records::{Cast, Declared, DeclaredEntity, Overruled, Record, Records, SceneBase};
 pub use staging::{Declaration, IdsByName, Staged, Staging};
-use types::Registry;
+use templates::Templates;
+use types::{AssetRequest, Registry};
 
 /// A module's number, which stays with its name.
 pub type ModuleId = u32;
@@ -34,6 +36,9 @@ pub struct State {
     pub types: Registry,
     pub records: Records,
     pub layers: Layers,
+    pub templates: Templates,
+    /// The files that values have named by their paths, and that have not been asked for yet.
+    pub wanted_assets: Vec<AssetRequest>,
     /// While a `build` runs. It then holds the live world.
     pub staging: Option<Box<Staging>>,
 }
@@ -44,6 +49,19 @@ impl State {
         std::mem::swap(&mut self.types, &mut other.types);
         std::mem::swap(&mut self.records, &mut other.records);
         std::mem::swap(&mut self.layers, &mut other.layers);
+        std::mem::swap(&mut self.templates, &mut other.templates);
+    }
+
+    /// What has been declared of the game's own entities: by each module, and by prefabs and scene files.
+    pub fn bases(&self) -> impl Iterator<Item = &SceneBase> {
+        self.records.iter().map(|(_, record)| &record.base).chain([&self.templates.withdrawn])
+    }
+
+    pub fn bases_mut(&mut self) -> impl Iterator<Item = &mut SceneBase> {
+        self.records
+            .iter_mut()
+            .map(|record| &mut record.base)
+            .chain([&mut self.templates.withdrawn])
     }
 }
 

@@ -13,6 +13,7 @@ use rekindle_api::schema::Schema;
 use rekindle_api::{Error, ErrorKind};
 use rustc_hash::FxHashMap;
 
+use super::templates::{Drafts, TemplateSource, Use};
 use super::types::{User, Values, include, is_listable};
 use super::{Declared, DeclaredEntity, ModuleId, State, not_in_build};
 use crate::code::Instance;
@@ -25,6 +26,12 @@ pub type IdsByName = HashMap<Rc<str>, VecDeque<Entity>>;
 pub struct Declaration {
     pub scene: Declared,
     pub resources: Vec<Initial>,
+    /// The prefabs that it declares or amends.
+    pub prefabs: Vec<Rc<TemplateSource>>,
+    /// The entities that are instances of a prefab or a scene file, by their positions in `scene`.
+    pub instances: Vec<(usize, Use)>,
+    /// Where in the source its entities are spawned, by id.
+    pub places: Vec<(Entity, Rc<str>, u32)>,
     /// What `Module::was` gives.
     pub former_names: Vec<String>,
     /// The shapes and schemas of the known types that its library holds, used or not.
@@ -72,6 +79,7 @@ pub struct Staging {
     /// A resource that it looked for in vain.
     pub missed: Option<String>,
     pub children: Vec<Instance>,
+    pub drafts: Drafts,
 }
 
 impl Staging {
@@ -143,7 +151,15 @@ impl Staging {
         };
         let types = self.staged.types.iter();
         let known = types.filter(|(ty, _)| self.known.as_ref().is_none_or(|all| all.contains(ty)));
+        let mut drafts = std::mem::take(&mut self.drafts);
+        let positions =
+            scene.entities.iter().enumerate().take_while(|_| !drafts.instances.is_empty());
+        let instances =
+            positions.filter_map(|(at, it)| Some((at, drafts.instances.get(&it.id)?.clone())));
         Ok(Declaration {
+            instances: instances.collect(),
+            places: std::mem::take(&mut drafts.places),
+            prefabs: drafts.finish(self.module, source)?,
             scene,
             resources,
             former_names: std::mem::take(&mut self.former_names),

@@ -66,6 +66,7 @@ impl Entities {
             || self.slots.get(entity.index as usize).is_some_and(past)
     }
 
+    #[inline]
     pub fn is_reserved(&self, entity: Entity) -> bool {
         self.any(entity).is_some_and(|slot| slot.table == RESERVED)
     }
@@ -99,6 +100,19 @@ impl Entities {
             self.outgrown.push(std::mem::replace(&mut self.slots, slots));
         }
         self.reserve()
+    }
+
+    /// An id beyond all that have been given out, for a plan that cannot reserve one. `skipped` others come
+    /// before it.
+    pub fn unused(&self, skipped: usize) -> Entity {
+        let index = u32::try_from(self.slots.len() + skipped);
+        Entity { index: index.expect("there are fewer than 2^32 entities"), generation: 1 }
+    }
+
+    /// Reserves the first so many [`unused`](Self::unused) ids.
+    pub(super) fn reserve_unused(&mut self, count: usize) {
+        let reserved = Slot { generation: 1, table: RESERVED, row: 0, owner: 0 };
+        self.slots.extend(std::iter::repeat_n(reserved, count));
     }
 
     /// Whether the id is reserved, for a caller that is about to spawn it.

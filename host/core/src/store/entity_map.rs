@@ -10,8 +10,9 @@ const PAGE: usize = 256;
 /// For each index: the generation that has a value, and that value.
 type Page<T> = Box<[Option<(u32, T)>; PAGE]>;
 
-/// It has room for one generation of each index, so an entity must be removed before its index is reused.
-pub(super) struct EntityMap<T> {
+/// It has room for one generation of each index, so a value replaces that of an earlier entity.
+#[derive(Clone)]
+pub struct EntityMap<T> {
     pages: Vec<Option<Page<T>>>,
     len: usize,
 }
@@ -38,6 +39,19 @@ impl<T: Copy> EntityMap<T> {
         (generation == entity.generation).then_some(value)
     }
 
+    /// In the order of their indices.
+    pub fn iter(&self) -> impl Iterator<Item = (Entity, &T)> {
+        let pages = (0..).step_by(PAGE).zip(&self.pages);
+        pages.filter_map(|(first, page)| Some((first, page.as_ref()?))).flat_map(|(first, page)| {
+            (first..).zip(page.iter()).filter_map(|(index, place)| {
+                place
+                    .as_ref()
+                    .map(|(generation, value)| (Entity { index, generation: *generation }, value))
+            })
+        })
+    }
+
+    #[inline]
     pub fn insert(&mut self, entity: Entity, value: T) {
         let (page, row) = page_and_row(entity);
         if self.pages.len() <= page {

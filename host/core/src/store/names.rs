@@ -56,6 +56,12 @@ impl Names {
         Some(self.by_name.get(name)?.first)
     }
 
+    /// The entities of this name, by index.
+    pub fn bearers(&self, name: &str) -> impl Iterator<Item = Entity> {
+        let all = self.by_name.get(name).into_iter();
+        all.flat_map(|all| [&all.first].into_iter().chain(&all.others)).copied()
+    }
+
     /// Each name once, in no order.
     pub fn distinct(&self) -> impl ExactSizeIterator<Item = &str> {
         self.by_name.keys().map(|name| &**name)

@@ -22,6 +22,8 @@ pub struct ParkedEntity {
     pub name: Rc<str>,
     /// Its links to its parent and its children. One between two parked entities is held by either.
     pub links: Vec<Link>,
+    /// Whether the user has deleted it, so that no declaration brings it back.
+    pub is_deleted: bool,
 }
 
 /// The parked components of one type.
@@ -70,7 +72,19 @@ impl World {
         self.parked.contains_key(&entity)
     }
 
+    /// Whether the user has parked an entity by [deleting](Self::delete_entities) it.
+    pub fn is_deleted(&self, entity: Entity) -> bool {
+        self.parked.get(&entity).is_some_and(|parked| parked.is_deleted)
+    }
+
+    /// The module that spawned an entity, even a parked one.
+    pub fn owner(&self, entity: Entity) -> Option<Owner> {
+        let parked = || self.parked.get(&entity).map(|parked| parked.owner);
+        self.slot(entity).map(|slot| slot.owner).or_else(parked)
+    }
+
     /// Whether an entity is in the scene, or can come back to it.
+    #[inline]
     pub fn remembers(&self, entity: Entity) -> bool {
         self.contains(entity) || self.is_parked(entity)
     }
@@ -87,7 +101,7 @@ impl World {
         Some((&parked.values, *parked.rows.get(&entity)?))
     }
 
-    fn put_parked(&mut self, entity: Entity, ty: TypeIndex, value: Column) {
+    pub fn put_parked(&mut self, entity: Entity, ty: TypeIndex, value: Column) {
         let parked = &mut self.stores[ty as usize].parked;
         parked.get_or_insert_with(|| ParkedRows::new(value.repr())).put(entity, value);
     }
@@ -120,9 +134,11 @@ impl World {
         }
     }
 
-    /// Takes entities out of the scene. Their other children become roots.
+    /// Takes entities out of the scene. Their other children become roots. One that the user has deleted is then
+    /// parked like any other.
     pub fn park_entities(&mut self, entities: &[Entity]) {
         for &entity in entities {
+            self.parked.entry(entity).and_modify(|parked| parked.is_deleted = false);
             let Some(slot) = self.slot(entity) else { continue };
             let table = &mut self.tables[slot.table as usize];
             let columns = table.types.iter().zip(&mut table.columns);
@@ -136,10 +152,31 @@ impl World {
             }
             let name = self.names.get(entity).unwrap_or_default().into();
             self.names.remove(entity);
-            self.parked.insert(entity, ParkedEntity { owner: slot.owner, name, links: Vec::new() });
+            self.parked.insert(
+                entity,
+                ParkedEntity { owner: slot.owner, name, ..ParkedEntity::default() },
+            );
         }
         let links = self.hierarchy.detach(&entities.iter().copied().collect());
         self.relink(links);
+    }
+
+    /// Parks entities for the user, who may undo that.
+    pub fn delete_entities(&mut self, entities: &[Entity]) {
+        self.park_entities(entities);
+        for entity in entities {
+            self.parked.entry(*entity).and_modify(|parked| parked.is_deleted = true);
+        }
+    }
+
+    /// An entity that is in the scene, and then its descendants, with parents before their children.
+    pub fn family(&self, entity: Entity) -> Vec<Entity> {
+        let (mut all, mut next) = (vec![entity], 0);
+        while let Some(&parent) = all.get(next) {
+            all.extend(self.hierarchy.children(parent));
+            next += 1;
+        }
+        all
     }
 
     /// Puts parked entities back, with all their parked components.

@@ -4,7 +4,7 @@ use std::alloc::Layout;
 use std::sync::Arc;
 
 use rekindle_api::Error;
-use rekindle_api::schema::{Kind, Schema};
+use rekindle_api::schema::{Field, Kind, Schema};
 
 use super::fingerprint::{Traits, fingerprint};
 use super::flat::Flat;
@@ -112,7 +112,7 @@ impl Repr {
         self.traits.shape == other.traits.shape && self.former_names().eq(other.former_names())
     }
 
-    fn former_names(&self) -> impl Iterator<Item = &Vec<String>> {
+    fn former_names(&self) -> impl Iterator<Item = &[String]> {
         self.schema.nodes.iter().flat_map(|node| {
             let (fields, variants) = match &node.kind {
                 Kind::Struct(fields) => (&fields[..], &[][..]),
@@ -120,7 +120,8 @@ impl Repr {
                 _ => Default::default(),
             };
             let fields = fields.iter().chain(variants.iter().flat_map(|variant| &variant.fields));
-            fields.map(|it| &it.was).chain(variants.iter().map(|it| &it.was)).chain([&node.was])
+            let members = fields.map(Field::former_names).chain(variants.iter().map(|it| &*it.was));
+            members.chain([&*node.was])
         })
     }
 

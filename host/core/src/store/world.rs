@@ -188,6 +188,12 @@ impl World {
         entity
     }
 
+    /// Reserves the first so many [`unused`](Entities::unused) ids.
+    pub fn reserve_unused(&mut self, count: usize) {
+        self.entities.reserve_unused(count);
+        self.publish();
+    }
+
     /// Gives back an id that was never spawned. Any other is left alone.
     pub fn unreserve(&mut self, entity: Entity) {
         self.entities.unreserve(entity);

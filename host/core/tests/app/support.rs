@@ -47,7 +47,10 @@ pub fn game() -> App {
     drop((notes(), logged()));
     let mut app = App::new();
     app.host().on_notice(|notice| {
-        if let Notice::Reloaded { changes, .. } | Notice::Loaded { changes, .. } = notice {
+        if let Notice::Reloaded { changes, .. }
+        | Notice::Loaded { changes, .. }
+        | Notice::Merged { changes, .. } = notice
+        {
             CHANGES.with_borrow_mut(|all| all.extend_from_slice(changes));
         }
     });

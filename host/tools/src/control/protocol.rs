@@ -64,12 +64,28 @@ pub enum Command {
         /// A JSON object of components by type, such as '{"Spin": {"speed": 1}}'
         #[cfg_attr(feature = "clap", arg(value_parser = from_argument))]
         components: Option<Json>,
+        /// Make it an instance of this prefab, with those components as its overrides
+        #[cfg_attr(feature = "clap", arg(long, value_name = "NAME"))]
+        prefab: Option<String>,
     },
     /// Despawn an entity and its descendants
     Despawn {
         /// Its name or id
         entity: String,
     },
+    /// Write what `set` and the inspector have changed to the files that declare it
+    Keep,
+    /// Take back all such changes that have not been kept
+    Revert,
+    /// Take back the last such change
+    Undo,
+    /// Make it again
+    Redo,
+    /// One step of the inspector's, which can be undone and kept. In its edits, an empty entity is the one that
+    /// the step has spawned. With `continues`, it adds to the last step, as a drag does.
+    #[doc(hidden)]
+    #[cfg_attr(feature = "clap", command(skip))]
+    Edit { edits: Vec<crate::Edit>, continues: bool },
     /// Let a module or a system run, also after a fault
     Enable {
         /// The module or system
@@ -80,7 +96,7 @@ pub enum Command {
         /// The module or system
         name: String,
     },
-    /// Read the plugins' files again
+    /// Read the files of plugins and scenes again
     Reload {
         /// Only this one
         module: Option<String>,
@@ -180,12 +196,13 @@ pub enum Command {
 }
 
 impl Command {
-    /// Whether it is carried out as an [`Edit`](crate::Edit).
+    /// Whether it is carried out by [edits](crate::Edit).
     pub fn is_edit(&self) -> bool {
-        use Command::{Call, Despawn, Disable, Enable, Set, Spawn};
+        use Command::*;
 
         matches!(self, Call { .. } | Set { .. } | Spawn { .. } | Despawn { .. })
             || matches!(self, Enable { .. } | Disable { .. })
+            || matches!(self, Edit { .. } | Keep | Revert | Undo | Redo)
     }
 }
 

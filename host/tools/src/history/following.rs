@@ -67,9 +67,9 @@ impl History {
     }
 
     fn on_event(&mut self, runner: &mut Runner, event: &Event) {
-        use Event::{Faulted, Loaded, Reloaded, Removed};
+        use Event::{Faulted, Loaded, Merged, Reloaded, Removed};
 
-        if let Reloaded { changes, .. } | Loaded { changes, .. } = event {
+        if let Reloaded { changes, .. } | Loaded { changes, .. } | Merged { changes, .. } = event {
             self.mark(|timeline| timeline.note_changes(changes));
         }
         match (event, self.running) {
@@ -88,6 +88,11 @@ impl History {
             (Loaded { .. }, None) => {
                 self.record(Recorder::note_jump);
                 self.note_code(runner);
+                self.ask_for_retry();
+            }
+            (Merged { .. }, None) => {
+                self.record(Recorder::note_jump);
+                self.begin_era();
                 self.ask_for_retry();
             }
             (Removed { .. }, None) => {

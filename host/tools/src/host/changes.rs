@@ -21,7 +21,7 @@ pub struct Changes {
     pub extent: Extent,
     /// Whether a frame has run.
     pub has_played: bool,
-    /// Whether a reload has changed more than code.
+    /// Whether a reload or a scene file has changed more than code.
     pub has_migrated: bool,
     /// Whether an asset has come while the game was paused.
     pub has_new_assets: bool,
@@ -32,12 +32,14 @@ pub struct Changes {
 impl Changes {
     pub(super) fn note(&mut self, event: Event) {
         self.extent = self.extent.max(Extent::Edited);
-        if let Event::Reloaded { module, changes, .. } = event {
+        if let Event::Reloaded { changes, .. } | Event::Merged { changes, .. } = &event
+            && !changes.is_empty()
+        {
+            self.extent = Extent::Replaced;
+            self.has_migrated = true;
+        }
+        if let Event::Reloaded { module, .. } = event {
             self.reloaded.push(module);
-            if !changes.is_empty() {
-                self.extent = Extent::Replaced;
-                self.has_migrated = true;
-            }
         }
     }
 }

@@ -5,11 +5,12 @@ use std::path::Path;
 use anyhow::{anyhow, bail, ensure};
 use crossbeam_channel::Sender;
 use rekindle::event::Event;
-use rekindle::{Embed, nearest};
+use rekindle::{App, Embed, Error, ErrorKind, nearest};
 use serde_json::{Value as Json, json};
 
 use super::{DevHost, Extent};
 use crate::control::{Command, Outcome, Request};
+use crate::editor::{Editor, Workbench};
 use crate::history::HistoryEffect;
 use crate::{Edit, describe, json};
 
@@ -41,6 +42,7 @@ fn extent_of(command: &Command) -> Extent {
         Reload { fresh: true, .. } | Seek { .. } | Rewind { .. } | Loop { .. } => Extent::Replaced,
         Call { .. } | Set { .. } | Spawn { .. } | Despawn { .. } => Extent::Edited,
         Enable { .. } | Disable { .. } | Reload { .. } => Extent::Edited,
+        Edit { .. } | Keep | Revert | Undo | Redo => Extent::Edited,
         // A checkpoint says whether the game is paused, and at which frame.
         Pause | Step { .. } | Resume | Quit => Extent::Edited,
     }
@@ -99,25 +101,53 @@ impl DevHost {
         let is_started = runner.is_started();
         let app = &mut runner.app;
         match command {
-            Command::Status => Ok(describe::status(runner, self.is_paused)),
+            Command::Status => {
+                let changed = self.editor.describe(app);
+                Ok(describe::status(runner, self.is_paused, changed))
+            }
             Command::Systems => Ok(describe::systems(app)),
             Command::Entities { name, limit } => {
                 Ok(describe::entities(app, name.as_deref(), limit))
             }
             Command::Types => Ok(describe::types(app)),
             Command::Services => Ok(describe::services(app)),
-            Command::Get { address } => Ok(json::from_value(&app.get_value(&address)?)),
+            Command::Get { address } => {
+                check_address(app, &address)?;
+                Ok(json::from_value(&app.host().shown_value(&address)?))
+            }
 
-            Command::Call { service, request } => self.edit(&Edit::Call { service, request }),
-            Command::Set { address, value } => self.edit(&Edit::Set { address, value }),
-            Command::Spawn { name, components } => self.edit(&Edit::Spawn { name, components }),
-            Command::Despawn { entity } => self.edit(&Edit::Despawn { entity }),
-            Command::Enable { name } => self.edit(&Edit::Enable { name }),
-            Command::Disable { name } => self.edit(&Edit::Disable { name }),
+            Command::Call { service, request } => self.apply(&Edit::Call { service, request }),
+            Command::Set { address, value } => {
+                check_address(app, &address)?;
+                self.with_editor(|editor, host| {
+                    editor.edit(host, vec![Edit::Set { address, value }], false)
+                })
+            }
+            Command::Spawn { name, components, prefab } => {
+                self.apply(&Edit::Spawn { name, components, prefab })
+            }
+            Command::Despawn { entity } => {
+                check_name(app, &entity)?;
+                self.apply(&Edit::Despawn { entity })
+            }
+            Command::Edit { edits, continues } => {
+                self.with_editor(|editor, host| editor.edit(host, edits, continues))
+            }
+            Command::Keep => self.with_editor(Editor::keep),
+            Command::Revert => self.with_editor(Editor::revert),
+            Command::Undo => self.with_editor(Editor::undo),
+            Command::Redo => self.with_editor(Editor::redo),
+            Command::Enable { name } => self.apply(&Edit::Enable { name }),
+            Command::Disable { name } => self.apply(&Edit::Disable { name }),
 
             Command::Reload { module, fresh: true, .. } => self.reset(module.as_deref()),
             Command::Reload { module, force, .. } => {
                 self.reload(module.as_deref(), force)?;
+                if module.is_none() {
+                    self.history.catch_up(&mut self.runner);
+                    self.history.upgrade(&mut self.runner.app, None);
+                    self.runner.app.host().reload_scenes();
+                }
                 Ok(self.events_so_far())
             }
             Command::Remove { module } => self.remove(&module),
@@ -168,14 +198,6 @@ impl DevHost {
         }
     }
 
-    fn edit(&mut self, edit: &Edit) -> Outcome {
-        let outcome = edit.apply(&mut self.runner.app);
-        if outcome.is_ok() || edit.acts_when_it_fails() {
-            self.history.note_edit(|| edit.to_text());
-        }
-        Ok(outcome?)
-    }
-
     fn reload(&mut self, module: Option<&str>, force: bool) -> anyhow::Result<()> {
         ensure!(self.runner.is_started(), NOT_STARTED);
         self.history.upgrade(&mut self.runner.app, None);
@@ -195,6 +217,7 @@ impl DevHost {
             Some(name) => drop(app.try_reset_module(name)?),
             None => app.try_reset()?,
         }
+        self.editor.clear();
         Ok(self.events_so_far())
     }
 
@@ -202,6 +225,7 @@ impl DevHost {
     fn events_so_far(&mut self) -> Json {
         let events: Vec<_> = self.inbox.try_iter().collect();
         let listed = events.iter().map(Event::to_json).collect();
+        self.editor.note_new_declarations();
         for event in events {
             self.changes.note(event);
         }
@@ -229,6 +253,30 @@ impl DevHost {
         self.history.keep_present(app);
         app.host().set_repeating(false);
         app.load(file)?;
+        self.editor.clear();
         Ok(Json::Null)
     }
+}
+
+/// Refuses an address whose entity is given by a name that several have.
+fn check_address(app: &mut App, address: &str) -> Result<(), Error> {
+    let (entity, ..) = app.host().locate(address)?;
+    let name = entity.and_then(|entity| app.scene.name(entity)).unwrap_or_default().to_owned();
+    let is_by_name = address.strip_prefix(&name).is_some_and(|rest| rest.starts_with('/'));
+    if is_by_name { check_name(app, &name) } else { Ok(()) }
+}
+
+fn check_name(app: &mut App, name: &str) -> Result<(), Error> {
+    const LISTED: usize = 8;
+
+    let namesakes = app.host().namesakes(name, LISTED + 1);
+    if namesakes.len() < 2 {
+        return Ok(());
+    }
+    let ids = Vec::from_iter(namesakes.iter().take(LISTED).map(ToString::to_string)).join(", ");
+    let more = if namesakes.len() > LISTED { ", …" } else { "" };
+    let message = format!(
+        "several entities are called `{name}`; give one's id in place of the name: {ids}{more}"
+    );
+    Err(Error::of(ErrorKind::Conflict, message))
 }

@@ -3,6 +3,7 @@
 mod changes;
 mod commands;
 mod waiting;
+mod workbench;
 
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -17,6 +18,7 @@ use serde_json::Value as Json;
 
 use crate::Waker;
 use crate::control::{Command, Request, Server, Socket};
+use crate::editor::Editor;
 use crate::history::{History, HistoryOptions, PaceRequest};
 pub use changes::{Changes, Extent};
 pub use commands::Answer;
@@ -51,6 +53,8 @@ pub struct DevHost {
     pub waker: Waker,
     #[doc(hidden)]
     pub history: History,
+    #[doc(hidden)]
+    pub editor: Editor,
     is_paused: bool,
     waiting: WaitingReplies,
     /// The events that have not been followed up on.
@@ -80,6 +84,7 @@ impl DevHost {
     ) -> Result<Self, Error> {
         let listener: Rc<dyn Fn(&Event)> = Rc::new(listener);
         let ((to_host, inbox), (to_history, history_inbox)) = (unbounded(), unbounded());
+        let editor = Editor::stored_in(history.mirror_dir.as_deref());
         let history =
             History::new(history, history_inbox, Rc::clone(&listener)).map_err(flatten)?;
         let tell = move |event: Event| {
@@ -98,6 +103,7 @@ impl DevHost {
             runner,
             waker,
             history,
+            editor,
             is_paused: false,
             waiting: WaitingReplies::default(),
             inbox,
@@ -197,7 +203,7 @@ impl DevHost {
         Ok(())
     }
 
-    /// Takes in the settings, plugins and assets that have changed.
+    /// Takes in the settings, scene files, plugins and assets that have changed.
     pub fn poll(&mut self) {
         let Self { runner, history, .. } = self;
         runner.progress.beat();
@@ -205,6 +211,11 @@ impl DevHost {
             history.upgrade(&mut runner.app, None);
             runner.poll_settings();
             self.settle(Extent::Replaced);
+        }
+        if self.runner.is_started() && self.runner.app.host().are_scenes_due() {
+            self.history.upgrade(&mut self.runner.app, None);
+            self.runner.app.host().follow_scene_files();
+            self.settle(Extent::Unchanged);
         }
         let Self { runner, history, .. } = self;
         let deadline = (!runner.plugins.has_news()).then(|| Instant::now() + UPGRADE_TIME);
@@ -270,6 +281,9 @@ impl DevHost {
             _ => {}
         }
         self.changes.extent = self.changes.extent.max(extent);
+        if extent == Extent::Replaced || !self.inbox.is_empty() {
+            self.editor.note_new_declarations();
+        }
         for event in self.inbox.try_iter() {
             self.changes.note(event);
         }

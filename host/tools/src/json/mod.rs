@@ -11,7 +11,7 @@ use serde_json::{Map, Number, Value as Json, json};
 pub use stream::Streamed;
 
 /// The only key of an object that stands for a `#[reflect(serde)]` field.
-const SERDE_KEY: &str = "$messagepack";
+pub(crate) const SERDE_KEY: &str = "$messagepack";
 
 pub fn from_value(value: &Value) -> Json {
     match value {

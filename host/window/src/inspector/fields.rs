@@ -1,6 +1,8 @@
 //! Editors for the values that fit on one line.
 
-use egui::{Align, DragValue, Key, Label, Layout, TextEdit, Ui, vec2};
+use std::ops::RangeInclusive;
+
+use egui::{Align, DragValue, Key, Label, Layout, Slider, SliderClamping, TextEdit, Ui, vec2};
 use rekindle::glam::{EulerRot, Quat};
 use rekindle::schema::{Kind, Node, Schema};
 use rekindle::{App, Color, Entity, InlineString, Scene, Tags, Value};
@@ -39,6 +41,7 @@ pub fn blank(node: &Node) -> Option<Value> {
     Some(match (&node.kind, node.name.as_str()) {
         (_, QUAT) => Value::of(&Quat::IDENTITY),
         (_, COLOR) => Value::of(&Color::WHITE),
+        _ if handles::asset_type(node).is_some() => Value::String(String::new()),
         (_, INLINE_STRING) => Value::of(&InlineString::default()),
         (Kind::Bool, _) => Value::Bool(false),
         (Kind::Char, _) => Value::Char('a'),
@@ -68,9 +71,9 @@ pub fn row<R>(ui: &mut Ui, label: &str, beside: impl FnOnce(&mut Ui) -> R) -> R 
 }
 
 /// Edits a value, and gives the path to the part that has changed.
-pub fn line(ui: &mut Ui, node: &Node, app: &App, value: &mut Value) -> Option<String> {
-    if let Some(edit) = handles::editor(&node.name) {
-        *value = edit(ui, app, value)?;
+pub fn line(ui: &mut Ui, node: &Node, app: &mut App, value: &mut Value) -> Option<String> {
+    if let Some(asset_type) = handles::asset_type(node) {
+        *value = handles::choose(ui, app, asset_type, value)?;
         return Some(String::new());
     }
     let new = match (node.name.as_str(), &mut *value) {
@@ -94,6 +97,23 @@ pub fn line(ui: &mut Ui, node: &Node, app: &App, value: &mut Value) -> Option<St
         (_, value) => number(ui, width_for(ui, 1), value),
     };
     *value = new?;
+    Some(String::new())
+}
+
+/// Edits a number within a range. One that is outside it stays so until it is dragged.
+pub fn slider(ui: &mut Ui, range: RangeInclusive<f64>, value: &mut Value) -> Option<String> {
+    let (old, is_whole) = (value.to::<f64>().ok()?, matches!(value, Value::Int(_)));
+    let (mut slid, width) = (old, width_for(ui, 3));
+    ui.spacing_mut().slider_width = (ui.available_width() - width - 16.0).max(24.0);
+    let slider = Slider::new(&mut slid, range).clamping(SliderClamping::Edits).show_value(false);
+    let has_slid =
+        ui.add(if is_whole { slider.step_by(1.0) } else { slider }).changed() && slid != old;
+    let slid = has_slid.then_some(match value {
+        Value::Int(_) => Value::Int(slid.round() as i128),
+        Value::F32(_) => Value::F32(slid as f32),
+        _ => Value::F64(slid),
+    });
+    *value = number(ui, width, value).or(slid)?;
     Some(String::new())
 }
 
@@ -150,7 +170,7 @@ fn drag(ui: &mut Ui, width: f32, old: f64, speed: f64, decimals: usize) -> Optio
 }
 
 /// Text that counts once it is finished, by Enter or by a click elsewhere.
-fn text(ui: &mut Ui, width: f32, old: &str) -> Option<String> {
+pub fn text(ui: &mut Ui, width: f32, old: &str) -> Option<String> {
     if old.len() > MAX_TEXT {
         ui.label(theme::dim(format!("{} bytes of text", old.len())));
         return None;
@@ -213,7 +233,7 @@ fn tags(ui: &mut Ui, old: Tags) -> Option<Tags> {
 }
 
 /// By its id or its name.
-fn entity(ui: &mut Ui, scene: &Scene, old: Entity) -> Option<Entity> {
+pub fn entity(ui: &mut Ui, scene: &Scene, old: Entity) -> Option<Entity> {
     let typed = text(ui, 70.0, &old.to_string());
     if old != Entity::NONE {
         ui.add(Label::new(theme::dim(name_of(scene, old))).truncate());

@@ -6,6 +6,7 @@ use egui::{Context, FullOutput, RawInput, ViewportId};
 use egui_wgpu::{RendererOptions, ScreenDescriptor};
 use egui_winit::EventResponse;
 use winit::event::WindowEvent;
+use winit::keyboard::NamedKey;
 use winit::window::Window;
 
 use crate::Gpu;
@@ -19,6 +20,7 @@ pub struct Gui {
     cursor: Option<egui::Pos2>,
     /// The part of the window that no panel covers.
     free: egui::Rect,
+    has_command_key: bool,
 }
 
 impl Gui {
@@ -33,6 +35,7 @@ impl Gui {
             format,
             cursor: None,
             free: egui::Rect::EVERYTHING,
+            has_command_key: false,
         }
     }
 
@@ -40,10 +43,16 @@ impl Gui {
         self.gpu.device == gpu.device && !self.gpu.is_lost() && self.format == target.format()
     }
 
-    /// Gives egui an event, and says whether the game is to do without it.
-    pub fn offer(&mut self, window: &Window, event: &WindowEvent) -> EventResponse {
+    /// Gives egui an event, and says whether the game is to do without it. While the view `is_edited`, the mouse and
+    /// the shortcuts are the inspector's there too.
+    pub fn offer(
+        &mut self,
+        window: &Window,
+        event: &WindowEvent,
+        is_edited: bool,
+    ) -> EventResponse {
         let context = self.state.egui_ctx().clone();
-        let typing = context.text_edit_focused();
+        let typing = context.text_edit_focused() || (is_edited && self.is_shortcut(event));
         match event {
             // Or the game's Tab and Space would walk through the buttons and press them.
             WindowEvent::KeyboardInput { event, .. } if !typing && event.state.is_pressed() => {
@@ -52,6 +61,9 @@ impl Gui {
             WindowEvent::CursorMoved { position, .. } => {
                 let place = egui::pos2(position.x as f32, position.y as f32);
                 self.cursor = Some(place / egui_winit::pixels_per_point(&context, window));
+            }
+            WindowEvent::ModifiersChanged(keys) => {
+                self.has_command_key = keys.state().control_key() || keys.state().super_key();
             }
             WindowEvent::CursorLeft { .. } => self.cursor = None,
             _ => {}
@@ -64,9 +76,18 @@ impl Gui {
         };
         let consumed = match event {
             WindowEvent::KeyboardInput { .. } => typing,
-            _ => context.egui_is_using_pointer() || self.cursor.is_some_and(is_covered),
+            _ => {
+                is_edited || context.egui_is_using_pointer() || self.cursor.is_some_and(is_covered)
+            }
         };
         EventResponse { consumed, repaint }
+    }
+
+    fn is_shortcut(&self, event: &WindowEvent) -> bool {
+        let WindowEvent::KeyboardInput { event, .. } = event else { return false };
+        let is_letter = matches!(event.logical_key.to_text(), Some("z" | "Z" | "y" | "s" | "d"));
+        event.state.is_pressed()
+            && (event.logical_key == NamedKey::Delete || (is_letter && self.has_command_key))
     }
 
     /// Ends any drag, since no more events will be offered for a while.

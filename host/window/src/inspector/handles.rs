@@ -1,53 +1,36 @@
-//! Editors for the handles of meshes, textures and fonts.
+//! The picker for a handle, which is shown as its asset's path.
 
 use egui::{ComboBox, Ui};
-use rekindle::{App, Font, Handle, Mesh, Reflect, Texture, Value};
+use rekindle::schema::Node;
+use rekindle::{App, Embed, Value};
 
-const MESHES: &[(&str, Handle<Mesh>)] = &[
-    ("cube", Mesh::CUBE),
-    ("sphere", Mesh::SPHERE),
-    ("cylinder", Mesh::CYLINDER),
-    ("cone", Mesh::CONE),
-    ("capsule", Mesh::CAPSULE),
-    ("torus", Mesh::TORUS),
-    ("plane", Mesh::PLANE),
-    ("quad", Mesh::QUAD),
-];
-const TEXTURES: &[(&str, Handle<Texture>)] = &[("disc", Texture::DISC), ("glow", Texture::GLOW)];
-const FONTS: &[(&str, Handle<Font>)] = &[("monospace", Font::MONOSPACE)];
-
-/// Gives the handle that the user has chosen.
-type Editor = fn(&mut Ui, &App, &Value) -> Option<Value>;
-
-pub fn editor(identity: &str) -> Option<Editor> {
-    Some(match identity {
-        "Handle<rekindle::Mesh>" => |ui, app, value| choose(ui, app, value, MESHES),
-        "Handle<rekindle::Texture>" => |ui, app, value| choose(ui, app, value, TEXTURES),
-        "Handle<rekindle::Font>" => |ui, app, value| choose(ui, app, value, FONTS),
-        _ => return None,
-    })
+/// The type of the asset, if a node is a handle.
+pub fn asset_type(node: &Node) -> Option<&str> {
+    node.name.strip_prefix("Handle<")?.strip_suffix('>')
 }
 
-fn choose<T: Reflect>(
-    ui: &mut Ui,
-    app: &App,
-    value: &Value,
-    built_in: &[(&str, Handle<T>)],
-) -> Option<Value> {
-    let old: Handle<T> = value.to().ok()?;
-    let named = built_in.iter().map(|&(name, handle)| (name.to_owned(), handle));
-    let mut all: Vec<_> = [("none".to_owned(), Handle::NONE)].into_iter().chain(named).collect();
-    // A file stays on offer after another has been chosen, so that the choice can be undone.
-    let id = ui.make_persistent_id("file");
-    if all.iter().all(|(_, handle)| *handle != old) {
-        ui.data_mut(|data| data.insert_temp(id, value.clone()));
-    }
-    let file = ui.data(|data| data.get_temp::<Value>(id)).and_then(|it| it.to().ok());
-    let path = |file| app.assets.info(file).map_or("unknown".into(), |info| info.path);
-    all.extend(file.map(|file| (path(file), file)));
-
-    let mut at = all.iter().position(|(_, handle)| *handle == old)?;
-    let list = ComboBox::from_id_salt("handle").truncate();
-    list.show_index(ui, &mut at, all.len(), |at| all[at].0.as_str());
-    Some(all[at].1).filter(|new| *new != old).map(|new| Value::of(&new))
+/// Gives the path that the user has chosen.
+pub fn choose(ui: &mut Ui, app: &mut App, asset_type: &str, old: &Value) -> Option<Value> {
+    let shown = |path: &str| if path.is_empty() { "none".to_owned() } else { path.to_owned() };
+    let old = if let Value::String(path) = old { Some(path) } else { None };
+    // The folder is listed once each time that the list opens.
+    let id = ui.make_persistent_id("choices");
+    let listed: Option<Vec<String>> = ui.data_mut(|data| data.remove_temp(id));
+    let list = ComboBox::from_id_salt("handle")
+        .truncate()
+        .height(420.0)
+        .selected_text(old.map_or("unknown".into(), |it| shown(it)));
+    let chosen = list.show_ui(ui, |ui| {
+        let all = listed.unwrap_or_else(|| {
+            [vec![String::new()], app.host().asset_choices(asset_type)].concat()
+        });
+        let chosen = all
+            .iter()
+            .filter(|&path| ui.selectable_label(old == Some(path), shown(path)).clicked())
+            .last()
+            .cloned();
+        ui.data_mut(|data| data.insert_temp(id, all));
+        chosen
+    });
+    chosen.inner?.filter(|new| old != Some(new)).map(Value::String)
 }

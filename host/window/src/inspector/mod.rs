@@ -3,6 +3,7 @@
 //! It reads the game through the `App`, and changes nothing by itself: what the user asks for comes
 //! back as [`Action`]s, which the host carries out as it does the commands of `ctl`.
 
+mod components;
 mod entities;
 mod fields;
 mod fresh;
@@ -17,8 +18,10 @@ mod systems;
 mod theme;
 mod timeline;
 mod values;
+mod view;
 
 use std::ops::RangeInclusive;
+use std::rc::Rc;
 use std::time::Instant;
 
 use rekindle::{App, Entity, InputQueue, Value};
@@ -27,7 +30,7 @@ use winit::keyboard::KeyCode;
 
 pub use egui;
 
-use crate::Window;
+use crate::{Renderer, Window};
 use gui::Gui;
 use news::News;
 use panels::Panels;
@@ -52,10 +55,21 @@ pub enum Action {
     Reset(String),
     /// Remove a module for good.
     Remove(String),
-    /// Put a value at an address.
-    Set(String, Value),
-    /// Despawn an entity and its descendants.
-    Despawn(Entity),
+    /// Change the game, in one step that can be undone.
+    Edit {
+        /// In order.
+        edits: Vec<Edit>,
+        /// Whether they add to the last step, as the frames of a drag do.
+        continues: bool,
+    },
+    /// Take back the last step.
+    Undo,
+    /// Make it again.
+    Redo,
+    /// Write what is marked to the files that declare it.
+    Keep,
+    /// Take back what is marked.
+    Revert,
     /// Go to a position in the [`Timeline`], and pause.
     Seek(u64),
     /// Play these positions over and over, or stop doing so.
@@ -63,6 +77,34 @@ pub enum Action {
     /// Go back to just before the last fault.
     BackToFault,
 }
+
+/// A change to the game.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Edit {
+    /// Put a value at an address.
+    Set(String, Value),
+    /// Remove the component at an address.
+    Unset(String),
+    /// Spawn an instance of any prefab, with a struct of components by name.
+    Spawn(Option<String>, Value),
+    /// Copy an entity with its descendants.
+    Duplicate(Entity),
+    /// Take an entity and its descendants out of the scene.
+    Delete(Entity),
+    /// Give an entity a name.
+    Rename(Entity, String),
+    /// Give an entity, or else the one that this step has spawned, another parent or none.
+    Reparent(Option<Entity>, Option<Entity>),
+}
+
+impl From<Edit> for Action {
+    fn from(edit: Edit) -> Self {
+        Self::Edit { edits: vec![edit], continues: false }
+    }
+}
+
+/// Something that the user has changed and not kept: an entity or `NONE`, and for a value its type and its path.
+pub type Mark = (Entity, String, String);
 
 /// What the host knows and the `App` does not.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -74,6 +116,12 @@ pub struct Status {
     pub building: bool,
     /// The game's history, if one is kept.
     pub timeline: Option<Timeline>,
+    /// What has been changed and not kept.
+    pub marks: Rc<[Mark]>,
+    /// Whether there is a step to undo.
+    pub can_undo: bool,
+    /// Whether there is one to redo.
+    pub can_redo: bool,
 }
 
 /// The frames that the game can go back to, by position.
@@ -135,11 +183,26 @@ pub struct Inspector {
     drawn: Option<Status>,
     /// Whether it has been touched since.
     needs_repaint: bool,
+    /// Whether the mouse has made an edit since its button went down.
+    is_dragging: bool,
     /// When it changes by itself, as when a notice goes.
     due: Option<Instant>,
 }
 
 impl Inspector {
+    /// One in which what this renderer draws can be clicked.
+    pub fn over(renderer: Renderer) -> Self {
+        let mut inspector = Self::default();
+        inspector.panels.view.renderer = renderer;
+        inspector
+    }
+
+    /// Shows an entity's components and its outline.
+    pub fn choose(&mut self, entity: Entity) {
+        self.panels.choose(Some(entity));
+        self.needs_repaint = true;
+    }
+
     /// Whether the panels are open.
     pub fn is_open(&self) -> bool {
         self.open
@@ -154,6 +217,11 @@ impl Inspector {
     pub fn notify(&mut self, notice: Message) {
         self.news.notify(notice);
         self.needs_repaint = true;
+    }
+
+    /// Shows what `Keep` could not write, until it is dismissed, so that there is time to type it in.
+    pub fn show_leftovers(&mut self, text: String) {
+        (self.panels.view.leftovers, self.needs_repaint) = (Some(text), true);
     }
 
     /// Shows these messages, in place of the former ones, until they are replaced.
@@ -175,7 +243,7 @@ impl Inspector {
             let Some(gui) = self.gui.as_mut().filter(|_| self.drawn.is_some()) else {
                 return false;
             };
-            let response = gui.offer(native, event);
+            let response = gui.offer(native, event, self.open && self.panels.view.takes_mouse());
             self.needs_repaint |= response.repaint;
             response.consumed
         });
@@ -237,17 +305,20 @@ impl Inspector {
             window.show_frame();
             return actions;
         }
-        window.draw_under(|native, gpu, target| {
-            let mut gui =
-                self.gui.take().filter(|gui| gui.suits(gpu, target)).unwrap_or_else(|| {
-                    // The old context's textures went with its device.
-                    Gui::new(self.context.insert(theme::context()), native, gpu, target)
-                });
-            let output;
-            (output, actions) = self.run(gui.take_input(native), app, status);
-            self.due = Instant::now().checked_add(gui.paint(output, native, target));
-            self.gui = Some(gui);
-        });
+        window.draw_under(
+            self.panels.view.free_viewer().filter(|_| self.open),
+            |native, gpu, target| {
+                let mut gui =
+                    self.gui.take().filter(|gui| gui.suits(gpu, target)).unwrap_or_else(|| {
+                        // The old context's textures went with its device.
+                        Gui::new(self.context.insert(theme::context()), native, gpu, target)
+                    });
+                let output;
+                (output, actions) = self.run(gui.take_input(native), app, status);
+                self.due = Instant::now().checked_add(gui.paint(output, native, target));
+                self.gui = Some(gui);
+            },
+        );
         self.drawn = Some(status.clone());
         actions
     }
@@ -265,6 +336,13 @@ impl Inspector {
                 self.panels.show(ui, app, status, &mut actions);
             }
             self.news.show(ui, status, self.open, &mut actions);
+            self.is_dragging &= !ui.input(|input| input.pointer.any_pressed());
+            for action in &mut actions {
+                if let Action::Edit { continues, .. } = action {
+                    *continues = std::mem::replace(&mut self.is_dragging, true);
+                }
+            }
+            self.is_dragging &= ui.input(|input| input.pointer.any_down());
         });
         (output, actions)
     }

@@ -1,15 +1,16 @@
-//! The panels: a bar for time along the bottom, and tabs at the side.
+//! The panels: a bar for time along the bottom, tabs at the side, and the view of the game in what is left.
 
 use std::time::{Duration, Instant};
 
 use egui::{Align, Layout, Panel, Ui};
-use rekindle::App;
+use rekindle::{App, Entity};
 
 use super::entities::Entities;
 use super::modules::Modules;
 use super::resources::Resources;
 use super::systems::Systems;
 use super::timeline::{self, TimeBar};
+use super::view::View;
 use super::{Action, Status, theme};
 
 /// The time that the frame rate is measured over.
@@ -26,6 +27,7 @@ enum Tab {
 
 #[derive(Default)]
 pub struct Panels {
+    pub view: View,
     tab: Tab,
     entities: Entities,
     resources: Resources,
@@ -47,6 +49,13 @@ impl Panels {
                 Some((Instant::now(), 1))
             }
         };
+    }
+
+    pub fn choose(&mut self, entity: Option<Entity>) {
+        self.entities.choose(entity);
+        if entity.is_some() {
+            self.tab = Tab::Entities;
+        }
     }
 
     /// Has all be read again, after a change.
@@ -87,12 +96,18 @@ impl Panels {
             });
             ui.separator();
             match self.tab {
-                Tab::Entities => self.entities.show(ui, app, out),
-                Tab::Resources => self.resources.show(ui, app, out),
+                Tab::Entities => self.entities.show(ui, app, &status.marks, &self.view, out),
+                Tab::Resources => self.resources.show(ui, app, &status.marks, out),
                 Tab::Modules => self.modules.show(ui, app, out),
                 Tab::Systems => self.systems.show(ui, app, out),
             }
         });
+        let mut chosen = self.entities.chosen();
+        self.view.show(ui, app, status, &mut chosen, out);
+        if chosen != self.entities.chosen() {
+            self.choose(chosen);
+            ui.ctx().request_repaint();
+        }
         if self.tab != Tab::Systems {
             self.systems.stop_timing(app);
         }

@@ -3,8 +3,8 @@
 use egui::{ScrollArea, TextEdit, Ui};
 use rekindle::App;
 
-use super::Action;
 use super::values::Values;
+use super::{Action, Mark};
 
 #[derive(Default)]
 pub struct Resources {
@@ -17,7 +17,7 @@ impl Resources {
         self.values.expire();
     }
 
-    pub fn show(&mut self, ui: &mut Ui, app: &App, out: &mut Vec<Action>) {
+    pub fn show(&mut self, ui: &mut Ui, app: &mut App, marks: &[Mark], out: &mut Vec<Action>) {
         let field = TextEdit::singleline(&mut self.filter).hint_text("Find a resource");
         ui.add(field.desired_width(f32::INFINITY));
         let filter = self.filter.to_lowercase();
@@ -29,7 +29,7 @@ impl Resources {
         ScrollArea::vertical().id_salt("resources").auto_shrink(false).show(ui, |ui| {
             for name in &names {
                 let open = !name.starts_with("rekindle::");
-                out.extend(self.values.show(ui, app, None, name, open));
+                out.extend(self.values.show(ui, app, marks, None, name, open).map(Action::from));
             }
         });
     }

@@ -37,6 +37,14 @@ pub fn card(edge: Color32) -> Frame {
     panel().corner_radius(6).stroke(Stroke::new(1.0, edge))
 }
 
+/// Says of what is in a rectangle that it has been changed and not kept.
+pub fn mark(ui: &egui::Ui, rect: egui::Rect) {
+    let bar = rect.with_min_x(rect.left() - 5.0).with_max_x(rect.left() - 2.0);
+    let mut painter = ui.painter().clone();
+    painter.set_clip_rect(ui.clip_rect().expand2(vec2(6.0, 0.0)));
+    painter.rect_filled(bar, 1, DOUBTFUL);
+}
+
 pub fn dim(text: impl Into<String>) -> egui::RichText {
     egui::RichText::new(text).color(DIM)
 }

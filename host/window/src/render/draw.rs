@@ -61,14 +61,14 @@ impl Painter {
         }
     }
 
-    pub fn draw(&mut self, frame: &Frame, target: &wgpu::Texture, scale: f32) {
+    pub fn draw(&mut self, frame: &Frame, viewers: &[Viewer], target: &wgpu::Texture, scale: f32) {
         let size = vec2(target.width() as f32, target.height() as f32);
         let scale = if scale.is_normal() && scale > 0.0 { scale } else { 1.0 };
         let format = target.format().add_srgb_suffix();
         let mut uniforms = vec![ViewUniform::screen(size, scale)];
         let (mut views, mut ordered) = (Vec::new(), Vec::new());
         let on_screen = runs(&frame.on_screen, &mut ordered);
-        for viewer in &frame.viewers {
+        for viewer in viewers {
             let Some(viewport) = pixels(viewer.camera.viewport, size) else { continue };
             let uniform = viewer.uniform(&frame.lamps, viewport[1], scale);
             let blended = runs(&back_to_front(frame, viewer), &mut ordered);

@@ -15,6 +15,8 @@ const OUTLINE: f32 = 0.06;
 const BUILT_IN: f32 = 0.012;
 
 pub struct Flat {
+    #[cfg(feature = "inspector")]
+    pub entity: Entity,
     pub key: Key,
     pub instance: Instance,
     pub origin: Vec3,
@@ -25,6 +27,8 @@ pub struct Flat {
 
 /// The plane that an entity's rectangles lie in.
 struct Sheet {
+    #[cfg(feature = "inspector")]
+    entity: Entity,
     origin: Vec3,
     right: Vec3,
     down: Vec3,
@@ -50,6 +54,8 @@ impl Sheet {
             up = turn.perp().extend(0.0) * up.length().copysign(scale.y);
         }
         Some(Self {
+            #[cfg(feature = "inspector")]
+            entity: placed.0,
             origin: matrix.w_axis.truncate(),
             right,
             down: if on_screen.is_some() { up } else { -up },
@@ -75,15 +81,29 @@ impl Sheet {
         }
         let instance = instance([across, down, corner, origin]);
         let reach = if reach.is_finite() { reach } else { 0.0 };
-        Flat { key, instance, origin, on_screen: self.anchor.is_some(), reach }
+        Flat {
+            #[cfg(feature = "inspector")]
+            entity: self.entity,
+            key,
+            instance,
+            origin,
+            on_screen: self.anchor.is_some(),
+            reach,
+        }
     }
 }
 
-/// Gives the rectangles of all sprites and then of all text, so that text is on top of a sprite at
+/// Gives the rectangles of the wanted sprites and then of such text, so that text is on top of a sprite at
 /// the same depth.
-pub fn each(places: &Places<'_>, glyphs: &mut Glyphs, mut take: impl FnMut(Flat)) {
+pub fn each(
+    places: &Places<'_>,
+    glyphs: &mut Glyphs,
+    is_wanted: impl Fn(Entity) -> bool,
+    mut take: impl FnMut(Flat),
+) {
     let scene = &places.app.scene;
-    for (sprite, screen, placed) in scene.query_ref::<(&Sprite, Option<&OnScreen>, Placed<'_>)>() {
+    let sprites = scene.query_ref::<(&Sprite, Option<&OnScreen>, Placed<'_>)>();
+    for (sprite, screen, placed) in sprites.filter(|(.., placed)| is_wanted(placed.0)) {
         let Some(sheet) = Sheet::new(places, placed, screen, sprite.billboard) else { continue };
         let Sprite { texture, pixelated, size, pivot, .. } = *sprite;
         let key =
@@ -92,7 +112,8 @@ pub fn each(places: &Places<'_>, glyphs: &mut Glyphs, mut take: impl FnMut(Flat)
         take(sheet.rectangle(key, place, |sides| Instance::sprite(sides, sprite, sheet.flags)));
     }
 
-    for (text, screen, placed) in scene.query_ref::<(&Text, Option<&OnScreen>, Placed<'_>)>() {
+    let texts = scene.query_ref::<(&Text, Option<&OnScreen>, Placed<'_>)>();
+    for (text, screen, placed) in texts.filter(|(.., placed)| is_wanted(placed.0)) {
         let Some(sheet) = Sheet::new(places, placed, screen, text.billboard) else { continue };
         let Some(mut face) = glyphs.face(places.app, text.font) else { continue };
         let key = Key::Glyphs { layer: sheet.layer, on_screen: screen.is_some() };

@@ -46,7 +46,7 @@ pub type Placed<'a> =
     (Entity, Option<&'a Transform>, Option<&'a WorldTransform>, Option<&'a Layer>);
 
 impl<'a> Places<'a> {
-    fn new(app: &'a App) -> Self {
+    pub fn new(app: &'a App) -> Self {
         let nodes = app.scene.query_ref::<(Entity, &Node)>();
         let mut pending: Vec<_> = nodes.filter(|it| !it.1.visible).map(|it| it.0).collect();
         let mut hidden = FxHashSet::default();
@@ -82,7 +82,7 @@ pub struct Gatherer {
     gpu: Gpu,
     pub frame: Frame,
     resident: Resident,
-    glyphs: Glyphs,
+    pub glyphs: Glyphs,
     /// The instances that are no meshes, which come first.
     flats: Vec<Instance>,
     /// Instances in a row that have one solid batch.
@@ -149,15 +149,21 @@ impl Gatherer {
     fn gather_flats(&mut self, places: &Places<'_>, most: usize) -> f32 {
         let Self { frame, resident, glyphs, flats, .. } = self;
         let (app, atlas, mut reach) = (places.app, glyphs.group.clone(), 0f32);
-        flats::each(places, glyphs, |flat| {
-            if flats.len() < most {
-                let batch = frame.batches.find(flat.key, (app, resident), &atlas);
-                let list = if flat.on_screen { &mut frame.on_screen } else { &mut frame.blended };
-                list.push(Sorted { origin: flat.origin, batch, instance: flats.len() as u32 });
-                flats.push(flat.instance);
-                reach = reach.max(flat.reach);
-            }
-        });
+        flats::each(
+            places,
+            glyphs,
+            |_| true,
+            |flat| {
+                if flats.len() < most {
+                    let batch = frame.batches.find(flat.key, (app, resident), &atlas);
+                    let list =
+                        if flat.on_screen { &mut frame.on_screen } else { &mut frame.blended };
+                    list.push(Sorted { origin: flat.origin, batch, instance: flats.len() as u32 });
+                    flats.push(flat.instance);
+                    reach = reach.max(flat.reach);
+                }
+            },
+        );
         sort(&mut frame.on_screen, Vec3::Z);
         frame.lines = [false, true].map(|on_top| {
             let (start, lines) = (flats.len(), app.events.read::<DebugLine>());

@@ -70,6 +70,13 @@ impl Instance {
         Self::new(columns, [color(ink.0), weight | flags | GLYPH, from, to])
     }
 
+    /// The columns of a sprite or a glyph, and whether it turns to face the camera.
+    #[cfg(feature = "inspector")]
+    pub fn rectangle(&self) -> ([Vec3; 4], bool) {
+        let columns: [[f32; 3]; 4] = bytemuck::cast(self.numbers);
+        (columns.map(Vec3::from), self.words[1] & BILLBOARD != 0)
+    }
+
     pub fn line(line: &DebugLine) -> Self {
         Self::new([line.from, line.to, Vec3::ZERO, Vec3::ZERO], [color(line.color), 0, 0, 0])
     }

@@ -11,6 +11,8 @@ mod glyphs;
 mod instance;
 mod layout;
 mod meshes;
+#[cfg(feature = "inspector")]
+mod picking;
 mod pipelines;
 mod resident;
 mod upload;
@@ -27,6 +29,7 @@ use crate::{Gpu, Image};
 use draw::Painter;
 use gather::Gatherer;
 use pipelines::Layouts;
+pub(crate) use views::Viewer;
 
 /// The module `renderer`, which draws the scene and loads meshes, textures and fonts.
 ///
@@ -142,8 +145,15 @@ impl Renderer {
     /// Draws what was last prepared over all of `target`, which has `scale` pixels to a logical
     /// one. The target's format, or one of its view formats, must be sRGB.
     pub fn draw(&self, target: &wgpu::Texture, scale: f32) {
+        self.draw_for(None, target, scale);
+    }
+
+    /// The same, with any `viewer` in the place of the game's cameras.
+    pub(crate) fn draw_for(&self, viewer: Option<Viewer>, target: &wgpu::Texture, scale: f32) {
         if let Some(device) = self.0.borrow_mut().device.as_mut().filter(|it| !it.gpu.is_lost()) {
-            device.painter.draw(&device.gatherer.frame, target, scale);
+            let frame = &device.gatherer.frame;
+            let viewers = viewer.as_ref().map_or(&frame.viewers[..], std::slice::from_ref);
+            device.painter.draw(frame, viewers, target, scale);
         }
     }
 

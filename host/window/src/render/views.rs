@@ -10,6 +10,7 @@ const MAX_LIGHTS: usize = 32;
 pub const SHADOW_SIDE: u32 = 2048;
 
 /// A camera, and its place without any scale.
+#[derive(Clone, Copy)]
 pub struct Viewer {
     pub camera: Camera,
     pub place: Mat4,

@@ -16,6 +16,7 @@ use winit::dpi::{LogicalSize, PhysicalPosition, PhysicalSize};
 use winit::event::WindowEvent;
 use winit::window::{Fullscreen, Window as Native};
 
+use crate::render::Viewer;
 use crate::{Gpu, Renderer};
 use devices::Devices;
 use events::Events;
@@ -191,7 +192,7 @@ impl Window {
 
     /// Shows the frame that has just run.
     pub fn show_frame(&mut self) {
-        self.draw_under(|_, _, _| {});
+        self.draw_under(None, |_, _, _| {});
     }
 
     /// Shows the game as it is now, while no frames run. Unless it has `changed`, or the window
@@ -236,20 +237,28 @@ impl Window {
         }
     }
 
-    /// Draws what was last gathered, and then an overlay.
-    pub(crate) fn draw_under(&mut self, overlay: impl FnOnce(&Native, &Gpu, &wgpu::Texture)) {
+    /// Draws what was last gathered, as any `viewer` sees it, and then an overlay.
+    pub(crate) fn draw_under(
+        &mut self,
+        viewer: Option<Viewer>,
+        overlay: impl FnOnce(&Native, &Gpu, &wgpu::Texture),
+    ) {
         if self.is_visible() {
-            farewell::guarded(|| self.draw(overlay));
+            farewell::guarded(|| self.draw(viewer, overlay));
         }
     }
 
-    fn draw(&mut self, overlay: impl FnOnce(&Native, &Gpu, &wgpu::Texture)) {
+    fn draw(
+        &mut self,
+        viewer: Option<Viewer>,
+        overlay: impl FnOnce(&Native, &Gpu, &wgpu::Texture),
+    ) {
         self.replace_lost_surface();
         let (size, scale) = (self.size, self.scale());
         self.stale = true;
         let Some(surface) = &mut self.surface else { return };
         let Some(picture) = surface.acquire(size) else { return };
-        self.renderer.draw(&picture.texture, scale);
+        self.renderer.draw_for(viewer, &picture.texture, scale);
         overlay(&self.native, &surface.gpu, &picture.texture);
         surface.gpu.queue.present(picture);
         self.stale = false;

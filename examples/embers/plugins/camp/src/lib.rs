@@ -1,8 +1,8 @@
-//! The island, the fire's light and the camera.
+//! The lights and the camera. The rest of the scenery is in `assets/arena.scene.toml`.
 
 use embers_types::{Game, News, What};
 use rekindle_api::prelude::*;
-use rekindle_physics_types::{Collider, PhysicsSettings};
+use rekindle_physics_types::PhysicsSettings;
 
 const NIGHT: Color = Color::hex(0x0b1030);
 const EYE: Vec3 = vec3(0.0, 14.0, 22.0);
@@ -24,20 +24,8 @@ impl Module for Camp {
 
     fn build(&self, app: &mut App) {
         app.insert_resource(PhysicsSettings { gravity: Vec3::NEG_Y * 22.0, ..Default::default() });
-        let (scene, white) = (&mut app.scene, Color::WHITE);
-
-        let island = MeshRenderer::new(app.assets.load("island.glb"), white);
-        scene.spawn("island", MeshRenderer { roughness: 1.0, ..island });
-        scene.spawn(
-            "stars",
-            MeshRenderer {
-                cast_shadows: false,
-                ..MeshRenderer::new(app.assets.load("stars.glb"), white).unlit()
-            },
-        );
-        let ground = Collider { friction: 1.0, ..Collider::cuboid(vec3(40.0, 4.0, 40.0)) };
-        scene.spawn("ground", (Transform::from_xyz(0.0, -2.0, 0.0), ground));
-        scene.spawn("hearth", (Transform::IDENTITY, Collider::capsule(0.9, 6.0)));
+        app.spawn_scene("arena.scene.toml");
+        let scene = &mut app.scene;
 
         let glow = Sprite::new(Texture::GLOW, Vec2::splat(8.0));
         let flame = Color::hex(0xff8a3a);

@@ -6,10 +6,18 @@ use embers_types::{CLEARING, Frost, Game, News, Phase, Spark, Summon, What};
 use rekindle_api::prelude::*;
 use rekindle_physics_types::{Collider, CollisionStarted, RigidBody, Velocity};
 
-/// The seconds between hops, and the speed of one.
-const HOP_TIME: f32 = 0.75;
-const HOP_SPEED: f32 = 2.3;
+/// The size from which it takes a dash to move a block.
 const BIG: f32 = 1.6;
+
+/// How a block moves.
+#[derive(Reflect, Clone, Copy)]
+struct Hops {
+    #[reflect(range = 0.0..=10.0)]
+    speed: f32,
+    /// The seconds from one to the next.
+    #[reflect(range = 0.2..=3.0)]
+    interval: f32,
+}
 
 /// The module `frost`.
 pub struct Ice;
@@ -25,8 +33,8 @@ impl Module for Ice {
 
     fn build(&self, app: &mut App) {
         app.events.register::<Summon>();
-        let mesh = app.assets.load("frost.glb");
-        app.add_system(Schedule::FixedUpdate, move |app| summon(app, mesh)).named("frost.summon");
+        add_prefabs(app);
+        app.add_system(Schedule::FixedUpdate, summon).named("frost.summon");
         app.add_system(Schedule::FixedUpdate, strike).named("frost.strike");
         app.add_system(Schedule::FixedUpdate, hop).named("frost.hop");
         app.add_system(Schedule::FixedUpdate, sparks::drift).named("frost.sparks");
@@ -34,17 +42,24 @@ impl Module for Ice {
     }
 }
 
-fn summon(app: &mut App, mesh: Handle<Mesh>) {
+/// An edit here reaches the blocks that are already on their way.
+fn add_prefabs(app: &mut App) {
+    let look = MeshRenderer::new(app.assets.load("frost.glb"), Color::hex(0x8fe0ff));
+    let look = MeshRenderer { roughness: 0.3, glow: 0.45, ..look };
+    let body = RigidBody { lock_rotation: BVec3::TRUE, ..RigidBody::DYNAMIC };
+    let shape = Collider { friction: 1.0, restitution: 0.1, ..Collider::cuboid(Vec3::ONE) };
+    app.add_prefab("frost", (Frost { timer: 1.3, chain: 0 }, Hops { speed: 2.3, interval: 0.75 }))
+        .insert((look, body, shape, Velocity::default()));
+    app.add_prefab("big frost", MeshRenderer { color: Color::hex(0xa79bff), ..look })
+        .extends("frost");
+}
+
+fn summon(app: &mut App) {
     for &Summon { angle, big } in app.events.read() {
         let at = Quat::from_rotation_y(angle) * vec3(0.0, 7.0, CLEARING - 0.3);
         let place = Transform::from_translation(at).looking_at(Vec3::Y * at.y, Vec3::Y);
-        let place = place.with_scale(Vec3::splat(if big { BIG } else { 0.95 }));
-        let color = Color::hex(if big { 0xa79bff } else { 0x8fe0ff });
-        let look = MeshRenderer { roughness: 0.3, glow: 0.45, ..MeshRenderer::new(mesh, color) };
-        let body = RigidBody { lock_rotation: BVec3::TRUE, ..RigidBody::DYNAMIC };
-        let shape = Collider { friction: 1.0, restitution: 0.1, ..Collider::cuboid(Vec3::ONE) };
-        let frost = Frost { timer: 1.3, chain: 0 };
-        app.commands.spawn("frost", (frost, place, look, body, shape, Velocity::default()));
+        let (prefab, size) = if big { ("big frost", BIG) } else { ("frost", 0.95) };
+        app.commands.spawn_prefab(prefab, place.with_scale(Vec3::splat(size)));
     }
 }
 
@@ -84,8 +99,8 @@ fn strike(app: &mut App) {
 
 fn hop(app: &mut App) {
     let burning = Game::of(app).phase != Phase::Lost;
-    for (entity, frost, place, velocity) in
-        app.scene.query::<(Entity, &mut Frost, &mut Transform, &mut Velocity)>()
+    for (entity, frost, hops, place, velocity) in
+        app.scene.query::<(Entity, &mut Frost, &Hops, &mut Transform, &mut Velocity)>()
     {
         let (at, to_fire) = (place.translation, -place.translation.with_y(0.0));
         frost.timer -= app.time.delta;
@@ -100,8 +115,8 @@ fn hop(app: &mut App) {
             app.commands.despawn(entity);
         } else if frost.timer <= 0.0 {
             // Once the fire is out, they only hop for joy.
-            let speed = if burning { HOP_SPEED / place.scale.x.sqrt() } else { 0.0 };
-            frost.timer = HOP_TIME;
+            let speed = if burning { hops.speed / place.scale.x.sqrt() } else { 0.0 };
+            frost.timer = hops.interval;
             velocity.linear = (to_fire.normalize_or_zero() * speed).with_y(5.0);
             *place = place.looking_at(at + to_fire, Vec3::Y);
         }

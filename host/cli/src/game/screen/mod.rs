@@ -9,10 +9,12 @@ use std::time::Duration;
 
 use rekindle::glam::{IVec2, UVec2};
 use rekindle::{App, InputEvent, Runner};
-use rekindle_tools::{Command, DevHost, files};
-use rekindle_window::inspector::{Inspector, Status};
+use rekindle_tools::control::Outcome;
+use rekindle_tools::{Command, DevHost, EditorView, files};
+use rekindle_window::inspector::{Inspector, Message, Status, Tone};
 use rekindle_window::{Placement, Renderer, Window};
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use problem_list::ProblemList;
 
@@ -82,7 +84,7 @@ impl Screen {
         let name = name.as_deref().unwrap_or("Rekindle");
         match Window::open_at(name, runner.settings.window(), placement, self.renderer.clone()) {
             Ok(window) => {
-                let mut inspector = Inspector::default();
+                let mut inspector = Inspector::over(self.renderer.clone());
                 inspector.set_open(saved.is_some_and(|it| it.inspecting));
                 self.view =
                     Some(View { inspector, window, problem_list: ProblemList::new(), saved });
@@ -126,10 +128,30 @@ impl Screen {
         commands
     }
 
-    /// Tells the user why a command from the inspector has failed.
-    pub fn show_refusal(&mut self, error: &anyhow::Error) {
-        if let Some(view) = &mut self.view {
-            view.inspector.notify(problem_list::refusal(error));
+    /// Follows up on a command from the inspector: with why it has failed, what it has kept, or the entity that it
+    /// has made.
+    pub fn show_outcome(&mut self, outcome: &Outcome) {
+        let Some(View { inspector, .. }) = &mut self.view else { return };
+        match outcome {
+            Err(error) => inspector.notify(problem_list::refusal(error)),
+            Ok(result) if result.get("kept").is_some() => {
+                let text = crate::ctl::kept(result);
+                text.lines().for_each(|line| log::info!("{line}"));
+                let is_whole = result["paste"] == json!([]) && result["left"] == json!([]);
+                match is_whole {
+                    true => inspector.notify(Message {
+                        tone: Tone::Good,
+                        title: "Kept".into(),
+                        detail: text,
+                    }),
+                    false => inspector.show_leftovers(text),
+                }
+            }
+            Ok(result) => result
+                .as_str()
+                .and_then(|id| id.parse().ok())
+                .into_iter()
+                .for_each(|it| inspector.choose(it)),
         }
     }
 
@@ -139,13 +161,17 @@ impl Screen {
         };
         let changed = std::mem::take(&mut self.changed);
         if problem_list.follow(inspector) || changed {
-            inspector.set_problems(problem_list.problems(&host.runner));
+            inspector.set_problems(problem_list.problems(&mut host.runner));
         }
         let mut status = Status::default();
         status.paused = host.is_paused();
         status.timeline = host.history.view(&host.runner.app).map(actions::timeline_of);
         status.building = problem_list.is_building();
         let app = &mut host.runner.app;
+        if inspector.is_open() {
+            let EditorView { marks, can_undo, can_redo } = host.editor.view(app);
+            (status.marks, status.can_undo, status.can_redo) = (marks, can_undo, can_redo);
+        }
         let asked = match picture {
             Picture::NewFrame => inspector.show_frame(window, app, &status),
             Picture::Still => inspector.show_still(window, app, &status, changed),
@@ -154,7 +180,7 @@ impl Screen {
         for action in asked {
             match actions::command_for(action) {
                 Ok(command) => commands.push(command),
-                Err(error) => self.show_refusal(&error),
+                Err(error) => self.show_outcome(&Err(error)),
             }
         }
         commands

@@ -65,6 +65,10 @@ impl ProblemList {
                 let title = format!("Reloaded {module} in {pause_ms:.1} ms");
                 return Some(message(Tone::Good, title, listed(&changes)));
             }
+            Event::Merged { path, changes } => {
+                let title = format!("Merged {}", path.file_name().unwrap_or_default().display());
+                return Some(message(Tone::Good, title, listed(&changes)));
+            }
             Event::Removed { module } => {
                 return Some(message(Tone::Doubtful, format!("Removed {module}"), ""));
             }
@@ -100,7 +104,7 @@ impl ProblemList {
     }
 
     /// All that is wrong now. It is read from the game, so it goes however that is mended.
-    pub fn problems(&self, runner: &Runner) -> Vec<Message> {
+    pub fn problems(&self, runner: &mut Runner) -> Vec<Message> {
         let errors = self.errors.iter().map(|text| message(Tone::Bad, "The build failed", text));
         let faults = runner.app.modules().into_iter().filter_map(|module| {
             let ModuleState::Faulted(text) = module.state else { return None };

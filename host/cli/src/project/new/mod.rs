@@ -76,6 +76,7 @@ fn start_project(dir: &Path, name: &str) -> Result<()> {
     plan.add(dir.join("src/lib.rs"), fill(template!("project/lib.rs"), name).into_bytes());
     let settings = fill(template!("project/rekindle.toml"), name);
     plan.add_if_absent(dir.join("rekindle.toml"), settings.into_bytes());
+    plan.add(dir.join("assets/stage.scene.toml"), template!("project/stage.scene.toml").as_bytes());
     plan.add_if_absent(dir.join(".gitignore"), template!("project/gitignore").as_bytes());
     add_sdk(&mut plan, dir);
     plan.write(|| Ok(()))

@@ -28,7 +28,7 @@ table! {
     ) {
         // SAFETY: the caller hands the description over.
         let (code, schema) = unsafe { TypeCode::new(*desc, Some(dismantle), build.origin()) }?;
-        give!(out, Some(game.registrar().register(build, Repr::of(code, schema)?, why)?))
+        give!(out, Some(game.register_type(build, Repr::of(code, schema)?, why)?))
     }
 
     fn module_was(name: Str) {

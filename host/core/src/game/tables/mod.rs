@@ -6,6 +6,7 @@
 
 mod app;
 mod continuity;
+mod prefabs;
 mod scene;
 mod schedule;
 mod services;
@@ -59,6 +60,7 @@ unsafe extern "C" fn find(name: Str) -> *const c_void {
         entry(&services::SERVICES),
         entry(&continuity::CONTINUITY),
         entry(&ERRORS),
+        entry(&prefabs::PREFABS),
     ];
     // SAFETY: the name is valid for this call.
     let name = unsafe { name.get() };

@@ -15,7 +15,7 @@ table! {
     fn register(desc: *const TypeDesc, why: Registration, out: *mut TypeIndex) {
         // SAFETY: the caller hands the description over.
         let (code, schema) = unsafe { TypeCode::new(*desc, None, build.origin()) }?;
-        give!(out, Some(game.registrar().register(build, Repr::of(code, schema)?, why)?))
+        give!(out, Some(game.register_type(build, Repr::of(code, schema)?, why)?))
     }
 
     fn knows(name: Str) {
@@ -36,7 +36,9 @@ table! {
     fn set(address: Str, value: Bytes) {
         // SAFETY: a pointer argument is valid for the call.
         let value = unpack(unsafe { value.get() })?;
-        game.state_mut()?.set_value(build.id, text!(address), &value)
+        game.state_mut()?.set_value(build.id, text!(address), &value)?;
+        game.assets().load_wanted();
+        Ok(())
     }
 
     fn has(address: Str) {
@@ -106,7 +108,9 @@ table! {
         // SAFETY: a pointer argument is valid for the call.
         let event = unpack(unsafe { event.get() })?;
         game.modules.schedule.notice_events();
-        game.state_mut()?.send_value(text!(name), &event)
+        game.state_mut()?.send_value(text!(name), &event)?;
+        game.assets().load_wanted();
+        Ok(())
     }
 
     fn read_values(name: Str, out: Sink) {

@@ -41,7 +41,8 @@ impl Transaction<'_> {
         let outer = game.activity.0.frame.get();
         game.activity.0.frame.set(site.or(outer));
         let mut state = game.own_state();
-        let Reconciled { types, edits } = reconciled;
+        let Reconciled { types, mut edits } = reconciled;
+        game.note_scene_news(edits.take_news());
         let changed = state.change_types(types);
         exact.into_iter().for_each(|ty| state.types[ty].exact = true);
         if let Occasion::ResetAll(_) = self.request.occasion {
@@ -172,6 +173,7 @@ impl State {
     fn wipe(&mut self, builds: &[Rc<Build>]) {
         self.world.despawn_owned(|_| true);
         self.world.discard_parked(|_, _| true);
+        self.templates = Default::default();
         let absent = |id: &ModuleId| builds.iter().all(|build| build.id != *id);
         let absent: Vec<_> = self.records.iter().map(|(id, _)| id).filter(absent).collect();
         for ty in self.world.types().map(|(ty, _)| ty).collect::<Vec<_>>() {

@@ -133,6 +133,8 @@ impl Exclusive<'_> {
         let removals = notices.extract_if(.., |notice| matches!(notice, Notice::Removed { .. }));
         removals.for_each(|notice| self.notify(&notice));
         self.assets().follow_mods();
+        self.settle_templates(&[]);
+        self.assets().load_wanted();
         let faults = self.wake_all();
         self.register_systems(None).iter().for_each(log_fault);
         self.modules.replan();
@@ -143,6 +145,7 @@ impl Exclusive<'_> {
             }
             self.notify(notice);
         }
+        self.tell_scene_flaws();
         outcome.error =
             outcome.error.or(faults.iter().try_for_each(|fault| self.report(fault)).err());
         if outcome.refusals.iter().any(Option::is_none) {

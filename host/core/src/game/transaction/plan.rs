@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::Transaction;
+use super::{Occasion, Transaction};
 use crate::modules::dependencies::{check_all, sort_builds};
 use crate::modules::services::check_providers;
 use crate::modules::{Build, Refusal, Verdict};
@@ -43,7 +43,9 @@ impl Transaction<'_> {
             force,
             fresh: self.is_reset(),
             restoring: self.is_restore(),
+            wipes: matches!(self.request.occasion, Occasion::ResetAll(_)),
             activity: &game.activity.0.frame,
+            read_scene: &|path| game.assets.scene_file(path),
         };
         let mut report = Report::default();
         scope.check_schedule(self.is_change())?;

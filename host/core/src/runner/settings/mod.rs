@@ -9,8 +9,11 @@ use std::path::{Path, PathBuf};
 
 use rekindle_api::{App, Error, ErrorKind, ModuleInfo, ModuleState};
 
+use crate::game::with_game;
+use crate::reconcile::Overrides;
+use crate::toml_text::At;
 use crate::{Embed, nearest};
-use parse::{At, Entries};
+use parse::Entries;
 pub use window::WindowSettings;
 
 /// How many layers a game can have.
@@ -102,6 +105,17 @@ impl Settings {
         self.entries = entries;
         self.enforce(app);
         Ok(())
+    }
+
+    /// Fails if a file with these bytes would be refused for its form or its `[resources]`.
+    #[doc(hidden)]
+    pub fn check_bytes(bytes: &[u8], app: &mut App) -> Result<(), Error> {
+        let resources =
+            parse::parse(bytes).map_err(|flaw| on_line(flaw.line, flaw.value))?.resources;
+        let entries = resources.iter().map(|entry| entry.value.clone()).collect();
+        let unused = with_game(app, |game| game.unused_of(&Overrides { entries, unknown: false }));
+        let misfit = unused.into_iter().find(|it| it.misfits);
+        misfit.map_or(Ok(()), |it| Err(on_line(resources[it.position].line, it.error)))
     }
 
     /// Applies the settings to the modules that have come or been reloaded since the last call.

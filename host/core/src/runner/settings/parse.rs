@@ -1,26 +1,15 @@
 //! From the text of `rekindle.toml` to its entries.
 
-use std::ops::Range;
-
 use rekindle_api::Value;
-use toml_edit::{Document, Item, TableLike};
+use toml_edit::{Item, TableLike};
 
 use super::WindowSettings;
 use crate::nearest;
+use crate::toml_text::{self, At, Flaw, Lines, describe};
 
 const KEYS: [&str; 7] =
     ["assets", "disabled", "layers", "plugins", "resources", "timestep", "window"];
 const WINDOW_KEYS: [&str; 4] = ["fullscreen", "height", "title", "width"];
-
-/// Something in the file, with its line.
-#[derive(Clone, Debug, PartialEq)]
-pub struct At<T> {
-    pub line: usize,
-    pub value: T,
-}
-
-/// What is wrong, and where.
-pub type Flaw = At<String>;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Entries {
@@ -35,15 +24,8 @@ pub struct Entries {
 }
 
 pub fn parse(bytes: &[u8]) -> Result<Entries, Flaw> {
-    let text = str::from_utf8(bytes).map_err(|error| {
-        Source::new(bytes)
-            .at(Some(error.valid_up_to()..0), "this is not UTF-8; save it as that".into())
-    })?;
-    // A string that spans lines is then the same whichever line ends the file was saved with.
-    let text = text.replace("\r\n", "\n");
-    let source = Source::new(text.as_bytes());
-    let document = Document::parse(&text)
-        .map_err(|error| source.at(error.span(), error.message().trim().replace('\n', "; ")))?;
+    let text = toml_text::decode(bytes)?;
+    let (document, source) = toml_text::parse(&text)?;
 
     let mut entries = Entries::default();
     for At { line, value: (key, item) } in source.pairs(document.as_table()) {
@@ -89,23 +71,7 @@ pub fn parse(bytes: &[u8]) -> Result<Entries, Flaw> {
     Ok(entries)
 }
 
-/// The offsets of a file's line ends.
-struct Source(Vec<usize>);
-
-impl Source {
-    fn new(bytes: &[u8]) -> Self {
-        Self((0..bytes.len()).filter(|&at| bytes[at] == b'\n').collect())
-    }
-
-    fn at<T>(&self, span: Option<Range<usize>>, value: T) -> At<T> {
-        let start = span.unwrap_or_default().start;
-        At { line: 1 + self.0.partition_point(|&end| end < start), value }
-    }
-
-    fn pairs<'t>(&self, table: &'t dyn TableLike) -> impl Iterator<Item = At<(&'t str, &'t Item)>> {
-        table.iter().map(|pair| self.at(table.key(pair.0).and_then(|key| key.span()), pair))
-    }
-
+impl Lines {
     fn names(&self, key: &str, list: &toml_edit::Array) -> Result<Vec<At<String>>, Flaw> {
         let name = |item: &toml_edit::Value| match item.as_str() {
             Some(name) if !name.is_empty() => Ok(self.at(item.span(), name.to_owned())),
@@ -164,56 +130,6 @@ impl Source {
         }
         entries.sort_by(|a, b| a.value.0.cmp(&b.value.0));
         Ok(entries)
-    }
-
-    fn value(&self, item: &Item) -> Result<Value, Flaw> {
-        match item {
-            Item::Value(value) => self.plain(value),
-            Item::Table(table) => self.fields(table),
-            Item::ArrayOfTables(tables) => {
-                tables.iter().map(|it| self.fields(it)).collect::<Result<_, _>>().map(Value::List)
-            }
-            Item::None => Ok(Value::Option(None)),
-        }
-    }
-
-    fn plain(&self, value: &toml_edit::Value) -> Result<Value, Flaw> {
-        use toml_edit::Value as Toml;
-        Ok(match value {
-            Toml::String(text) => Value::String(text.value().clone()),
-            Toml::Integer(number) => Value::Int((*number.value()).into()),
-            Toml::Float(number) => Value::F64(*number.value()),
-            Toml::Boolean(truth) => Value::Bool(*truth.value()),
-            Toml::Array(items) => {
-                Value::List(items.iter().map(|it| self.plain(it)).collect::<Result<_, _>>()?)
-            }
-            Toml::InlineTable(table) => self.fields(table)?,
-            Toml::Datetime(_) => {
-                let message = "no resource holds a date or a time; for text, put it in quotes";
-                return Err(self.at(value.span(), message.into()));
-            }
-        })
-    }
-
-    /// Sorted, since the order of a table's keys means nothing.
-    fn fields(&self, table: &dyn TableLike) -> Result<Value, Flaw> {
-        let fields = table.iter().map(|(key, item)| Ok((key.to_owned(), self.value(item)?)));
-        let mut fields = fields.collect::<Result<Vec<_>, _>>()?;
-        fields.sort_by(|a, b| a.0.cmp(&b.0));
-        Ok(Value::Struct(fields))
-    }
-}
-
-fn describe(item: &Item) -> String {
-    use toml_edit::Value as Toml;
-    match item {
-        Item::Value(Toml::String(text)) => format!("the text {:?}", text.value()),
-        Item::Value(Toml::Integer(number)) => number.value().to_string(),
-        Item::Value(Toml::Float(number)) => format!("{:?}", number.value()),
-        Item::Value(Toml::Boolean(truth)) => truth.value().to_string(),
-        Item::Value(Toml::Datetime(_)) => "a date or a time".into(),
-        Item::Value(Toml::Array(_)) | Item::ArrayOfTables(_) => "a list".into(),
-        _ => "a table".into(),
     }
 }
 
@@ -303,7 +219,7 @@ waves = [{ count = 1 }, { count = 2 }]
             ("window.height = 0", "1: `window.height` must be a whole number of pixels from 1"),
             ("window.title = \"a\\u0000\"", "must be a line in quotes"),
             ("window = true", "must be a table"),
-            ("[resources.A]\nb = 2020-01-01", "2: no resource holds a date"),
+            ("[resources.A]\nb = 2020-01-01", "2: no value is a date"),
             ("assets = 'a'\nassets = 'b'", "2: duplicate key"),
             ("\n\nassets = ", "3: "),
         ] {

@@ -4,11 +4,10 @@ use std::sync::Arc;
 
 use rekindle_abi::{Entity, TypeIndex};
 use rekindle_api::__host::{Reader, Writer};
-use rekindle_api::schema::Schema;
 use rekindle_api::{Error, ErrorKind, Value};
 
-use super::include;
-use super::path::{field_in_memory, part_at, patched};
+use super::path::{field_in_memory, node_at, part_at, patched_as};
+use super::{AssetRequest, Spelling, include};
 use crate::migrate::Migration;
 use crate::nearest;
 use crate::state::{ModuleId, State, not_in_build};
@@ -81,24 +80,22 @@ pub enum Defaults {
     OwnOrFields,
 }
 
-/// Packs a value as a type, and fills in the fields that it leaves out.
+/// Packs a value as a type, and fills in the fields that it leaves out. It also gives the assets that it names.
 pub fn pack_with_defaults(
     repr: &Arc<Repr>,
     given: &Value,
     defaults: Defaults,
-) -> Result<Vec<u8>, Error> {
-    let schema = &repr.schema;
-    pack(schema, given).or_else(|error| {
+) -> Result<(Vec<u8>, Vec<AssetRequest>), Error> {
+    let (schema, mut spelling, mut out) = (&repr.schema, Spelling::default(), Writer::default());
+    let whole = spelling.write((schema, 0), given, None, &mut out);
+    let packed = whole.map(|()| out.bytes).or_else(|error| {
         if repr.code().is_none() || (defaults == Defaults::Own && !schema.root().has_default) {
             return Err(error);
         }
-        patched(schema, Migration::new(schema, repr).default_value()?.ok_or(error)?, "", given)
-    })
-}
-
-fn pack(schema: &Schema, value: &Value) -> Result<Vec<u8>, Error> {
-    let mut out = Writer::default();
-    schema.write(0, value, &mut out).map(|()| out.bytes)
+        let migration = Migration::new(schema, repr);
+        patched_as(&mut spelling, schema, migration.default_value()?.ok_or(error)?, "", given)
+    })?;
+    Ok((packed, spelling.assets))
 }
 
 /// A field of plain numbers, read where it lies, however large the rest of its value is.
@@ -192,6 +189,25 @@ impl State {
         part_at(&column.repr().schema, &column.packed_row(row)?, at.path)?.map_err(|why| why())
     }
 
+    /// As [`get_value`](Self::get_value), with each handle as its asset's path.
+    pub fn shown_value(&self, address: &str) -> Result<Value, Error> {
+        let mut value = self.get_value(address)?;
+        if let Some((column, row, path)) = self.value_around(address) {
+            let schema = &column.repr().schema;
+            if schema.nodes.iter().any(|node| node.name.starts_with("Handle<"))
+                && let Some(node) = node_at(schema, &column.packed_row(row)?, path)
+            {
+                self.show_handles(schema, node, &mut value);
+            }
+        }
+        Ok(value)
+    }
+
+    /// The entity that an address leads to, which is `NONE` for a resource, the type, and the path within that.
+    pub fn locate<'a>(&self, address: &'a str) -> Result<(Entity, TypeIndex, &'a str), Error> {
+        self.resolve(address, Hints::Given).map(|at| (at.entity, at.ty, at.path))
+    }
+
     pub fn has_value(&self, address: &str) -> Result<bool, Error> {
         let at = self.resolve(address, Hints::Spared)?;
         let Some((column, row)) = self.whole(&at) else { return Ok(false) };
@@ -232,14 +248,17 @@ impl State {
         let Some(repr) = self.world.repr(at.ty).filter(|_| !anothers) else {
             return Err(not_in_build("changing another module's state"));
         };
+        let mut spelling = Spelling::default();
         let packed = match (&present, at.path) {
-            (Some(present), path) => patched(&repr.schema, present, path, given),
+            (Some(present), path) => patched_as(&mut spelling, &repr.schema, present, path, given)
+                .map(|packed| (packed, spelling.assets)),
             (None, "") => pack_with_defaults(repr, given, Defaults::OwnOrFields),
             (None, _) => return Err(self.absent(&at)),
         };
-        let value = packed.and_then(|packed| Column::decode(repr, &packed, 1));
-        let value = value
+        let (value, assets) = packed
+            .and_then(|(packed, assets)| Ok((Column::decode(repr, &packed, 1)?, assets)))
             .map_err(|error| Error::of(error.kind(), format!("cannot set `{address}`: {error}")))?;
+        self.wanted_assets.extend(assets);
         if present.is_none() && at.entity == NONE && self.staging.is_none() {
             include(&mut self.types[at.ty].owners, module);
         }

@@ -1,9 +1,11 @@
 //! The types that the game knows, by identity, and the modules that have them.
 
 mod address;
+mod handles;
 mod parked;
 mod parts;
 mod path;
+mod spelling;
 mod untyped;
 mod values;
 mod versions;
@@ -20,9 +22,11 @@ use super::{ModuleId, ROOT, State};
 use crate::migrate::{Precedence, Renamings};
 use crate::store::{NONE, Repr};
 pub use address::{Defaults, pack_with_defaults, split_type};
+pub use handles::{AssetRequest, built_in};
 pub use parked::{Parked, ParkedKind};
 pub use parts::{ParkedPart, Parking};
-pub use path::patched;
+pub use path::{node_at, part_at, patched, patched_as};
+pub use spelling::{FileRules, Spelling};
 pub use values::Values;
 pub use versions::{Relays, can_coexist, is_version, version_name};
 

@@ -132,7 +132,7 @@ impl State {
         let keys = self.world.parked_components(ty).into_iter().flat_map(|(keys, _)| keys);
         let keys: FxHashSet<_> = keys.copied().filter(|&key| self.world.contains(key)).collect();
         keys.iter().for_each(|&key| drop(self.world.take_parked(key, ty)));
-        let layers = self.records.iter_mut().flat_map(|record| &mut record.base.withdrawn);
+        let layers = self.bases_mut().flat_map(|base| &mut base.withdrawn);
         for column in layers.filter_map(|layer| layer.columns.get_mut(&ty)) {
             *column = column.filtered(|key| !keys.contains(&key)).into();
         }
@@ -144,8 +144,23 @@ impl State {
     }
 
     fn forget_declarations(&mut self, entities: &FxHashSet<Entity>) {
-        for record in self.records.iter_mut().filter(|_| !entities.is_empty()) {
-            record.base.forget(|entity| entities.contains(&entity));
+        for base in self.bases_mut().filter(|_| !entities.is_empty()) {
+            base.forget(|entity| entities.contains(&entity));
+        }
+    }
+
+    /// Adds the parked entities that were below these.
+    pub fn add_parked_descendants(&self, entities: &mut FxHashSet<Entity>) {
+        let mut children: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        let links = self.world.parked_entities().values().flat_map(|parked| &parked.links);
+        for link in links.filter(|link| self.world.is_parked(link.child)) {
+            children.entry(link.parent).or_default().push(link.child);
+        }
+        let mut pending = Vec::from_iter(entities.iter().copied());
+        while let Some(parent) = pending.pop() {
+            let below = children.remove(&parent).unwrap_or_default();
+            entities.extend(&below);
+            pending.extend(below);
         }
     }
 
@@ -161,26 +176,15 @@ impl State {
             ));
         }
         // Namesakes that an earlier edit has parked wait for the next call.
-        for (_, record) in self.records.iter() {
+        for base in self.bases() {
             let is_chosen =
                 |layer: &&Declared| layer.entities.iter().any(|it| entities.contains(&it.id));
-            let earlier: Vec<_> =
-                record.base.withdrawn.iter().rev().filter(is_chosen).skip(1).collect();
+            let earlier: Vec<_> = base.withdrawn.iter().rev().filter(is_chosen).skip(1).collect();
             for entity in earlier.into_iter().flat_map(|layer| &*layer.entities) {
                 entities.remove(&entity.id);
             }
         }
-        let mut children: FxHashMap<_, Vec<_>> = FxHashMap::default();
-        let links = self.world.parked_entities().values().flat_map(|parked| &parked.links);
-        for link in links.filter(|link| self.world.is_parked(link.child)) {
-            children.entry(link.parent).or_default().push(link.child);
-        }
-        let mut pending = Vec::from_iter(entities.iter().copied());
-        while let Some(parent) = pending.pop() {
-            let below = children.remove(&parent).unwrap_or_default();
-            entities.extend(&below);
-            pending.extend(below);
-        }
+        self.add_parked_descendants(&mut entities);
         self.forget_declarations(&entities);
         let mut entities: Vec<_> = entities.into_iter().collect();
         entities.sort_unstable();

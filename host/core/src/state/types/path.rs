@@ -6,6 +6,7 @@ use rekindle_api::__host::{Reader, Writer, path_after};
 use rekindle_api::schema::{Field, Kind, Schema};
 use rekindle_api::{Error, ErrorKind, Reflect, Value};
 
+use super::Spelling;
 use crate::nearest;
 
 /// The smallest part of a packed value that is sure to hold what a path leads to.
@@ -132,6 +133,14 @@ pub fn part_at<'a>(
     Ok(value.get(part.below).cloned().ok_or(move || part.no_part(schema, &value)))
 }
 
+/// The node of the part at a path, unless that lies within a value that is one thing.
+pub fn node_at(schema: &Schema, packed: &[u8], path: &str) -> Option<u32> {
+    Narrowed::to(schema, packed, path)
+        .ok()
+        .filter(|part| part.below.is_empty())
+        .map(|part| part.node)
+}
+
 /// A packed value with `given` at a path. Fields that `given` leaves out stay as they are.
 pub fn patched(
     schema: &Schema,
@@ -139,21 +148,36 @@ pub fn patched(
     path: &str,
     given: &Value,
 ) -> Result<Vec<u8>, Error> {
-    let part = Narrowed::to(schema, packed, path)?;
-    let mut value = part.read(schema, packed)?;
-    let mut otherwise = None;
-    if let Some(place) = value.get_mut(part.below) {
-        overlay(place, given);
-    } else {
-        let no_part = part.no_part(schema, &value);
-        let Value::Map(entries) = &mut value else { return Err(no_part) };
-        entries.push((Value::String(part.below.into()), given.clone()));
-        // A new key with a dot in it may be a misspelt key with a field after it.
-        otherwise = part.below.contains('.').then_some(no_part);
-    }
-    let mut out = Writer::default();
+    patched_as(&mut Spelling::default(), schema, packed, path, given)
+}
+
+/// The same, for a caller that has rules of its own, or that loads the assets which `given` names.
+pub fn patched_as(
+    spelling: &mut Spelling<'_>,
+    schema: &Schema,
+    packed: &[u8],
+    path: &str,
+    given: &Value,
+) -> Result<Vec<u8>, Error> {
+    let (part, mut out) = (Narrowed::to(schema, packed, path)?, Writer::default());
     out.raw(&packed[..part.bytes.start]);
-    schema.write(part.node, &value, &mut out).map_err(|error| otherwise.unwrap_or(error))?;
+    if part.below.is_empty() {
+        spelling.write((schema, part.node), given, Some(&packed[part.bytes.clone()]), &mut out)?;
+    } else {
+        let mut value = part.read(schema, packed)?;
+        let mut otherwise = None;
+        if let Some(place) = value.get_mut(part.below) {
+            overlay(place, given);
+        } else {
+            let no_part = part.no_part(schema, &value);
+            let Value::Map(entries) = &mut value else { return Err(no_part) };
+            entries.push((Value::String(part.below.into()), given.clone()));
+            // A new key with a dot in it may be a misspelt key with a field after it.
+            otherwise = part.below.contains('.').then_some(no_part);
+        }
+        let written = spelling.write((schema, part.node), &value, None, &mut out);
+        written.map_err(|error| otherwise.unwrap_or(error))?;
+    }
     out.raw(&packed[part.bytes.end..]);
     Ok(out.bytes)
 }

@@ -49,7 +49,10 @@ impl State {
     pub fn send_value(&mut self, name: &str, given: &Value) -> Result<(), Error> {
         let (ty, repr) = self.event_called(name)?;
         pack_with_defaults(&repr, given, Defaults::Own)
-            .and_then(|packed| self.world.add_event(ty, None, &packed))
+            .and_then(|(packed, assets)| {
+                self.wanted_assets.extend(assets);
+                self.world.add_event(ty, None, &packed)
+            })
             .map_err(|error| Error::of(error.kind(), format!("cannot send `{name}`: {error}")))?;
         self.relay(ty);
         Ok(())

@@ -68,6 +68,22 @@ pub struct Annex {
     pub types: Vec<TypeNotes>,
     pub modules: Vec<ModuleNotes>,
     pub parked_entities: Vec<ParkedEntity>,
+    pub templates: Vec<Template>,
+    pub overrides: Vec<Vec<(u32, String)>>,
+    /// The first entity, how many follow it, and their template, node, top and overrides.
+    pub tags: Vec<(Entity, u8, u32, u32, Entity, u32)>,
+    pub withdrawn_from_instances: SceneNotes,
+    pub despawned: Vec<(Entity, u32, u32)>,
+}
+
+#[derive(Reflect)]
+pub struct Template {
+    pub name: String,
+    pub is_scene: bool,
+    pub nodes: Withdrawn,
+    pub notes: SceneNotes,
+    pub next_node: u32,
+    pub digests: [u64; 4],
 }
 
 #[derive(Reflect)]
@@ -83,6 +99,11 @@ pub struct TypeNotes {
 #[derive(Reflect)]
 pub struct ModuleNotes {
     pub formerly: Vec<String>,
+    pub scene: SceneNotes,
+}
+
+#[derive(Reflect)]
+pub struct SceneNotes {
     pub declared_by: Source,
     pub withdrawn: Vec<Withdrawn>,
     pub found: Vec<(Entity, Option<u32>)>,
@@ -95,7 +116,7 @@ pub struct ModuleNotes {
 pub struct Withdrawn(Vec<(Entity, String, String, Entity)>, Vec<(u32, Stored)>);
 
 #[derive(Reflect)]
-pub struct ParkedEntity(Entity, u32, String, Vec<(Entity, Entity, u32)>);
+pub struct ParkedEntity(Entity, u32, String, Vec<(Entity, Entity, u32)>, bool);
 
 /// A snapshot, taken apart.
 #[derive(Reflect)]

@@ -43,8 +43,10 @@ impl Timeline {
                 address: self.present_address(address),
                 value: self.present_value(value),
             },
-            Edit::Spawn { name, components } => Edit::Spawn {
+            Edit::Unset { address } => Edit::Unset { address: self.present_address(address) },
+            Edit::Spawn { name, components, prefab } => Edit::Spawn {
                 name: name.clone(),
+                prefab: prefab.clone(),
                 components: components.as_ref().map(|all| self.present_value(all)),
             },
             Edit::Despawn { entity } => Edit::Despawn { entity: self.present_address(entity) },

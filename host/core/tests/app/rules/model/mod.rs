@@ -9,9 +9,12 @@
 //! | The past follows every migration | `mark`, `seek` |
 //! | A change is signalled only when there is one | `edit_asset`, and every other step |
 //!
+//! A game's entities come from `build`, from prefabs, from scene files and from play.
+//!
 //! The rules on files and on what outlasts a crash need a process, and have end-to-end tests.
 
 mod program;
+mod scene_file;
 mod shapes;
 mod state;
 
@@ -21,8 +24,10 @@ use std::path::Path;
 use crate::edits::model::Ty;
 use crate::support::*;
 use program::{
-    Compiled, Level, Losses, Program, RESOURCES, SPAWNED, SUPPORTS, SYSTEMS, TYPES, ValueEdit,
+    Compiled, Form, Level, Losses, Program, RESOURCES, SPAWNED, SUPPORTS, SYSTEMS, Spawn, TYPES,
+    ValueEdit,
 };
+use scene_file::{SCENE_FILES, write_scene_files};
 use shapes::{Dice, nudge, part_mut, random_path, random_value};
 use state::{Occasion, State};
 
@@ -92,6 +97,7 @@ impl<'a> Trial<'a> {
         state.follow(&program, None, Occasion::Edit);
         state.gold = 5;
         std::fs::write(assets.join("one.level"), "1").unwrap();
+        write_scene_files(&program, assets);
         let mut trial = Self {
             dice,
             app: game(),
@@ -139,16 +145,20 @@ impl<'a> Trial<'a> {
 
     /// Runs a frame, and compares all that the game's code can see with the model.
     fn check(&mut self) {
-        let Self { app, program, state, .. } = self;
-        app.host().wait_for_assets();
-        app.update(STEP);
+        self.app.host().wait_for_assets();
+        self.app.update(STEP);
+        self.find_new_scene_entities();
 
+        let Self { app, program, state, .. } = self;
+        assert_eq!(app.host().scene_problems(), []);
         let present = state.present(program);
-        assert_eq!(app.scene.len(), present.len() - 1);
+        assert_eq!(app.scene.len(), present.len() - 1 + SCENE_FILES.len());
         for (thing, name, types) in present.into_iter().filter(|it| it.0 != RESOURCES) {
             let in_build = SPAWNED.with_borrow(|all| all.get(&thing).copied());
             let id = *state.ids.entry(thing).or_insert_with(|| in_build.unwrap());
-            assert!(state.born.contains(&thing) || in_build == Some(id), "{thing} has another id");
+            let is_builds = |it: &Spawn| it.form != Form::Scene && it.things.contains(&thing);
+            let has_its_id = in_build == Some(id) || !program.spawns.iter().any(is_builds);
+            assert!(has_its_id, "{thing} has another id");
             assert_eq!(app.scene.name(id).unwrap_or_default(), name);
             let mut types: Vec<_> = types.into_iter().map(|ty| program.type_name(ty)).collect();
             types.sort_unstable();
@@ -172,6 +182,28 @@ impl<'a> Trial<'a> {
             program.systems.iter().map(|at| (SYSTEMS[*at].into(), !self.systems_off.contains(at)));
         assert_eq!(Vec::from_iter(systems), Vec::from_iter(expected));
         self.check_asset();
+    }
+
+    /// Nothing tells which ids a scene file's entities get, so a new one is found by its values.
+    fn find_new_scene_entities(&mut self) {
+        let Self { app, program, state, .. } = self;
+        for spawn in program.spawns.iter().filter(|spawn| spawn.form == Form::Scene) {
+            let top = app.scene.find(SCENE_FILES[spawn.module]).unwrap();
+            for &thing in &spawn.things {
+                let is_it = |entity: &&Entity| {
+                    let has_value = |&ty| {
+                        let found = app.get_value(&format!("{entity}/{}", program.type_name(ty)));
+                        found.ok() == state.shown(program, (thing, ty))
+                    };
+                    !state.ids.values().any(|id| id == *entity)
+                        && spawn.values.keys().all(has_value)
+                };
+                if !state.ids.contains_key(&thing) {
+                    let id = app.scene.children(top).iter().find(is_it);
+                    state.ids.insert(thing, *id.expect("a scene should have a new entity"));
+                }
+            }
+        }
     }
 
     fn check_asset(&mut self) {
@@ -226,7 +258,8 @@ impl Trial<'_> {
     fn change_scene(&mut self) {
         let Self { dice, state, program, app, .. } = self;
         let place @ (thing, _) = dice.pick(state.visible(program)).unwrap();
-        match dice.below(3) {
+        let prefab = dice.pick(program.spawns.iter().filter(|spawn| spawn.form == Form::Prefab));
+        match dice.below(4) {
             0 if thing != RESOURCES => {
                 assert!(app.scene.despawn(state.ids[&thing]));
                 state.dead.insert(thing);
@@ -236,14 +269,20 @@ impl Trial<'_> {
                 state.values.insert(place, None);
             }
             // An undo would give a new entity's fields their defaults, which an enum lacks.
-            _ if self.undoable.is_empty() => {
+            _ if !self.undoable.is_empty() => {}
+            2 if let Some(spawn) = prefab => {
+                let thing = dice.unique();
+                state.ids.insert(thing, app.scene.spawn_prefab(&spawn.prefab(), ()));
+                state.instances.insert(thing, spawn.clone());
+                state.follow(program, None, Occasion::Edit);
+            }
+            _ => {
                 let (thing, ty) = (dice.unique(), dice.below(TYPES));
                 state.born.insert(thing);
                 state.ids.insert(thing, app.scene.spawn("", ()));
                 state.values.insert((thing, ty), Some(random_value(dice, &program.types[ty])));
                 self.write((thing, ty));
             }
-            _ => {}
         }
     }
 
@@ -290,8 +329,8 @@ impl Trial<'_> {
         let mut state = self.state.clone();
         let exact = state.follow(&next, edit, occasion);
         let module = usize::from(next.source_of(0) == self.program.source_of(0));
-        let compiled = Compiled(next.clone(), module);
         if !state.fits(&next) {
+            let compiled = Compiled(next, module);
             assert_mentions(refused(&mut self.app, compiled), &["cannot be kept"]);
             assert!(self.program.compiles());
             // The refused build was given the same ids, or else gave them back.
@@ -299,7 +338,22 @@ impl Trial<'_> {
             self.counts.refusals += 1;
             return false;
         }
-        let report = reload(&mut self.app, compiled);
+        // The code and the files are saved one after the other, and an undo takes them back in turn.
+        let mut past = self.past.take().map(|(snapshot, state)| (Ok(snapshot), state));
+        let mut report = Vec::new();
+        assert!(self.program.compiles());
+        for is_code in if occasion == Occasion::Undo { [false, true] } else { [true, false] } {
+            if is_code {
+                assert!(next.compiles());
+                report.extend(reload(&mut self.app, Compiled(next.clone(), module)));
+            } else {
+                write_scene_files(&next, self.assets);
+                self.app.host().reload_scenes();
+                report.extend(last_report());
+            }
+            past =
+                past.map(|(snapshot, state)| (snapshot.and_then(|it| self.upgraded(&it)), state));
+        }
         self.log.extend(report.iter().map(|change| format!("  {change}")));
         self.program.note_losses(&next, &mut self.losses);
         (self.program, self.state) = (next, state);
@@ -307,15 +361,18 @@ impl Trial<'_> {
             self.undoable.clear();
         }
 
-        if let Some((snapshot, mut state)) = self.past.take() {
-            let mut upgraded = Vec::new();
-            let outcome =
-                self.app.host().upgrade_snapshot(&snapshot, &mut |part| upgraded.extend(part));
+        if let Some((outcome, mut state)) = past {
             let exact = state.follow(&self.program, edit, occasion);
-            assert_eq!(outcome.is_ok(), state.fits(&self.program), "{outcome:?}");
-            self.past = (exact && outcome.is_ok()).then_some((upgraded, state));
+            assert_eq!(outcome.is_ok(), state.fits(&self.program), "{:?}", outcome.err());
+            self.past = outcome.ok().filter(|_| exact).zip(Some(state));
         }
         true
+    }
+
+    fn upgraded(&mut self, snapshot: &[u8]) -> Result<Vec<u8>, Error> {
+        let mut upgraded = Vec::new();
+        self.app.host().upgrade_snapshot(snapshot, &mut |part| upgraded.extend(part))?;
+        Ok(upgraded)
     }
 
     fn reload_unchanged(&mut self) {
@@ -401,6 +458,7 @@ impl Trial<'_> {
         self.program.note_losses(&next, &mut self.losses);
         self.undoable.push((std::mem::replace(&mut self.program, next), edit));
         (self.state, self.past) = (state, None);
+        write_scene_files(&self.program, self.assets);
         self.start(|app| app.restore(&saved).unwrap());
         self.counts.patches += 1;
     }

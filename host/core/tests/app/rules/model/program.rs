@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::scene_file::SCENE_FILES;
 use super::shapes::{Dice, edit_type, part_mut, random_path, random_subject, random_value, show};
 use crate::edits::model::{Member, Ty};
 use crate::edits::subject::{Part, set_types};
@@ -45,16 +46,44 @@ pub struct Program {
 pub struct Spawn {
     pub id: u32,
     pub module: usize,
+    pub form: Form,
     pub name: String,
     pub things: Vec<Thing>,
     /// By type.
     pub values: BTreeMap<usize, Value>,
 }
 
+/// Where a spawn's values are written.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Form {
+    /// In `build`, for each entity.
+    Plain,
+    /// In a prefab that `build` declares, and that play can spawn too.
+    Prefab,
+    /// In its module's scene file.
+    Scene,
+}
+
+impl Spawn {
+    pub fn prefab(&self) -> String {
+        format!("kind{}", self.id)
+    }
+
+    /// What its entities are called in the game.
+    pub fn shown_name(&self) -> String {
+        if self.name.is_empty() && self.form == Form::Prefab {
+            self.prefab()
+        } else {
+            self.name.clone()
+        }
+    }
+}
+
 /// An edit to a part of a spawn's initial value.
 #[derive(Clone, Debug)]
 pub struct ValueEdit {
     pub id: u32,
+    pub spawn: u32,
     pub things: Vec<Thing>,
     pub ty: usize,
     pub path: Vec<Member<Ty>>,
@@ -70,8 +99,14 @@ impl Program {
     pub fn random(dice: &mut Dice<'_>) -> Self {
         let types: Vec<_> = (0..TYPES).map(|_| random_subject(dice)).collect();
         let values = (0..TYPES).map(|ty| (ty, random_value(dice, &types[ty]))).collect();
-        let resources =
-            Spawn { id: 0, module: 0, name: String::new(), things: vec![RESOURCES], values };
+        let resources = Spawn {
+            id: 0,
+            module: 0,
+            form: Form::Plain,
+            name: String::new(),
+            things: vec![RESOURCES],
+            values,
+        };
         let mut program =
             Self { types, spawns: vec![resources], systems: vec![1, 3], renamings: [0; 2] };
         (0..4).for_each(|_| program.add_spawn(dice));
@@ -90,8 +125,9 @@ impl Program {
         let things = (0..count.max(1)).map(|_| dice.unique()).collect();
         let types = [&[0][..], &[1], &[0, 1]][dice.below(3)].iter().map(|ty| module * 2 + ty);
         let values = types.map(|ty| (ty, random_value(dice, &self.types[ty]))).collect();
-        self.spawns
-            .insert(1 + dice.below(self.spawns.len()), Spawn { id, module, name, things, values });
+        let form = [Form::Plain, Form::Plain, Form::Prefab, Form::Scene][dice.below(4)];
+        let spawn = Spawn { id, module, form, name, things, values };
+        self.spawns.insert(1 + dice.below(self.spawns.len()), spawn);
     }
 
     /// Makes one edit, which may turn out to change nothing.
@@ -125,7 +161,7 @@ impl Program {
             return None;
         }
         let from = std::mem::replace(part, to.clone());
-        Some(ValueEdit { id, things: spawn.things.clone(), ty, path, from, to })
+        Some(ValueEdit { id, spawn: spawn.id, things: spawn.things.clone(), ty, path, from, to })
     }
 
     fn edit_scene(&mut self, dice: &mut Dice<'_>, losses: &Losses) {
@@ -221,15 +257,9 @@ impl Module for Compiled {
             let value = show(&types[ty], value).unwrap();
             as_part!(ty, value, app.insert_resource(value));
         }
+        app.spawn_scene(SCENE_FILES[*module]);
         for spawn in spawns[1..].iter().filter(|spawn| spawn.module == *module) {
-            for &thing in &spawn.things {
-                let entity = app.scene.spawn(&spawn.name, ());
-                SPAWNED.with_borrow_mut(|all| all.insert(thing, entity));
-                for (&ty, value) in &spawn.values {
-                    let value = show(&types[ty], value).unwrap();
-                    as_part!(ty, value, app.scene.insert(entity, (value,)));
-                }
-            }
+            self.declare(app, spawn);
         }
         if *module == 0 {
             self.add_systems(app);
@@ -251,6 +281,28 @@ impl Default for Purse {
 }
 
 impl Compiled {
+    fn declare(&self, app: &mut App, spawn: &Spawn) {
+        let values =
+            spawn.values.iter().map(|(&ty, it)| (ty, show(&self.0.types[ty], it).unwrap()));
+        if spawn.form == Form::Prefab {
+            let mut prefab = app.add_prefab(&spawn.prefab(), ());
+            for (ty, value) in values.clone() {
+                as_part!(ty, value, prefab.insert((value,)));
+            }
+        }
+        for &thing in spawn.things.iter().filter(|_| spawn.form != Form::Scene) {
+            let entity = match spawn.form {
+                Form::Prefab => app.scene.spawn_prefab(&spawn.prefab(), ()),
+                _ => app.scene.spawn("", ()),
+            };
+            app.scene.set_name(entity, &spawn.shown_name());
+            SPAWNED.with_borrow_mut(|all| all.insert(thing, entity));
+            for (ty, value) in values.clone().filter(|_| spawn.form == Form::Plain) {
+                as_part!(ty, value, app.scene.insert(entity, (value,)));
+            }
+        }
+    }
+
     fn add_systems(&self, app: &mut App) {
         fn walk(_: &mut App) {}
         fn jump(_: &mut App) {}

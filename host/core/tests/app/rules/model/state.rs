@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::program::{Program, RESOURCES, Thing, ValueEdit};
+use super::program::{Program, RESOURCES, Spawn, Thing, ValueEdit};
 use super::shapes::{part_mut, show};
 use crate::support::*;
 
@@ -16,6 +16,8 @@ pub struct State {
     /// The entities that play has spawned, and those that it has despawned.
     pub born: BTreeSet<Thing>,
     pub dead: BTreeSet<Thing>,
+    /// The instances that play has spawned, each with the latest spawn that has declared its prefab.
+    pub instances: BTreeMap<Thing, Spawn>,
     /// What each edit to an initial value has replaced, by edit and entity.
     replaced: BTreeMap<(u32, Thing), Value>,
     /// The same for those that play went before, in a stored game.
@@ -44,8 +46,12 @@ impl State {
     ) -> bool {
         let exact = edit.is_none_or(|edit| self.follow_value(edit, occasion));
         for spawn in &program.spawns {
+            self.instances
+                .values_mut()
+                .filter(|it| it.id == spawn.id)
+                .for_each(|it| *it = spawn.clone());
             for (&ty, value) in &spawn.values {
-                for &thing in &spawn.things {
+                for thing in self.with_instances(&spawn.things, spawn.id) {
                     self.values.entry((thing, ty)).or_insert_with(|| Some(value.clone()));
                 }
             }
@@ -53,9 +59,14 @@ impl State {
         exact
     }
 
+    fn with_instances(&self, things: &[Thing], spawn: u32) -> Vec<Thing> {
+        let instances = self.instances.iter().filter(|(_, it)| it.id == spawn).map(|it| it.0);
+        things.iter().chain(instances).copied().collect()
+    }
+
     fn follow_value(&mut self, edit: &ValueEdit, occasion: Occasion) -> bool {
         let (ty, mut exact) = (&edit.path.last().unwrap().of, true);
-        for &thing in &edit.things {
+        for thing in self.with_instances(&edit.things, edit.spawn) {
             let Some(Some(value)) = self.values.get_mut(&(thing, edit.ty)) else { continue };
             let live = part_mut(value, &edit.path);
             let is = |live: &Value, initial| show(ty, live) == show(ty, initial);
@@ -77,17 +88,18 @@ impl State {
     }
 
     /// The entities that are in the scene, and the resources, each with its name and its types.
-    pub fn present<'a>(&self, program: &'a Program) -> Vec<(Thing, &'a str, Vec<usize>)> {
-        let declared = program.spawns.iter().flat_map(|spawn| {
-            spawn
-                .things
-                .iter()
-                .map(|&thing| (thing, &*spawn.name, spawn.values.keys().copied().collect()))
-        });
+    pub fn present(&self, program: &Program) -> Vec<(Thing, String, Vec<usize>)> {
+        let of = |spawn: &Spawn, thing, name| {
+            (thing, name, Vec::from_iter(spawn.values.keys().copied()))
+        };
+        let mut all = Vec::new();
+        for spawn in &program.spawns {
+            all.extend(spawn.things.iter().map(|&thing| of(spawn, thing, spawn.shown_name())));
+        }
+        all.extend(self.instances.iter().map(|(&thing, spawn)| of(spawn, thing, spawn.prefab())));
         let types_of =
             |thing| self.values.range((thing, 0)..(thing + 1, 0)).map(|(key, _)| key.1).collect();
-        let mut all: Vec<(_, _, Vec<_>)> =
-            declared.chain(self.born.iter().map(|&it| (it, "", types_of(it)))).collect();
+        all.extend(self.born.iter().map(|&it| (it, String::new(), types_of(it))));
         all.retain(|(thing, ..)| !self.dead.contains(thing));
         all.iter_mut()
             .for_each(|(thing, _, types)| types.retain(|&ty| self.values[&(*thing, ty)].is_some()));

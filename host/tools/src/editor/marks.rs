@@ -1,0 +1,190 @@
+//! What the user has changed and not kept.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::Result;
+use rekindle::prelude::*;
+use rekindle::{Origin, Provenance, Value};
+
+use super::changes::{Aspect, Change, address, name_of, short_name};
+use super::values::{is_same, redirect};
+use crate::edit::{Edit, find};
+
+/// It follows from the others, and is declared nowhere.
+const DERIVED: &str = "rekindle::WorldTransform";
+
+#[derive(Reflect, Default)]
+pub struct Marks {
+    /// In the order of their first changes.
+    pub all: Vec<Mark>,
+    /// The entities that the editor has made, with their descendants.
+    pub drafts: BTreeMap<Entity, Draft>,
+    /// How many changes have been noted.
+    count: u64,
+}
+
+/// The sum of the changes to one thing.
+#[derive(Reflect, Clone)]
+pub struct Mark {
+    pub change: Change,
+    /// What the declaration of a value said at the first change.
+    declared: Option<Value>,
+    /// When the last change was, for marks that overlap, as those on a list and on one of its items do.
+    last: u64,
+    /// For an entity that is deleted, its descendants.
+    pub descendants: Vec<Provenance>,
+}
+
+/// An entity as the editor has made it, before play.
+#[derive(Reflect, Clone, Default)]
+pub struct Draft {
+    /// `prefab` or `scene`, and a name.
+    pub starting_point: Option<(String, String)>,
+    /// By their types' identities.
+    pub components: BTreeMap<String, Value>,
+}
+
+impl Marks {
+    pub fn changes(&self) -> impl Iterator<Item = &Change> {
+        self.all.iter().map(|mark| &mark.change)
+    }
+
+    /// The drafts stay, since an undo may bring their entities back.
+    pub fn clear(&mut self) {
+        self.all.clear();
+    }
+
+    /// Notes a change that has been made.
+    pub fn note(&mut self, app: &mut App, change: &Change) {
+        self.count += 1;
+        match self.all.iter().position(|mark| mark.change.has_subject_of(change)) {
+            Some(at) if is_same(self.all[at].change.before.as_ref(), change.after.as_ref()) => {
+                self.all.remove(at);
+            }
+            Some(at) => {
+                (self.all[at].change.after, self.all[at].last) = (change.after.clone(), self.count)
+            }
+            None => {
+                let is_deletion = change.aspect == Aspect::Existence && change.after.is_none();
+                let descendants = if is_deletion {
+                    app.host().deleted_with(change.of.entity)
+                } else {
+                    Vec::new()
+                };
+                self.all.push(Mark {
+                    change: change.clone(),
+                    declared: declared(app, change),
+                    last: self.count,
+                    descendants: descendants
+                        .into_iter()
+                        .map(|it| app.host().provenance(it))
+                        .collect(),
+                });
+            }
+        }
+    }
+
+    /// Drops the marks on values whose declarations have been edited. That is how a mark ends once it is kept or
+    /// pasted, and an edit to the file wins over one that was not kept.
+    pub fn drop_overtaken(&mut self, app: &mut App) {
+        self.all
+            .retain(|mark| is_same(mark.declared.as_ref(), declared(app, &mark.change).as_ref()));
+    }
+
+    /// A whole component or resource as the user means it: `initial`, with the marked changes. There is none if it
+    /// is removed, or if a change has no place in it.
+    pub fn intended(&self, entity: Entity, ty: &str, initial: Option<Value>) -> Option<Value> {
+        let mut marks =
+            Vec::from_iter(self.all.iter().filter(|mark| mark.change.of.entity == entity));
+        marks.sort_by_key(|mark| mark.last);
+        marks.into_iter().fold(initial, |value, Mark { change, .. }| match &change.aspect {
+            Aspect::Value { ty: other, path } if other == ty && path.is_empty() => {
+                change.after.clone()
+            }
+            Aspect::Value { ty: other, path } if other == ty => {
+                let mut value = value?;
+                *value.get_mut(path)? = change.after.clone()?;
+                Some(value)
+            }
+            _ => value,
+        })
+    }
+
+    /// Drafts an entity that an edit has just spawned or copied, with its descendants.
+    pub fn draft(&mut self, app: &mut App, made: Entity, edit: &Edit) -> Result<()> {
+        let original =
+            if let Edit::Duplicate { entity } = edit { find(app, entity)? } else { made };
+        let pairs = Vec::from_iter(family(app, original).into_iter().zip(family(app, made)));
+        let sources =
+            Vec::from_iter(pairs.iter().map(|&(source, _)| (app.host().provenance(source), None)));
+        let (origins, copies) = (app.host().origins(&sources), BTreeMap::from_iter(pairs.clone()));
+        for (((_, copy), (source, _)), origin) in pairs.into_iter().zip(sources).zip(origins) {
+            let mut draft = self.draft_of(app, source, made == original || origin == Origin::Play);
+            draft.components.values_mut().for_each(|value| redirect(value, &copies));
+            self.drafts.insert(copy, draft);
+        }
+        Ok(())
+    }
+
+    /// Gives up drafts and their marks, for the changes that make the same of the declared entities in their places.
+    pub fn hand_over(&mut self, app: &mut App, heirs: &BTreeMap<Entity, Entity>) -> Vec<Change> {
+        let mut changes = Vec::new();
+        for (&entity, &heir) in heirs {
+            let (draft, of) =
+                (self.drafts.remove(&entity).unwrap_or_default(), app.host().provenance(heir));
+            let mut types = BTreeSet::from_iter(app.host().components(entity));
+            types.extend(app.host().components(heir));
+            for ty in types.into_iter().filter(|ty| ty != DERIVED) {
+                let before = app.host().declared_value(of, &ty, "");
+                let after = self.intended(entity, &ty, draft.components.get(&ty).cloned());
+                let label = format!("{}/{}", name_of(app, heir), short_name(&ty));
+                changes.push(Change {
+                    of,
+                    aspect: Aspect::Value { ty, path: String::new() },
+                    before,
+                    after,
+                    label,
+                });
+            }
+        }
+        self.all.retain(|mark| !heirs.contains_key(&mark.change.of.entity));
+        let others = self.all.iter_mut().map(|mark| &mut mark.change).chain(&mut changes);
+        others.filter_map(|change| change.after.as_mut()).for_each(|value| redirect(value, heirs));
+        changes.retain(|change| !is_same(change.before.as_ref(), change.after.as_ref()));
+        changes
+    }
+
+    /// What an entity is apart from play. One that `is_only_live` has no declaration that could tell.
+    fn draft_of(&self, app: &mut App, of: Provenance, is_only_live: bool) -> Draft {
+        let (entity, earlier) = (of.entity, self.drafts.get(&of.entity));
+        let mut components = BTreeMap::new();
+        for ty in app.host().components(entity).into_iter().filter(|ty| ty != DERIVED) {
+            let initial = match earlier {
+                Some(earlier) => earlier.components.get(&ty).cloned(),
+                None if is_only_live => app.host().shown_value(&address(entity, &ty, "")).ok(),
+                None => app.host().declared_value(of, &ty, ""),
+            };
+            components.extend(self.intended(entity, &ty, initial).map(|value| (ty, value)));
+        }
+        let starting_point = match earlier {
+            Some(earlier) => earlier.starting_point.clone(),
+            None => app.host().starting_point(of).map(|(key, name)| (key.into(), name)),
+        };
+        Draft { starting_point, components }
+    }
+}
+
+fn declared(app: &mut App, change: &Change) -> Option<Value> {
+    let Aspect::Value { ty, path } = &change.aspect else { return None };
+    app.host().declared_value(change.of, ty, path)
+}
+
+/// An entity and its descendants, with parents before their children.
+fn family(app: &App, entity: Entity) -> Vec<Entity> {
+    let (mut all, mut next) = (vec![entity], 0);
+    while let Some(&parent) = all.get(next) {
+        all.extend(app.scene.children(parent));
+        next += 1;
+    }
+    all
+}
