@@ -96,3 +96,8 @@ pub mod prelude {
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/plugins.md")]
 struct Guide;
+
+/// Compiles the example of the page on prefabs.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/scenes.md")]
+struct Scenes;

@@ -164,6 +164,10 @@ fn keep_writes_only_what_was_set_and_leaves_the_rest_of_the_file() {
     session.keep(&CAVE.replace("[4, 0, 0]", "[6.5, 0, 0]").replace("price = 50", "price = 60"));
     assert_eq!(session.get("prize/Coin.spin"), 3.0);
     assert_eq!(session.run("keep"), json!({ "kept": [], "paste": [], "left": [] }));
+
+    std::fs::write(session.cave_path(), CAVE).unwrap();
+    session.run("reload");
+    assert_eq!(session.get("prize/Coin.worth"), 50);
 }
 
 #[test]
@@ -186,6 +190,7 @@ fn keep_spells_new_fields_and_components_as_a_person_would() {
             .replace("Opens = \"gate\"", "Opens = \"prize\"\nCoin = {}"),
     );
     assert_eq!(session.get("prize/Sprite.texture"), "art/gem.png");
+    assert!(session.get("prize/Sprite.texture.id").is_u64());
 
     let kept = session.cave();
     session.set("prize/Coin.motto", Json::Null);

@@ -35,6 +35,7 @@ use packed::{Reader, Writer};
 /// | `migrate = path` | a type | A `fn(&Value) -> Option<Self>` that gets each old value once: when the type's shape changes in the very build that brings a hook of that name. `None` leaves the value to the usual rules |
 /// | `skip` | a field | Dropped at a reload, then `Default` |
 /// | `serde` | a field | Carried through its serde implementation |
+/// | `range = 0.0..=1.0` | a field | The inspector gives it a slider. No value is held to it |
 /// | `crate = path` | a type | Where `rekindle_api` is, if it goes by another name |
 ///
 /// ```

@@ -31,7 +31,7 @@ impl Host {
         app.host().set_error_boundary(|fault| panic!("{fault}"));
         app.host().on_notice(move |notice| match notice {
             Notice::Reloaded { pause, .. } => last.set(Some(*pause)),
-            Notice::Loaded { .. } => {}
+            Notice::Loaded { .. } | Notice::Merged { .. } => {}
             other => panic!("{other:?}"),
         });
         let (mut plugins, (wake, woken)) =
@@ -50,7 +50,7 @@ impl Host {
         host
     }
 
-    /// Has the `work` plugin do a job, and gives its time.
+    /// Has the `work` or `slimes` plugin do a job, and gives its time.
     pub fn job(&mut self, name: &str, size: u32) -> f64 {
         self.app.set_value("Job.name", &Value::String(name.into())).unwrap();
         self.app.set_value("Job.size", &Value::of(&size)).unwrap();

@@ -5,6 +5,7 @@ mod engines;
 mod host;
 #[cfg(feature = "peers")]
 mod peers;
+mod prefabs;
 mod reload;
 mod scene;
 mod schedule;
@@ -22,6 +23,7 @@ fn main() {
         "schedule" => schedule::measure,
         "scene" => scene::measure,
         "reload" => reload::measure,
+        "prefabs" => prefabs::measure,
         "state" => state::measure,
         "scale" => state::measure_scale,
         "services" => sharing::services,

@@ -47,6 +47,8 @@ const BUILD: &str = r#"
     app.insert_resource(Rules { pull: 1.0, note: cfg!(feature = "deluxe").to_string() });
     app.add_system(Schedule::FixedUpdate, fall).after("a-drift.push");
     app.assets.load::<Mesh>("sail.gltf");
+    app.add_prefab("ball", (Transform::IDENTITY, Ball { speed: Vec3::X }));
+    app.spawn_scene("yard.scene.toml");
     app.add_system(Schedule::Last, add_late);
     app.add_system(Schedule::Last, save).priority(100);"#;
 const DRIFT: &str = r#"
@@ -116,6 +118,8 @@ fn an_exported_game_has_the_events_and_the_state_of_a_hot_loaded_one() {
         project.write(asset, "asset");
     }
     project.write("art/sail.gltf", SAIL);
+    let yard = "[[entity]]\nprefab = 'ball'\nMeshRenderer.mesh = 'sail.gltf'\nSprite = {}\n";
+    project.write("art/yard.scene.toml", yard);
     let chosen = ["--exclude", "shipped-cheats", "--features", "deluxe"];
     let out = project.folder.path("out");
     let export = |args: &[&str]| {

@@ -32,6 +32,7 @@ mod optimising;
 mod ordinary;
 mod panics;
 mod parking;
+mod prefabs;
 mod project;
 mod random;
 mod released;

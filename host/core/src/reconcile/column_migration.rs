@@ -120,11 +120,12 @@ impl ColumnMigration {
     }
 
     /// Carries the value of an entity, or with `NONE` the resource, and merges the edits between
-    /// `base` and `declared` into it. It returns what is to be said of that.
+    /// `base` and `declared` into it. It returns what is to be said of that. One that `stays_parked` stands in no
+    /// edit's way.
     pub fn merge(
         &mut self,
         world: &World,
-        key: Entity,
+        (key, stays_parked): (Entity, bool),
         base: Option<Base<'_>>,
         declared: &[u8],
         precedence: Precedence,
@@ -163,7 +164,9 @@ impl ColumnMigration {
             carried.pieces = merged.pieces;
             carried.remarks.extend(merged.remarks);
         }
-        self.judge(world, key, carried.misfits)?;
+        if !stays_parked {
+            self.judge(world, key, carried.misfits)?;
+        }
         self.parking.add(key, carried.pieces);
         self.merged.insert(key, out.bytes);
         Ok(carried.remarks)

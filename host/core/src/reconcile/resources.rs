@@ -177,9 +177,13 @@ impl Merge<'_> {
         let precedence = base.map_or(Precedence::Edit, |base| base.precedence);
         let base =
             base.map(|base| Base { schema: &base.value.schema, packed: base.value.packed() });
-        for remark in
-            migration.merge(&self.state.world, NONE, base, initial.value.packed(), precedence)?
-        {
+        for remark in migration.merge(
+            &self.state.world,
+            (NONE, false),
+            base,
+            initial.value.packed(),
+            precedence,
+        )? {
             let change = Change::new(remark.kind, format!("{name}{}", remark.path), remark.detail);
             self.edits.changes.push((initial.module, change));
         }

@@ -58,7 +58,7 @@ pub fn merge_scene(
         true => old.casts.clone(),
         false => casts::with_replaced(&old.casts, &old.declared),
     };
-    let mut edits = merge_declarations(state, types, old, new, casts)?;
+    let mut edits = merge_declarations(state, types, old, new, casts, false)?;
     edits.keep_withdrawn(MAX_WITHDRAWN);
     Ok(edits)
 }
@@ -70,6 +70,7 @@ pub(super) fn merge_declarations(
     old: &SceneBase,
     new: &Declared,
     casts: Vec<Cast>,
+    is_withdrawn: bool,
 ) -> Result<SceneEdits, Error> {
     let found =
         old.found.iter().map(|&(entity, ty)| (entity, ty.map(|ty| types.heir(ty)))).collect();
@@ -91,6 +92,7 @@ pub(super) fn merge_declarations(
         withdrawn: Vec::new(),
         positions: FxHashMap::default(),
         has_news: false,
+        is_withdrawn,
     };
     if old.declared.entities != new.entities {
         merge.entities();
@@ -128,6 +130,9 @@ struct Merge<'a> {
     positions: FxHashMap<Entity, u32>,
     /// Whether any entity or component is declared that was not in the last declaration.
     has_news: bool,
+    /// Whether the values are those of instances that `build` no longer spawns, and that follow their prefabs while
+    /// they are parked.
+    is_withdrawn: bool,
 }
 
 impl Merge<'_> {
@@ -319,7 +324,15 @@ impl Merge<'_> {
             };
             let is_in_scene = state.world.value(key, migration.from).is_some();
             let edited_from = base.filter(|_| !self.new.has_source_of(&old.declared));
-            let remarks = migration.merge(&state.world, key, edited_from, value, old.precedence)?;
+            let stays_parked =
+                state.world.is_deleted(key) || (self.is_withdrawn && state.world.is_parked(key));
+            let remarks = migration.merge(
+                &state.world,
+                (key, stays_parked),
+                edited_from,
+                value,
+                old.precedence,
+            )?;
             if is_in_scene && base.is_none() {
                 self.edits.base.found.insert((key, Some(ty)));
             } else if !is_in_scene && state.world.contains(key) {

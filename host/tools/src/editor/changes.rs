@@ -38,6 +38,11 @@ impl Change {
         self.of.entity == other.of.entity && self.aspect == other.aspect
     }
 
+    /// Whether it is to any part of this component or resource.
+    pub fn is_to(&self, of: Provenance, ty: &str) -> bool {
+        self.of == of && matches!(&self.aspect, Aspect::Value { ty: other, .. } if other == ty)
+    }
+
     pub fn opposite(self) -> Self {
         Self { before: self.after, after: self.before, ..self }
     }

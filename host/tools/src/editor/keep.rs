@@ -242,7 +242,13 @@ impl Keeping<'_> {
                 Err(error) => self.report.leave(subject, error),
             }
         }
+        // The game takes the new values from the files, so that undoing the edit there brings the former ones back.
+        let is_written = |it: &&Change| expected.iter().any(|(of, ty, ..)| it.is_to(*of, ty));
+        let changes = Vec::from_iter(marks.iter().map(|mark| &mark.change).filter(is_written));
+        self.make_live(changes.iter().rev().map(|&change| change.clone().opposite()));
         let are_done = self.write(writings);
+        self.make_live(changes.into_iter().cloned());
+
         for ((of, ty, subject, new), _) in expected.into_iter().zip(are_done).filter(|it| it.1) {
             if !is_same(self.bench.app().host().declared_value(of, ty, "").as_ref(), new.as_ref()) {
                 self.report.leave(
@@ -250,11 +256,13 @@ impl Keeping<'_> {
                     "another declaration goes over that one, such as a prefab's or a mod's",
                 );
             }
-            let is_it = |it: &Change| {
-                it.of == of && matches!(&it.aspect, Aspect::Value { ty: other, .. } if other == ty)
-            };
-            self.marks.all.retain(|mark| !is_it(&mark.change));
+            self.marks.all.retain(|mark| !mark.change.is_to(of, ty));
         }
+    }
+
+    /// Makes those of these changes to the game that play has left a place for.
+    fn make_live(&mut self, changes: impl Iterator<Item = Change>) {
+        changes.for_each(|change| _ = self.bench.apply(&change.edit()));
     }
 
     /// There is no writing for a value that has to be pasted.

@@ -65,6 +65,19 @@ fn entities_come_and_go() {
 }
 
 #[test]
+fn prefabs_and_scenes_are_spawned_by_name() {
+    let script = r#"
+        let plain = spawn_prefab("wheel");
+        let fast = spawn_prefab("wheel", #{ Spin: #{ speed: 9 } });
+        let yard = spawn_scene("scripts/yard.scene.toml");
+    "#;
+    let notes = note("${plain.Spin.speed} ${fast.Spin.speed} ${yard.children()[0].Spin.speed}");
+    let yard = ("yard.scene.toml", "[[entity]]\nprefab = 'wheel'");
+    let mut game = Game::with(&[("a.rhai", &format!("{script}{notes}")), yard]);
+    assert_eq!(game.frame(), "3.0 9.0 3.0");
+}
+
+#[test]
 fn a_spawn_that_fails_leaves_no_entity() {
     let mut game = Game::with(&[("a.rhai", "\nspawn(\"x\", #{ Spin: #{}, Transfrom: #{} });")]);
     game.frame();

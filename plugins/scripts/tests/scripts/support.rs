@@ -69,6 +69,7 @@ impl Module for Tops {
         app.init_resource::<Stats>().init_resource::<Hoard>();
         app.events.register::<Scored>();
         app.scene.spawn("top", (Transform::IDENTITY, Spin { speed: 2.0 }));
+        app.add_prefab("wheel", Spin { speed: 3.0 });
         app.add_service(|_, Double(number): &Double| number * 2);
         app.add_system(Schedule::Update, |_| {}).named("tops.idle");
     }

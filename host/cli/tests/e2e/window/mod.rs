@@ -3,6 +3,7 @@
 
 mod desk;
 mod display;
+mod editing;
 mod export;
 mod headless;
 mod overlay;

@@ -223,7 +223,14 @@ impl Scope<'_> {
             if !inherited.is_empty() {
                 old.withdrawn.extend(tops.iter().filter_map(|top| inherited.get(top)).cloned());
             }
-            let mut scene = merge_declarations(state, types, &old, &gathered.new, Vec::new())?;
+            let mut scene = merge_declarations(
+                state,
+                types,
+                &old,
+                &gathered.new,
+                Vec::new(),
+                !course.to.has_members,
+            )?;
             edits.add_components(self, types, &mut scene, &gathered.new)?;
             if course.to.has_members && !course.from.has_members {
                 scene.keep_parked(&tops);

@@ -1,6 +1,6 @@
 //! The handles that move, turn and scale an entity. `transform-gizmo` draws them and follows the mouse.
 
-use egui::{Mesh, Painter, PointerButton, Response, Rgba};
+use egui::{Mesh, Painter, Response, Rgba};
 use rekindle::Scene;
 use rekindle::glam::{DVec3, Mat3};
 use rekindle::prelude::*;
@@ -70,15 +70,10 @@ impl Gizmo {
         scene: &Scene,
         target: Option<Target>,
     ) -> Option<(String, Value)> {
-        let (cursor, pressed_at, is_down) = response.ctx.input(|input| {
-            let pointer = &input.pointer;
-            (
-                pointer.latest_pos(),
-                pointer.press_origin().filter(|_| pointer.primary_pressed()),
-                pointer.button_down(PointerButton::Primary),
-            )
-        });
-        self.has_moved &= pressed_at.is_none();
+        let pointer = response.ctx.input(|input| input.pointer.clone());
+        let (cursor, is_down) = (pointer.latest_pos(), pointer.primary_down());
+        let pressed_at = pointer.press_origin().filter(|_| pointer.primary_pressed());
+        self.has_moved &= !pointer.primary_pressed();
         let (target, &own) =
             target.and_then(|it| scene.get::<Transform>(it.entity).map(|own| (it, own)))?;
         self.drag.take_if(|drag| !is_down || drag.entity != target.entity);

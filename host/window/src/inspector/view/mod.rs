@@ -31,6 +31,8 @@ pub struct View {
     snaps: bool,
     gizmo: Gizmo,
     free_camera: Option<FreeCamera>,
+    /// Where the last frame of a drag has left the mouse.
+    dragged_to: Option<Pos2>,
     /// The middle of the view, in the window, and the window's size.
     middle: Vec2,
     window: Vec2,
@@ -96,7 +98,7 @@ impl View {
             let lines =
                 self.renderer.outline(app, &viewer, self.window, &family(&app.scene, entity));
             for stroke in
-                [Stroke::new(3.5, Color32::from_black_alpha(160)), Stroke::new(1.5, theme::ACCENT)]
+                [Stroke::new(4.0, Color32::from_black_alpha(160)), Stroke::new(2.0, theme::ACCENT)]
             {
                 lines.iter().for_each(|line| _ = painter.line_segment(line.map(position), stroke));
             }
@@ -142,7 +144,12 @@ impl View {
     fn steer(&mut self, response: &Response, viewer: Viewer) {
         let (wheel, shift) =
             response.ctx.input(|input| (input.smooth_scroll_delta.y, input.modifiers.shift));
-        let (drag, height) = (point(response.drag_delta().to_pos2()), self.window.y);
+        // egui's own delta lacks the way from the press to the first frame of a drag.
+        let (start, now) =
+            response.ctx.input(|it| (it.pointer.press_origin(), it.pointer.latest_pos()));
+        let last = std::mem::replace(&mut self.dragged_to, now.filter(|_| response.dragged()));
+        let drag = last.or(start).zip(now).map_or(Vec2::ZERO, |(from, to)| point(to) - point(from));
+        let height = self.window.y;
         let is_right = response.dragged_by(PointerButton::Secondary);
         if is_right && !shift && !is_flat(&viewer) {
             self.free_camera(viewer).orbit(drag);
