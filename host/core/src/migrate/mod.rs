@@ -48,7 +48,7 @@ pub use likeness::{likeness, same_members};
 pub use marks::{Mark, mark_of, unordered_digest};
 pub use merge::{Initials, Precedence};
 pub use notes::count_of_values;
-pub use pieces::{Piece, Whereabouts};
+pub use pieces::{MAX_AT_A_PLACE, Piece, Whereabouts};
 pub use renamings::Renamings;
 pub use run::{Carried, Remark};
 

@@ -11,10 +11,11 @@ use rekindle_api::schema::{Field, Schema};
 use rustc_hash::{FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use super::marks::marks;
 use super::{Mark, mark_of};
 
 /// How many former values wait at one place. The oldest makes way.
-const MAX_AT_A_PLACE: usize = 8;
+pub const MAX_AT_A_PLACE: usize = 8;
 
 /// A packed value that waits, with the schema that it had.
 #[derive(Clone)]
@@ -91,6 +92,22 @@ impl Whereabouts {
     /// Those of a field that the value itself lacks.
     pub fn top_field(name: &str) -> Self {
         Self { path: Vec::new(), role: Role::Member(name.into()) }
+    }
+
+    /// Those of what an edit from `before` to `after` has replaced in a field of a node, at a path such as `.a.b`.
+    pub fn edited_field(
+        path: &str,
+        (schema, node): (&Schema, u32),
+        before: &[u8],
+        after: &[u8],
+    ) -> Self {
+        let hops =
+            path.rsplit('.').filter(|name| !name.is_empty()).map(|name| Hop::Field(name.into()));
+        let (initial, successor) = (Some(before.into()), marks(schema, node, after));
+        Self {
+            path: hops.collect(),
+            role: Role::Former { cause: Cause::Edited, initial, successor, from_hook: Vec::new() },
+        }
     }
 
     pub fn is_top_field(&self) -> bool {

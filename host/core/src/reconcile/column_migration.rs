@@ -19,7 +19,7 @@ use crate::migrate::{
 };
 use crate::notice::{Change, ChangeKind};
 use crate::state::State;
-use crate::state::types::{ParkedPart, Parking};
+use crate::state::types::{ParkedPart, Parking, Values};
 use crate::store::{Column, NONE, Repr, Traits, World};
 
 /// What happens to a live value that fits nowhere.
@@ -39,6 +39,11 @@ pub struct ColumnMigration {
     /// Whether a value may come out otherwise than it went in.
     reshapes: bool,
     misfits: Misfits,
+    /// The parts whose pieces share a place, and the keys whose pieces a merge has taken out of those.
+    in_bulk: Vec<ParkedPart>,
+    taken_from_bulk: FxHashSet<Entity>,
+    /// The schema of the last base, if that was current. Many bases share one.
+    current_base: Option<Arc<Schema>>,
     /// The parked parts that no value's way depends on, and the others.
     passed_over: Vec<ParkedPart>,
     involved: Vec<ParkedPart>,
@@ -85,16 +90,22 @@ impl ColumnMigration {
         renamings.add(old.name(), target.name());
         let passes_over =
             |part: &ParkedPart| part.is_top_field() && migration.passes_over(&part.name);
-        let (passed_over, involved): (Vec<_>, Vec<_>) =
+        let (passed_over, mut involved): (Vec<_>, Vec<_>) =
             state.types[from].parked.iter().cloned().partition(passes_over);
         let may_recall = !involved.is_empty() && !old.is_same_version(target);
+        let reshapes = !migration.is_verbatim() || may_recall;
+        let in_bulk =
+            involved.extract_if(.., |part| !reshapes && part.shared_place().is_some()).collect();
         Self {
-            reshapes: !migration.is_verbatim() || may_recall,
+            reshapes,
+            in_bulk,
+            taken_from_bulk: FxHashSet::default(),
             target: Arc::clone(target),
             from,
             old,
             migration,
             misfits,
+            current_base: None,
             passed_over,
             involved,
             waiting: None,
@@ -112,11 +123,24 @@ impl ColumnMigration {
     }
 
     fn take_pieces(&mut self, key: Entity) -> Vec<Piece> {
-        if self.involved.is_empty() {
-            return Vec::new();
+        let mut pieces = Vec::new();
+        if !self.involved.is_empty() {
+            let waiting = self.waiting.get_or_insert_with(|| ParkedPart::by_entity(&self.involved));
+            pieces = waiting.remove(&key).unwrap_or_default();
         }
-        let waiting = self.waiting.get_or_insert_with(|| ParkedPart::by_entity(&self.involved));
-        waiting.remove(&key).unwrap_or_default()
+        if !self.in_bulk.is_empty() && self.taken_from_bulk.insert(key) {
+            pieces.extend(self.in_bulk.iter().filter_map(|part| {
+                let Values { schema, node, .. } = &*part.values;
+                let bytes = part.bytes_of(key)?.into();
+                Some(Piece {
+                    whereabouts: part.shared_place()?,
+                    schema: Arc::clone(schema),
+                    node: *node,
+                    bytes,
+                })
+            }));
+        }
+        pieces
     }
 
     /// Carries the value of an entity, or with `NONE` the resource, and merges the edits between
@@ -173,8 +197,14 @@ impl ColumnMigration {
     }
 
     /// Whether a base is in the same version of the type as the live values.
-    fn is_current(&self, base: Base<'_>) -> bool {
-        *base.schema == self.old.schema || Traits::of(base.schema).shape == self.old.traits.shape
+    fn is_current(&mut self, base: Base<'_>) -> bool {
+        if self.current_base.as_ref().is_some_and(|known| Arc::ptr_eq(known, base.schema)) {
+            return true;
+        }
+        let is_current = *base.schema == self.old.schema
+            || Traits::of(base.schema).shape == self.old.traits.shape;
+        self.current_base = is_current.then(|| Arc::clone(base.schema));
+        is_current
     }
 
     /// Accepts values that were reset, or else refuses the first.
@@ -350,6 +380,13 @@ impl ColumnMigration {
             _ => {}
         }
         parts.extend(std::mem::take(&mut self.parking).into_parts());
+        let stays = |key| !self.taken_from_bulk.contains(&key);
+        parts.extend(self.in_bulk.iter().filter_map(
+            |part| match self.taken_from_bulk.is_empty() {
+                true => Some(part.clone()),
+                false => part.filtered(stays),
+            },
+        ));
         parts
     }
 

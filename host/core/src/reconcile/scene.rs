@@ -13,6 +13,7 @@ use std::rc::Rc;
 use rekindle_abi::{Entity, TypeIndex};
 use rekindle_api::Error;
 use rustc_hash::{FxHashMap, FxHashSet};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::column_migration::Base;
 use super::{TypePlan, casts, hint_if_unsteady};
@@ -92,6 +93,7 @@ pub(super) fn merge_declarations(
         withdrawn: Vec::new(),
         positions: FxHashMap::default(),
         has_news: false,
+        last_noted: None,
         is_withdrawn,
     };
     if old.declared.entities != new.entities {
@@ -130,6 +132,8 @@ struct Merge<'a> {
     positions: FxHashMap<Entity, u32>,
     /// Whether any entity or component is declared that was not in the last declaration.
     has_news: bool,
+    /// The entity's name, the type, the kind and a hash of the rest of the last change to a component.
+    last_noted: Option<(Option<&'a str>, TypeIndex, ChangeKind, u64)>,
     /// Whether the values are those of instances that `build` no longer spawns, and that follow their prefabs while
     /// they are parked.
     is_withdrawn: bool,
@@ -140,12 +144,27 @@ impl Merge<'_> {
         self.edits.changes.push(Change::new(kind, subject, detail));
     }
 
-    fn address(&self, key: Entity, ty: TypeIndex) -> String {
+    /// Notes a change to a part of a component, unless it reads as the last did, as those of a prefab's instances do.
+    fn note_value(
+        &mut self,
+        kind: ChangeKind,
+        (key, ty): (Entity, TypeIndex),
+        path: &str,
+        detail: &str,
+    ) {
         let world = &self.state.world;
         let parked =
-            world.parked_entities().get(&key).map(|it| &it.name).filter(|it| !it.is_empty());
-        let entity = parked.map_or_else(|| world.label(key), ToString::to_string);
-        format!("{entity}/{}", self.types.target(self.state, ty).short_name())
+            || world.parked_entities().get(&key).map(|it| &*it.name).filter(|it| !it.is_empty());
+        let name = world.names.get(key).or_else(parked);
+        let line = xxh3_64_with_seed(detail.as_bytes(), xxh3_64(path.as_bytes()));
+        if name.is_some()
+            && self.last_noted.replace((name, ty, kind, line)) == Some((name, ty, kind, line))
+        {
+            return;
+        }
+        let entity = name.map_or_else(|| world.label(key), str::to_owned);
+        let ty = self.types.target(self.state, ty).short_name();
+        self.note(kind, format!("{entity}/{ty}{path}"), detail);
     }
 
     fn entities(&mut self) {
@@ -318,7 +337,7 @@ impl Merge<'_> {
             let Some(migration) = self.types.migration_of(state, key, ty) else {
                 if base.is_none() {
                     self.edits.additions.push((key, ty));
-                    self.note(ChangeKind::ComponentAdded, self.address(key, ty), "");
+                    self.note_value(ChangeKind::ComponentAdded, (key, ty), "", "");
                 }
                 continue;
             };
@@ -337,10 +356,10 @@ impl Merge<'_> {
                 self.edits.base.found.insert((key, Some(ty)));
             } else if !is_in_scene && state.world.contains(key) {
                 self.edits.unparked_components.push((key, ty));
-                self.note(ChangeKind::ComponentRestored, self.address(key, ty), "");
+                self.note_value(ChangeKind::ComponentRestored, (key, ty), "", "");
             }
             for remark in remarks {
-                self.note(remark.kind, self.address(key, ty) + &remark.path, remark.detail);
+                self.note_value(remark.kind, (key, ty), &remark.path, &remark.detail);
             }
         }
         Ok(())
@@ -381,7 +400,7 @@ impl Merge<'_> {
                     stays.insert(key);
                 } else if self.state.world.value(key, from).is_some() {
                     self.edits.parked_components.push((key, ty));
-                    self.note(ChangeKind::ComponentRemoved, self.address(key, ty), "it is parked");
+                    self.note_value(ChangeKind::ComponentRemoved, (key, ty), "", "it is parked");
                 } else if self.state.world.is_parked(key) {
                     self.edits.parked_components.push((key, ty));
                 }

@@ -421,7 +421,9 @@ impl Planner<'_> {
         let before = &old.base.declared;
         let found = if !old.is_made() {
             vec![Some(before.entities[0].id)]
-        } else if old.digests.own == new.digests.own && expansion.has_shape_of(before) {
+        } else if expansion.has_shape_of(before)
+            && (old.digests.own == new.digests.own || expansion.has_unique_names())
+        {
             before.entities.iter().map(|node| Some(node.id)).collect()
         } else {
             let mut base = old.base.clone();

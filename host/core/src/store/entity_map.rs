@@ -51,6 +51,18 @@ impl<T: Copy> EntityMap<T> {
         })
     }
 
+    /// As [`iter`](Self::iter), and several times quicker.
+    #[inline]
+    pub fn for_each(&self, mut visit: impl FnMut(Entity, &T)) {
+        for (first, page) in (0..).step_by(PAGE).zip(&self.pages) {
+            for (index, place) in (first..).zip(page.as_deref().map_or(&[][..], |page| page)) {
+                if let Some((generation, value)) = place {
+                    visit(Entity { index, generation: *generation }, value);
+                }
+            }
+        }
+    }
+
     #[inline]
     pub fn insert(&mut self, entity: Entity, value: T) {
         let (page, row) = page_and_row(entity);

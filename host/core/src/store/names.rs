@@ -76,14 +76,19 @@ impl Names {
     pub fn set(&mut self, entity: Entity, name: &str) {
         self.remove(entity);
         if !name.is_empty() {
-            self.digest.take();
-            self.longest = self.longest.max(name.len());
-            let entry = self.by_name.entry(name.into());
-            self.by_entity.insert(entity, Rc::clone(entry.key()));
-            entry
-                .and_modify(|all| all.add(entity))
-                .or_insert(Bearers { first: entity, others: BTreeSet::new() });
+            self.add(entity, name.into());
         }
+    }
+
+    /// Names an entity that has no name yet.
+    pub fn add(&mut self, entity: Entity, name: Rc<str>) {
+        self.digest.take();
+        self.longest = self.longest.max(name.len());
+        let entry = self.by_name.entry(name);
+        self.by_entity.insert(entity, Rc::clone(entry.key()));
+        entry
+            .and_modify(|all| all.add(entity))
+            .or_insert(Bearers { first: entity, others: BTreeSet::new() });
     }
 
     #[inline]

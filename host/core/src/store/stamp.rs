@@ -85,7 +85,7 @@ impl World {
     /// reserved id, or with `NONE` a new one. An entity that is in the scene keeps what it has.
     ///
     /// `refer` says what each copy has in the place of a mould's id.
-    #[inline]
+    #[inline(always)]
     pub fn stamp(
         &mut self,
         (entity, owner): (Entity, Owner),
@@ -94,8 +94,11 @@ impl World {
         refer: &dyn Fn(&mut [u8]),
     ) -> Result<Entity, Error> {
         let is_there = self.contains(entity);
-        let mut types: SmallVec<[TypeIndex; 16]> = SmallVec::from_slice(given.types);
-        let mut values: SmallVec<[*mut u8; 16]> = given.values().collect();
+        let (mut types, mut values) = (SmallVec::<[_; 16]>::new(), SmallVec::<[_; 16]>::new());
+        for (&ty, value) in given.types.iter().zip(given.values()) {
+            types.push(ty);
+            values.push(value);
+        }
         let mut made = Vec::new();
         for &Mould { ty, ref form } in moulds {
             if given.types.contains(&ty) || (is_there && self.value(entity, ty).is_some()) {

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use rekindle_abi::TypeIndex;
 use rekindle_api::__host::{Writer, pack};
 use rekindle_api::{Entity, Error, ErrorKind, Reflect, Value, WorldTransform};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::types::KnownType;
 use super::{Flaw, Sources};
@@ -146,6 +146,12 @@ impl Sources {
 }
 
 impl Expansion {
+    /// Whether each node but the top has a name of its own.
+    pub fn has_unique_names(&self) -> bool {
+        let mut names = FxHashSet::default();
+        self.nodes[1..].iter().all(|node| !node.name.is_empty() && names.insert(&node.name))
+    }
+
     /// Whether a declaration has the same names and parents, in the same order.
     pub fn has_shape_of(&self, declared: &Declared) -> bool {
         let others = &declared.entities;
@@ -170,7 +176,8 @@ impl Node {
 impl Overlay<'_> {
     /// Notes the nodes from this position on as inherited.
     fn inherit(&mut self, first: usize) {
-        let named = (0..).zip(&*self.nodes).skip(first).filter(|(_, node)| !node.name.is_empty());
+        let named =
+            (first as u32..).zip(&self.nodes[first..]).filter(|(_, node)| !node.name.is_empty());
         for (position, node) in named {
             self.inherited.entry((node.parent, Rc::clone(&node.name))).or_insert(position);
         }

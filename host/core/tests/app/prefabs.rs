@@ -312,3 +312,67 @@ fn values_that_own_something_are_dropped_once() {
     drop(app);
     assert_eq!(Token::alive(), 0);
 }
+
+/// Has the fields of a [`Slime`]. Its `Drop` keeps the host from writing them in place.
+#[derive(Reflect)]
+struct Twin {
+    speed: u32,
+    health: u32,
+}
+
+impl Drop for Twin {
+    fn drop(&mut self) {}
+}
+
+#[test]
+fn an_edit_that_is_made_in_place_has_the_outcome_of_the_merge() {
+    let twins = |[speed, health]: [u32; 2]| {
+        module("game", move |app| {
+            app.add_prefab("slime", (Slime { speed, health }, Twin { speed, health }));
+        })
+    };
+    for_seeds(100, |rng| {
+        let (mut declared, mut slimes) = ([0; 2], Vec::new());
+        let mut app = game_of(twins(declared));
+        // More edits could fill a place, and the two ways then drop different former values.
+        let mut edits_left = 8;
+        while edits_left > 0 {
+            match (rng.u8(..12), rng.choice(slimes.clone())) {
+                (0, _) | (_, None) => slimes.push(app.scene.spawn_prefab("slime", ())),
+                (1, _) => slimes.push(app.scene.spawn_prefab("slime", Hat(1))),
+                (2..8, Some(entity)) => {
+                    let (field, number) = (["speed", "health"][rng.usize(..5) / 4], rng.i128(0..6));
+                    for ty in ["Slime", "Twin"] {
+                        set(&mut app, &format!("{entity}/{ty}.{field}"), number);
+                    }
+                }
+                (step, _) => {
+                    declared[0] = rng.u32(..3);
+                    declared[1] ^= u32::from(rng.u8(..6) == 0);
+                    match step == 8 {
+                        true => app = restarted(&app, twins(declared)),
+                        false => _ = reload(&mut app, twins(declared)),
+                    }
+                    edits_left -= 1;
+                }
+            }
+            for entity in &slimes {
+                assert_eq!(
+                    shown(&app, &format!("{entity}/Slime")),
+                    shown(&app, &format!("{entity}/Twin"))
+                );
+            }
+        }
+    });
+}
+
+#[test]
+fn what_edits_in_place_have_parked_stays_bounded() {
+    let mut app = game_of(slimes(0));
+    let one = app.scene.spawn_prefab("slime", ());
+    for speed in 1..20 {
+        app.scene.get_mut::<Slime>(one).unwrap().speed = 100;
+        reload(&mut app, slimes(speed));
+    }
+    assert_eq!(app.host().parked().iter().map(|it| it.values).sum::<u64>(), 8);
+}

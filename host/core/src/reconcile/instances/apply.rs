@@ -62,8 +62,8 @@ impl InstanceEdits {
                 false => world.put(entity, ty, value),
             }
         }
-        self.patches.iter().for_each(|(ty, patch, entities)| world.patch(entities, *ty, patch));
-        self.scenes.iter().for_each(|scene| take_out(world, scene));
+        self.in_place.into_iter().for_each(|edit| edit.apply(state));
+        self.scenes.iter().for_each(|scene| take_out(&mut state.world, scene));
         state.place_in_world(&Vec::from_iter(self.added.iter().map(|(entity, _)| *entity)));
         for (top, template, overrides) in self.fresh {
             log_failure(state.fill_instance(template, top, &overrides));

@@ -7,8 +7,9 @@ use rekindle_abi::{Entity, TypeIndex};
 use rustc_hash::FxHashSet;
 
 use super::delta::{Delta, PlainEdit};
+use super::in_place::InPlace;
 use super::{Course, InstanceEdits, Side};
-use crate::migrate::brief;
+use crate::migrate::{brief, count_of_values};
 use crate::notice::{Change, ChangeKind};
 use crate::state::templates::{NodeId, TOP, Tag, with_references};
 use crate::state::types::Values;
@@ -134,21 +135,22 @@ impl Gatherer<'_> {
     fn plain_edit(&mut self, edit: PlainEdit, tops: &[Entity]) {
         let PlainEdit { node, ty, before, after, live, next } = edit;
         let (world, to) = (&self.state.world, &self.course.to);
-        let mut members: Vec<_> =
-            tops.iter().filter_map(|&top| self.edits.member(top, to, node)).collect();
-        let mut others = world.sift(&mut members, ty, &live);
-        // A former value that is parked may be due to come back.
-        let parts = self.state.types[ty].parked.iter().filter(|part| !part.is_top_field());
-        let with_pieces: FxHashSet<_> = parts.flat_map(|part| part.values.keys()).collect();
-        if !with_pieces.is_empty() {
-            others.extend(members.extract_if(.., |member| with_pieces.contains(member)));
-        }
-
+        let mut members = match node {
+            TOP => tops.to_vec(),
+            _ => tops.iter().filter_map(|&top| self.edits.member(top, to, node)).collect(),
+        };
         let repr = world.repr(ty).expect("a patch is for a type that the game has");
         let declared =
             &self.edits.templates.all[to.template.unwrap_or_default() as usize].base.declared;
         let schema = &declared.columns[&ty].schema;
-        for member in others.into_iter().filter(|&member| world.remembers(member)) {
+        let plan = InPlace::plan(
+            self.state,
+            (ty, schema),
+            [live, next],
+            self.course.precedence,
+            &mut members,
+        );
+        for member in members.into_iter().filter(|&member| world.remembers(member)) {
             for (side, packed) in [(&mut self.old, &before), (&mut self.new, &after)] {
                 side.columns
                     .entry(ty)
@@ -156,21 +158,23 @@ impl Gatherer<'_> {
                     .extend(&[member], packed);
             }
         }
-        let Some(&first) = members.first() else { return };
-        let many = if members.len() > 1 {
-            format!(", in {} instances", members.len())
-        } else {
-            String::new()
-        };
-        for (path, field, value) in next.fields() {
-            let subject = format!("{}/{}{path}", world.label(first), repr.short_name());
-            self.changes.push(Change::new(
-                ChangeKind::ValueEdited,
-                subject,
-                brief(schema, field, value) + &many,
-            ));
+        let reached = [
+            (ChangeKind::ValueEdited, plan.edited.first(), plan.edited.len()),
+            (ChangeKind::ValueRestored, plan.restored().next(), plan.restored().count()),
+        ];
+        for (kind, first, count) in reached {
+            for (&first, (path, field, value)) in first.into_iter().cycle().zip(plan.patch.fields())
+            {
+                let subject = format!("{}/{}{path}", world.label(first), repr.short_name());
+                let detail = match (kind, count) {
+                    (ChangeKind::ValueRestored, _) => count_of_values(count),
+                    (_, 1) => brief(schema, field, value),
+                    _ => format!("{}, in {count} instances", brief(schema, field, value)),
+                };
+                self.changes.push(Change::new(kind, subject, detail));
+            }
         }
-        self.edits.patches.push((ty, next, members));
+        self.edits.in_place.push(plan);
     }
 }
 

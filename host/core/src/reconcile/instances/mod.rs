@@ -5,12 +5,13 @@
 //! merge takes it from there.
 //!
 //! Say `slime` gets a hat and another speed, and 1,000 slimes have only their `Transform`s as their own. They are
-//! one course. The speed is written in place wherever play has not changed it, since that is all that the merge
-//! would do. The other slimes go through the merge, which parks their former speeds, and each slime gets a hat.
+//! one course. The speed is written [in place](in_place), since that is all that the merge would do, and the merge
+//! gives each slime a hat.
 
 mod apply;
 mod delta;
 mod gather;
+mod in_place;
 mod wishes;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -28,8 +29,9 @@ use crate::modules::{Refusal, Verdict};
 use crate::notice::Change;
 use crate::state::templates::{Member, Override, TOP, Tag, TemplateId};
 use crate::state::{Declared, SceneBase};
-use crate::store::{Column, FieldPatch};
+use crate::store::Column;
 use delta::Delta;
+use in_place::InPlace;
 pub(super) use wishes::Wishes;
 
 /// What is to be done to templates and their instances, once the types have changed.
@@ -42,7 +44,7 @@ pub struct InstanceEdits {
     members: FxHashMap<Member, Entity>,
     scenes: Vec<SceneEdits>,
     values: Vec<(Entity, TypeIndex, Column)>,
-    patches: Vec<(TypeIndex, FieldPatch, Vec<Entity>)>,
+    in_place: Vec<InPlace>,
     /// The entities of `build` that become other instances or none, and those that are new to the game.
     retagged: Vec<(Entity, Option<TemplateId>, Rc<[Override]>)>,
     fresh: Vec<(Entity, TemplateId, Rc<[Override]>)>,
@@ -128,9 +130,13 @@ impl Scope<'_> {
         }
         if !plan.edited.is_empty() {
             for (tag, mut tops) in self.tops_of_edited(plan, &is_withdrawn) {
-                tops.retain(|top| !special.contains(top));
+                if !special.is_empty() {
+                    tops.retain(|top| !special.contains(top));
+                }
                 if let Some(&first) = tops.first() {
-                    courses.entry(course_of(first, Some(tag))).or_default().append(&mut tops);
+                    let all = courses.entry(course_of(first, Some(tag))).or_default();
+                    tops.extend(std::mem::take(all));
+                    *all = tops;
                 }
             }
         }
@@ -167,25 +173,27 @@ impl Scope<'_> {
         };
         let (mut groups, mut last): (Vec<(_, Tag, Vec<Entity>)>, _) = (Vec::new(), 0);
         let mut beheaded = FxHashSet::default();
-        self.state.tagged().filter(|(_, tag)| is_edited[tag.template as usize]).for_each(
-            |(entity, tag)| {
-                let counts = tag.node == TOP
-                    || (!world.remembers(tag.top)
-                        && world.contains(entity)
-                        && beheaded.insert(tag.top));
-                if !counts || (may_be_dropped && is_dropped(entity)) {
-                    return;
-                }
-                let key = (tag.template, tag.overrides, is_withdrawn(tag.top));
-                if groups.get(last).is_none_or(|group| group.0 != key) {
-                    last = groups.iter().position(|group| group.0 == key).unwrap_or_else(|| {
-                        groups.push((key, *tag, Vec::new()));
-                        groups.len() - 1
-                    });
-                }
-                groups[last].2.push(tag.top);
-            },
-        );
+        self.state.templates.tags.for_each(|entity, tag| {
+            if !is_edited[tag.template as usize] {
+                return;
+            }
+            let is_in_scene = world.contains(entity);
+            let counts = match tag.node {
+                TOP => is_in_scene || world.remembers(entity),
+                _ => is_in_scene && !world.remembers(tag.top) && beheaded.insert(tag.top),
+            };
+            if !counts || (may_be_dropped && is_dropped(entity)) {
+                return;
+            }
+            let key = (tag.template, tag.overrides, !is_in_scene && is_withdrawn(tag.top));
+            if groups.get(last).is_none_or(|group| group.0 != key) {
+                last = groups.iter().position(|group| group.0 == key).unwrap_or_else(|| {
+                    groups.push((key, *tag, Vec::new()));
+                    groups.len() - 1
+                });
+            }
+            groups[last].2.push(tag.top);
+        });
         groups.into_iter().map(|(_, tag, tops)| (tag, tops)).collect()
     }
 

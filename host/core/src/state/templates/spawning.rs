@@ -83,13 +83,19 @@ fn converted(
 
 impl State {
     /// The template that a prefab's name spawns.
-    #[inline]
+    #[inline(always)]
     pub fn offered(&self, name: &str) -> Result<TemplateId, Error> {
-        self.templates.offers.get(name).cloned().unwrap_or_else(|| Err(self.no_prefab(name)))
+        match self.templates.offers.get(name) {
+            Some(&Ok(id)) => Ok(id),
+            _ => Err(self.no_prefab(name)),
+        }
     }
 
     #[cold]
     fn no_prefab(&self, name: &str) -> Error {
+        if let Some(Err(error)) = self.templates.offers.get(name) {
+            return error.clone();
+        }
         let mut hint = nearest(name, self.prefab_names());
         if hint.is_empty() || name.contains(IN_FILE) {
             hint += "; one from a file can be spawned once that scene has been";
@@ -110,11 +116,16 @@ impl State {
         names
     }
 
-    #[inline]
+    #[inline(always)]
     fn ready(&mut self, id: TemplateId) -> Result<Rc<Ready>, Error> {
-        if let Some(Some(ready)) = self.templates.ready.get(id as usize) {
-            return Ok(Rc::clone(ready));
+        match self.templates.ready.get(id as usize) {
+            Some(Some(ready)) => Ok(Rc::clone(ready)),
+            _ => self.make_ready(id),
         }
+    }
+
+    #[cold]
+    fn make_ready(&mut self, id: TemplateId) -> Result<Rc<Ready>, Error> {
         let ready = Rc::new(Ready::new(self, &self.templates.all[id as usize])?);
         self.templates.ready.resize(self.templates.all.len(), None);
         Ok(Rc::clone(self.templates.ready[id as usize].insert(ready)))
@@ -140,10 +151,13 @@ impl State {
                 .intern(&Vec::from_iter(types.iter().map(|&ty| Override { ty, path: "".into() }))),
         };
         let ready = self.ready(id)?;
-        let top =
-            self.fill(&ready, Tag { template: id, node: TOP, top, overrides }, owner, given)?;
-        self.world.names.set(top, &ready.name);
-        Ok(top)
+        let tag = Tag { template: id, node: TOP, top, overrides };
+        let spawned = self.fill(&ready, tag, owner, given)?;
+        match top {
+            NONE => self.world.names.add(spawned, Rc::clone(&ready.name)),
+            reserved => self.world.names.set(reserved, &ready.name),
+        }
+        Ok(spawned)
     }
 
     /// In `build`, spawns only the top of an instance. The host fills it once the build has been accepted.
@@ -174,7 +188,7 @@ impl State {
         self.fill(&ready, tag, owner, Given::NOTHING).map(drop)
     }
 
-    #[inline]
+    #[inline(always)]
     fn fill(
         &mut self,
         ready: &Ready,

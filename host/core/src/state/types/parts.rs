@@ -4,12 +4,15 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use rekindle_abi::Entity;
-use rekindle_api::__host::{Reader, Writer};
+use rekindle_api::__host::{Reader, Writer, pack};
 use rekindle_api::{Error, Reflect};
 use rustc_hash::FxHashMap;
 
 use super::Values;
 use crate::migrate::{Piece, Whereabouts};
+
+/// The turn of a place that all pieces of a part share. They are then the latest of their entities.
+const SHARED: u32 = u32::MAX;
 
 /// The pieces of one name and type, over all values. An entity may have several, or none.
 #[derive(Clone)]
@@ -18,11 +21,34 @@ pub struct ParkedPart {
     pub name: String,
     pub values: Rc<Values>,
     /// For each piece: its turn among those of its entity, and its [`Whereabouts`], packed. It is
-    /// empty for a field of the value itself, where the name says all.
+    /// empty for a field of the value itself, where the name says all. It has only one if that is [`SHARED`].
     pub places: Rc<[u8]>,
 }
 
 impl ParkedPart {
+    /// Pieces of one size that have the same whereabouts, in the order of their keys.
+    pub fn sharing(whereabouts: Whereabouts, values: Values) -> Self {
+        Self {
+            name: whereabouts.label(),
+            values: Rc::new(values),
+            places: pack(&(SHARED, whereabouts)).into(),
+        }
+    }
+
+    pub fn shared_place(&self) -> Option<Whereabouts> {
+        self.each_place()
+            .next()
+            .filter(|(turn, _)| *turn == SHARED)
+            .map(|(_, whereabouts)| whereabouts)
+    }
+
+    /// The piece of an entity, in a part whose pieces share their place.
+    pub fn bytes_of(&self, key: Entity) -> Option<&[u8]> {
+        let (keys, packed) = (self.values.keys(), self.values.packed());
+        let row = keys.binary_search(&key).ok()?;
+        packed.chunks_exact(packed.len() / keys.len()).nth(row)
+    }
+
     pub fn is_top_field(&self) -> bool {
         self.places.is_empty()
     }
@@ -33,11 +59,13 @@ impl ParkedPart {
     }
 
     fn each_place(&self) -> impl Iterator<Item = (u32, Whereabouts)> {
+        let next = |input: &mut Reader<'_>| <(u32, Whereabouts)>::decode(input).ok();
         let mut input = Reader::new(&self.places);
-        std::iter::from_fn(move || match self.is_top_field() {
+        let shared = match self.is_top_field() {
             true => Some((0, Whereabouts::top_field(&self.name))),
-            false => Reflect::decode(&mut input).ok(),
-        })
+            false => next(&mut Reader::new(&self.places)).filter(|(turn, _)| *turn == SHARED),
+        };
+        std::iter::from_fn(move || shared.clone().or_else(|| next(&mut input)))
     }
 
     /// Checks a part that came from outside.
@@ -46,7 +74,12 @@ impl ParkedPart {
         let is_readable = |initial: &[u8]| schema.skip(*node, &mut Reader::new(initial)).is_ok();
         let sound =
             self.each_place().take(count).filter(|it| it.1.initial().is_none_or(is_readable));
-        match sound.count() == count {
+        let has_one_size = || {
+            self.values.iter().all(|(_, bytes)| bytes.len() * count == self.values.packed().len())
+        };
+        let can_be_searched =
+            self.shared_place().is_none() || (self.values.keys().is_sorted() && has_one_size());
+        match sound.count() == count && can_be_searched {
             true => Ok(()),
             false => Err(Error::new("some parked values have no place")),
         }
@@ -59,10 +92,11 @@ impl ParkedPart {
             return (!keys.is_empty()).then(|| self.clone());
         }
         let mut places = Writer::default();
-        for (&key, place) in keys.iter().zip(self.each_place()) {
-            if chosen(key) && !self.is_top_field() {
-                place.encode(&mut places);
-            }
+        if self.is_top_field() || self.shared_place().is_some() {
+            places.raw(&self.places);
+        } else {
+            let kept = keys.iter().zip(self.each_place()).filter(|(key, _)| chosen(**key));
+            kept.for_each(|(_, place)| place.encode(&mut places));
         }
         let values = Rc::new(self.values.filtered(chosen));
         (!values.keys().is_empty()).then(|| Self {
@@ -121,6 +155,8 @@ impl Parking {
                 let (values, places) = (Values::new(&schema, node), Writer::default());
                 self.0.push(Gathering { name, sort, values, places });
             }
+            // The next piece is likely to have this very schema, which is quick to compare.
+            self.0[at].values.schema = schema;
             self.0[at].values.extend(&[key], &bytes);
             if !sort.0 {
                 (turn, whereabouts).encode(&mut self.0[at].places);
