@@ -212,7 +212,7 @@ fn what_cannot_be_exported_is_refused_before_any_build() {
     let refusal =
         |args: &[&str]| project.rekindle(&[&["export", "--out"], args].concat()).failure(1);
 
-    assert_mentions(refusal(&["."]), &["rekindle.toml is in the way"]);
+    assert_mentions(refusal(&["."]), &["stage.scene.toml is in the way"]);
     assert_mentions(refusal(&["assets/out"]), &["which is copied to it"]);
     assert_mentions(refusal(&["Cargo.toml"]), &["is a file"]);
     assert_mentions(refusal(&["dist", "-F", "nope"]), &["feature `nope`"]);

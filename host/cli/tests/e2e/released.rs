@@ -53,7 +53,12 @@ fn a_plugin_with_its_settings_snapshot_and_recording_works_as_it_did() {
         assert_eq!([host.get("Ledger.bonus"), host.get("Random.seed")], [7, 42]);
         host.ctl(&["pause"]);
         host.ctl(&["load", &kept("game.snap")]);
-        let ledger: Json = fs::read_to_string(kept("ledger.json")).unwrap().parse().unwrap();
+        let mut ledger: Json = fs::read_to_string(kept("ledger.json")).unwrap().parse().unwrap();
+        // The one upgrade step that concerns it: a handle shows as its path, and `.id` has the number.
+        if let Some(number) = ledger["sign"].get("id") {
+            assert_eq!(&host.get("Ledger.sign.id"), number);
+            ledger["sign"] = "sign.txt".into();
+        }
         assert_eq!((&host.get("Ledger"), ledger["presses"].as_u64()), (&ledger, Some(1)));
         host.ctl(&["reload", "keepsake"]);
         assert_eq!(host.get("Ledger"), ledger);

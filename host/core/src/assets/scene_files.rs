@@ -4,14 +4,15 @@ use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::rc::Rc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use super::{Assets, thread};
 use crate::templates::{FileVersions, Flaw, SceneFile};
 
 const MAX_MEBIBYTES: u64 = 64;
 /// How long a file must rest before it is read. Half-way through a save it is empty, which is a scene too.
-const REST: Duration = Duration::from_millis(50);
+#[cfg(feature = "plugins")]
+const REST: std::time::Duration = std::time::Duration::from_millis(50);
 
 #[derive(Default)]
 pub struct SceneFiles {

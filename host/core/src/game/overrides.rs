@@ -7,7 +7,10 @@ use crate::reconcile::{Overrides, Unused, effective};
 impl Exclusive<'_> {
     pub fn unused_of(&self, overrides: &Overrides) -> Vec<Unused> {
         let state = self.own_state();
-        effective(&self.modules.builds(), overrides, |module, ty| state.repr_for(module, ty)).1
+        effective(&state, &self.modules.builds(), overrides, |module, ty| {
+            state.repr_for(module, ty)
+        })
+        .1
     }
 
     /// It fails with the first override that does not fit its resource.

@@ -9,14 +9,14 @@ use super::dealing::deal_out;
 use super::marks::marks;
 use super::pieces::{Hop, Pieces, Role};
 use super::run::{Fit, Part, Run};
-use super::{Count, How, Piece, Step, mark_of};
+use super::{Alignment, Count, How, Mark, Piece, Step, mark_of, shared_marks};
 
 /// The items of an option, an array or a list, on their way.
 struct Items<'a> {
     step: &'a Step,
     now: Count,
     values: Vec<&'a [u8]>,
-    templates: Vec<&'a [u8]>,
+    templates: Vec<Option<&'a [u8]>>,
     /// How many there will be.
     len: usize,
     /// By old item, if there are any.
@@ -114,10 +114,18 @@ impl<'a> Run<'a> {
             Count::List => self.out.number(len),
             _ => {}
         }
-        let template =
-            part.template.filter(|_| self.subject.follows_template() || now != Count::List);
         let templates =
-            template.map_or(Ok(Vec::new()), |all| unlist(new, now, &[step.new], all))?;
+            part.template.map_or(Ok(Vec::new()), |all| unlist(new, now, &[step.new], all))?;
+        let templates = match part.base {
+            _ if self.subject.follows_template() || now != Count::List => {
+                templates.into_iter().map(Some).collect()
+            }
+            Some(base) if !step.verbatim => {
+                let bases = unlist(old, before, &[step.old], base)?;
+                templates_of_played(&values, &bases, &templates, |item| marks(old, step.old, item))
+            }
+            _ => Vec::new(),
+        };
         let (pieces, guessed) = match before {
             _ if own.is_empty() => Default::default(),
             Count::One => (vec![own.take_for_wrapping()], FxHashSet::default()),
@@ -256,7 +264,7 @@ impl<'a> Run<'a> {
 fn item_at<'v>(items: &Items<'v>, at: usize, whole: Part<'v>) -> Part<'v> {
     Part {
         value: items.values.get(at).copied().unwrap_or_default(),
-        template: items.templates.get(at).copied(),
+        template: items.templates.get(at).copied().flatten(),
         base: None,
         place: whole.place.filter(|_| items.now == Count::One),
     }
@@ -286,4 +294,22 @@ fn unlist<'a>(
         Count::List | Count::Set => input.count()?,
     };
     (0..len).flat_map(|_| nodes).map(|&node| schema.skip(node, &mut input)).collect()
+}
+
+/// For each item of a list that play has changed, what `build` now gives the item that it was made from, if it still
+/// has something of one.
+fn templates_of_played<'a>(
+    items: &[&[u8]],
+    bases: &[&[u8]],
+    templates: &[&'a [u8]],
+    marks_of: impl Fn(&[u8]) -> Vec<Mark>,
+) -> Vec<Option<&'a [u8]>> {
+    if bases.is_empty() || bases.len() != templates.len() {
+        return Vec::new();
+    }
+    let [old, new] =
+        [bases, items].map(|all| Vec::from_iter(all.iter().map(|item| marks_of(item))));
+    let mut alignment = Alignment::of_all_equals(&old, &new);
+    alignment.pair_alike(|from, to| shared_marks(&old[from], &new[to]) > 0);
+    alignment.sources.iter().map(|source| source.map(|from| templates[from])).collect()
 }

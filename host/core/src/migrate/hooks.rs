@@ -165,8 +165,8 @@ impl Run<'_> {
         for &(from, note) in &map.gone {
             let (Field { name, node, .. }, Part { value, base, .. }) =
                 (&before[from], part_at(from));
-            let role = if base == Some(value) { Role::Untouched } else { Role::Member };
-            let piece = Piece::new(role(name.clone()), &self.migration.old, *node, value);
+            let role = Role::of_field(name, value, base, &within[from]);
+            let piece = Piece::new(role, &self.migration.old, *node, value);
             own.park(piece, std::mem::take(&mut within[from]));
             self.migration.count(note);
         }

@@ -64,8 +64,7 @@ impl Run<'_> {
         };
         let mut comparison = self.compare(step, base, declared)?;
         if comparison == Comparison::Edited
-            && self.undoes_outranked_edit(step, declared, pieces)
-            && !self.is_untouched(step, part)
+            && self.undoes_outranked_edit(step, part, declared, pieces)
         {
             comparison = Comparison::Same;
         }
@@ -96,7 +95,7 @@ impl Run<'_> {
         let converted = self.convert(step, part, pieces);
         self.subject = outer;
         if comparison == Comparison::Edited {
-            self.note_outranked_edit(step, base, pieces);
+            self.note_outranked_edit(step, part, base, pieces);
         }
         if comparison != Comparison::Same {
             self.excuse_misfits(earlier, brief(self.schemas().1, step.new, declared));

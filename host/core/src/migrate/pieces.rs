@@ -71,6 +71,8 @@ pub(super) enum Role {
         /// If a hook made it, the marks of the fields that are still as the hook left them.
         from_hook: Vec<Mark>,
     },
+    /// As a member, for a field with its initial value, in which an edit has replaced something.
+    Edited(String, Vec<u8>),
 }
 
 /// Why a value had to make way, which decides when it comes back.
@@ -110,6 +112,13 @@ impl Whereabouts {
         }
     }
 
+    /// Whether the same value has taken the place of both, as far as is known.
+    pub fn has_successor_of(&self, other: &Self) -> bool {
+        let successors = (&self.role, &other.role);
+        self.path == other.path
+            && matches!(successors, (Role::Former { successor: a, .. }, Role::Former { successor: b, .. }) if a == b)
+    }
+
     pub fn is_top_field(&self) -> bool {
         self.path.is_empty() && matches!(self.role, Role::Member(_))
     }
@@ -118,9 +127,13 @@ impl Whereabouts {
         matches!(self.role, Role::Former { .. })
     }
 
-    /// The packed initial value that a former value went with.
+    /// The packed initial value that it went with.
     pub fn initial(&self) -> Option<&[u8]> {
-        if let Role::Former { initial, .. } = &self.role { initial.as_deref() } else { None }
+        match &self.role {
+            Role::Former { initial, .. } => initial.as_deref(),
+            Role::Edited(_, initial) => Some(initial),
+            _ => None,
+        }
     }
 
     /// The names on the way to it, as in `items.count`.
@@ -140,8 +153,25 @@ impl Whereabouts {
     /// Empty for a former value.
     fn name(&self) -> &str {
         match &self.role {
-            Role::Member(name) | Role::Untouched(name) | Role::Item(name) => name,
+            Role::Member(name)
+            | Role::Untouched(name)
+            | Role::Edited(name, _)
+            | Role::Item(name) => name,
             Role::Former { .. } => "",
+        }
+    }
+}
+
+impl Role {
+    /// That of a field which is gone, given its base and the pieces within it.
+    pub(super) fn of_field(name: &str, value: &[u8], base: Option<&[u8]>, inner: &Pieces) -> Self {
+        let is_replaced = |piece: &Piece| {
+            matches!(piece.whereabouts.role, Self::Former { cause: Cause::Edited, .. })
+        };
+        match base {
+            Some(base) if inner.0.iter().any(is_replaced) => Self::Edited(name.into(), base.into()),
+            Some(base) if base == value && inner.is_empty() => Self::Untouched(name.into()),
+            _ => Self::Member(name.into()),
         }
     }
 }
@@ -304,7 +334,9 @@ impl Pieces {
     /// The position of the latest field that is chosen, given its name.
     pub fn member(&self, chosen: impl Fn(&str, &Piece) -> bool) -> Option<usize> {
         self.0.iter().rposition(|piece| match piece.role_here() {
-            Some(Role::Member(name) | Role::Untouched(name)) => chosen(name, piece),
+            Some(Role::Member(name) | Role::Untouched(name) | Role::Edited(name, _)) => {
+                chosen(name, piece)
+            }
             _ => false,
         })
     }

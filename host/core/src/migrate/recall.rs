@@ -15,7 +15,7 @@ use super::marks::marks;
 use super::merge::Comparison;
 use super::pieces::{Cause, Pieces, Role};
 use super::run::{Fit, Part, Run, Subject};
-use super::{Carried, How, Piece, Step, brief};
+use super::{Carried, How, Piece, Precedence, Step, brief};
 use crate::notice::ChangeKind;
 
 impl Run<'_> {
@@ -55,21 +55,36 @@ impl Run<'_> {
         pieces.park(Piece::new(role, &self.migration.old, step.old, part.value), inner);
     }
 
-    /// Notes that play has gone before the edit which took this initial value away.
-    pub(super) fn note_outranked_edit(&self, step: &Step, base: &[u8], pieces: &mut Pieces) {
+    /// Notes that play has gone before the edit which took this initial value away, and whether it had arrived at
+    /// the new one by itself.
+    pub(super) fn note_outranked_edit(
+        &self,
+        step: &Step,
+        part: Part<'_>,
+        base: &[u8],
+        pieces: &mut Pieces,
+    ) {
+        let (old, new) = self.schemas();
+        let is_played_to = |declared: &&[u8]| {
+            essence(old, step.old, part.value) == essence(new, step.new, declared)
+        };
+        let successor =
+            part.template.filter(is_played_to).map(|declared| marks(new, step.new, declared));
         let role = Role::Former {
             cause: Cause::Outranked,
             initial: Some(base.into()),
-            successor: Vec::new(),
+            successor: successor.unwrap_or_default(),
             from_hook: Vec::new(),
         };
         pieces.park(Piece::new(role, &self.migration.old, step.old, base), Pieces::default());
     }
 
-    /// Whether this edit takes back the last one here that had no effect. Its note is used up.
+    /// Whether this edit takes back the last one here that had no effect, so that the live value is still play's.
+    /// Its note is used up.
     pub(super) fn undoes_outranked_edit(
         &self,
         step: &Step,
+        part: Part<'_>,
         declared: &[u8],
         pieces: &mut Pieces,
     ) -> bool {
@@ -77,10 +92,10 @@ impl Run<'_> {
             matches!(piece.role_here(), Some(Role::Former { cause: Cause::Outranked, .. }))
         };
         let last_edit = pieces.0.iter().rposition(is_note);
-        last_edit
+        let note = last_edit
             .filter(|&at| self.went_with(&pieces.0[at], step, declared))
-            .map(|at| pieces.unpark(at))
-            .is_some()
+            .map(|at| pieces.unpark(at).0);
+        note.is_some_and(|note| !self.is_untouched(step, part) || !note.successor().is_empty())
     }
 
     /// Whether `declared` is the initial value that a former value went with, whatever has become of
@@ -108,7 +123,20 @@ impl Run<'_> {
         part: Part<'_>,
         within: &mut Pieces,
     ) -> Fit {
-        let (bytes, carried) = self.carry_piece(piece, inner, node, part)?;
+        let (bytes, carried) = match piece.whereabouts.initial().filter(|_| part.template.is_some())
+        {
+            // The edit within it may be undone along with its removal. No other replaces what play has made of it.
+            Some(base) => {
+                let migration = self.migration.migration_from(&piece.schema, piece.node, node);
+                let part = Part { value: &piece.bytes, base: Some(base), ..part };
+                let outer = std::mem::replace(&mut self.precedence, Precedence::Play);
+                let carried =
+                    self.aside(&migration, &migration.steps[0], Subject::Live, part, inner);
+                self.precedence = outer;
+                carried?
+            }
+            None => self.carry_piece(piece, inner, node, part)?,
+        };
         self.out.raw(&bytes);
         *within = Pieces(carried.pieces);
         Ok(carried.misfits.is_empty())

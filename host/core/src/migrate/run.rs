@@ -511,9 +511,8 @@ impl<'a> Run<'a> {
             let Field { name, node, .. } = &fields.before[at];
             let (value, inner) =
                 (fields.values[at], within.get_mut(at).map(std::mem::take).unwrap_or_default());
-            let is_untouched = fields.bases.get(at) == Some(&value) && inner.is_empty();
-            let role = if is_untouched { Role::Untouched } else { Role::Member };
-            own.park(Piece::new(role(name.clone()), &self.migration.old, *node, value), inner);
+            let role = Role::of_field(name, value, fields.bases.get(at).copied(), &inner);
+            own.park(Piece::new(role, &self.migration.old, *node, value), inner);
             self.migration.count(note);
         }
         match fields.owner {

@@ -21,10 +21,11 @@
 //! The first two are declared just as two old ones were (rule 1), and keep those ids. The chest with 9 is
 //! most like the one that is left (rule 4), so it is that chest, with its gold edited from 1 to 9.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
 
-use rekindle_abi::Entity;
+use rekindle_abi::{Entity, TypeIndex};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::casts;
@@ -54,18 +55,29 @@ pub fn identify(
         state.records[module].base.declared.says_the_same(new)
     };
     let edited = declarations.iter().filter(|declaration| !is_as_before(declaration));
-    let mut all: Vec<_> = edited
-        .map(|&(module, new)| (module, Matching::new(&state.records[module].base, new)))
-        .collect();
+    // A type may be back under another name, or in another crate.
+    let roots =
+        edited.clone().flat_map(|it| it.1.columns.values()).map(|values| values.schema.root());
+    let names = roots.flat_map(|root| root.former_names().iter().chain([&root.name]));
+    let declared = FxHashSet::from_iter(names.map(|name| name.rsplit("::").next()));
+    let is_gone = |ty: TypeIndex| {
+        state.types[ty].users.is_empty()
+            && !declared.contains(&state.types[ty].name.rsplit("::").next())
+    };
+    let bases = BTreeMap::from_iter(
+        state.records.iter().map(|(module, record)| (module, without_types(&record.base, is_gone))),
+    );
+    let mut all: Vec<_> =
+        edited.map(|&(module, new)| (module, Matching::new(&bases[&module], new))).collect();
 
     let mut taken = FxHashSet::default();
     all.iter_mut().for_each(|(_, matching)| matching.take_own(&mut taken));
-    take_from_other_modules(state, &mut all, &mut taken);
-    for (module, record) in state.records.iter() {
+    take_from_other_modules(&bases, &mut all, &mut taken);
+    for (&module, base) in &bases {
         let is_gone = builds.iter().all(|build| build.id != module)
             && declarations.iter().all(|declaration| declaration.0 != module);
         if is_gone && all.iter().any(|(_, matching)| !matching.open().is_empty()) {
-            let left = Sketch::all(&record.base.declared);
+            let left = Sketch::all(&base.declared);
             // A new module may be that one renamed, and is told how to have all its state.
             let joined = all.iter_mut().filter(|(heir, _)| state.records[*heir].joined);
             joined.for_each(|(_, matching)| matching.take_in(&left, &mut taken));
@@ -83,7 +95,16 @@ pub fn identify(
     declarations.iter().map(ids).collect()
 }
 
-/// The same for the nodes of a template, by the rules that need no other declaration.
+/// A base without the values of the types that are gone, which no declaration has had since.
+pub fn without_types(base: &SceneBase, is_gone: impl Fn(TypeIndex) -> bool) -> Cow<'_, SceneBase> {
+    let mut base = Cow::Borrowed(base);
+    if base.layers().any(|layer| layer.columns.keys().any(|&ty| is_gone(ty))) {
+        base.to_mut().layers_mut().for_each(|layer| layer.columns.retain(|&ty, _| !is_gone(ty)));
+    }
+    base
+}
+
+/// As [`identify`], for the nodes of a template, by the rules that need no other declaration.
 pub fn identify_nodes(base: &SceneBase, new: &Declared) -> Vec<Option<Entity>> {
     let mut matching = Matching::new(base, new);
     matching.take_own(&mut FxHashSet::default());
@@ -330,7 +351,7 @@ fn withdrawn(base: &SceneBase) -> Vec<Sketch> {
 
 /// Follows the spawns that have moved from one module to another.
 fn take_from_other_modules(
-    state: &State,
+    bases: &BTreeMap<ModuleId, Cow<'_, SceneBase>>,
     all: &mut [(ModuleId, Matching<'_>)],
     taken: &mut FxHashSet<Entity>,
 ) {
@@ -339,7 +360,7 @@ fn take_from_other_modules(
     }
     let mut given_up: Vec<(ModuleId, Vec<Sketch>)> =
         all.iter_mut().map(|(module, it)| (*module, std::mem::take(&mut it.old))).collect();
-    given_up.extend(state.records.iter().map(|(module, record)| (module, withdrawn(&record.base))));
+    given_up.extend(bases.iter().map(|(&module, base)| (module, withdrawn(base))));
     for (module, matching) in &mut *all {
         let others = given_up.iter().filter(|(owner, _)| owner != module).flat_map(|it| &it.1);
         matching.take_from(others, taken, |it| Some((Rc::clone(&it.key), it.content())));

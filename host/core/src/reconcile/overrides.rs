@@ -10,8 +10,8 @@ use rekindle_api::{Error, Value};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::modules::Build;
-use crate::state::ModuleId;
-use crate::state::types::{AssetRequest, Spelling, Values, patched_as, split_type};
+use crate::state::types::{AssetRequest, Spelling, Values, patched, patched_as, split_type};
+use crate::state::{ModuleId, State};
 use crate::store::{Column, NONE, Repr};
 
 /// Initial values of resources, by address, that go before every module's.
@@ -54,8 +54,20 @@ fn by_former_name<'a>(
     heir.map(|&(ty, _)| (ty, path))
 }
 
+/// Whether entries that match no resource would keep one as it is. They then stand for that one, under a name that is
+/// misspelt or that the next build will give it.
+fn stand_for(unmatched: &[&(String, Value)], initial: &Values, base: &Values) -> bool {
+    let patch = |packed: Vec<u8>, (address, given): &&(String, Value)| {
+        let path = address.split_once('.').map_or("", |(_, path)| path);
+        patched(&initial.schema, &packed, path, given).unwrap_or(packed)
+    };
+    initial.packed() != base.packed()
+        && unmatched.iter().fold(initial.packed().to_vec(), patch) == base.packed()
+}
+
 /// If one override does not fit, none is applied.
 pub fn effective(
+    state: &State,
     builds: &[Rc<Build>],
     overrides: &Overrides,
     repr_of: impl Fn(ModuleId, TypeIndex) -> Arc<Repr>,
@@ -101,6 +113,14 @@ pub fn effective(
             Ok(next) => (*packed, *source) = (next, xxh3_64_with_seed(&pack(entry), *source)),
             Err(error) => unused.push(Unused { position, misfits: true, error }),
         }
+    }
+    let unmatched = Vec::from_iter(
+        unused.iter().filter(|it| !it.misfits).map(|it| &overrides.entries[it.position]),
+    );
+    for (ty, initial) in all.iter_mut().filter(|(ty, _)| !changed.contains_key(ty)) {
+        let base = state.types[*ty].base.as_ref().filter(|_| !unmatched.is_empty());
+        initial.in_doubt |=
+            base.is_some_and(|base| stand_for(&unmatched, &initial.value, &base.value));
     }
     let rejected = unused.iter().any(|it| it.misfits);
     for (ty, (packed, source)) in changed {

@@ -242,6 +242,16 @@ impl Merge<'_> {
         if entity.name.is_empty() || added.len() > FEW || self.edits.parked_entities.len() > FEW {
             return;
         }
+        let world = &self.state.world;
+        let mut owners =
+            world.names.bearers(&entity.name).take(FEW).filter_map(|other| world.owner(other));
+        if let Some(other) = owners.find(|&owner| Some(owner) != world.owner(entity.id)) {
+            let other = &self.state.records[other].name;
+            let hint = format!(
+                "if its spawn has been copied to `{other}`, undo both edits, and cut it before you paste it"
+            );
+            self.note(ChangeKind::Hint, name.clone(), hint);
+        }
         let types_of = |declared: &Declared, id| -> Vec<_> {
             let columns = declared.columns.iter().filter(|(_, column)| column.keys().contains(&id));
             columns.map(|(&ty, _)| self.types.heir(ty)).collect()

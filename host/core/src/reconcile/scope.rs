@@ -124,8 +124,9 @@ impl Scope<'_> {
 
         // What is merged is found out first, and told after the changes to types.
         let mut edits = Report::default();
-        let (initials, _) =
-            effective(self.next, self.overrides, |_, ty| Arc::clone(types.target(state, ty)));
+        let (initials, _) = effective(state, self.next, self.overrides, |_, ty| {
+            Arc::clone(types.target(state, ty))
+        });
         let mut resources =
             merge_resources(state, &mut types, &initials, self).map_err(rejected)?;
         resources.changes.drain(..).for_each(|(module, change)| edits.add(module, change));

@@ -11,7 +11,7 @@ use rekindle_abi::Entity;
 use rekindle_api::{Error, ErrorKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::identify::identify_nodes;
+use super::identify::{identify_nodes, without_types};
 use super::scene::MAX_WITHDRAWN;
 use super::{Report, Scope, TypePlan, casts};
 use crate::migrate::Precedence;
@@ -426,8 +426,7 @@ impl Planner<'_> {
         {
             before.entities.iter().map(|node| Some(node.id)).collect()
         } else {
-            let mut base = old.base.clone();
-            base.declared.columns.retain(|&ty, _| self.has_code(ty));
+            let base = without_types(&old.base, |ty| !self.has_code(ty));
             let positions = Vec::from_iter(0..expansion.nodes.len() as NodeId);
             identify_nodes(&base, &self.sources.declared(expansion, &positions))
         };

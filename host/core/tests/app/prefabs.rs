@@ -277,7 +277,8 @@ fn mistakes_are_named_and_change_nothing() {
     assert_mentions(panic_of(|| _ = app.add_prefab("late", ())), &["only in `build`"]);
     assert_eq!(app.scene.len(), 0);
 
-    let mistakes: [(fn(&mut App), &[&str]); 3] = [
+    type Mistake = fn(&mut App);
+    let mistakes: [(Mistake, &[&str]); 3] = [
         (|app| _ = app.add_prefab("slime", ()), &["declares the prefab `slime` twice"]),
         (|app| _ = app.add_prefab("knot", ()).child("end", ()).extends("knot"), &["never end"]),
         (
@@ -313,22 +314,20 @@ fn values_that_own_something_are_dropped_once() {
     assert_eq!(Token::alive(), 0);
 }
 
-/// Has the fields of a [`Slime`]. Its `Drop` keeps the host from writing them in place.
+/// Has the fields of a [`Slime`]. The one that is skipped keeps the host from writing them in place.
 #[derive(Reflect)]
 struct Twin {
     speed: u32,
     health: u32,
-}
-
-impl Drop for Twin {
-    fn drop(&mut self) {}
+    #[reflect(skip)]
+    _unseen: (),
 }
 
 #[test]
 fn an_edit_that_is_made_in_place_has_the_outcome_of_the_merge() {
     let twins = |[speed, health]: [u32; 2]| {
         module("game", move |app| {
-            app.add_prefab("slime", (Slime { speed, health }, Twin { speed, health }));
+            app.add_prefab("slime", (Slime { speed, health }, Twin { speed, health, _unseen: () }));
         })
     };
     for_seeds(100, |rng| {
@@ -341,7 +340,8 @@ fn an_edit_that_is_made_in_place_has_the_outcome_of_the_merge() {
                 (0, _) | (_, None) => slimes.push(app.scene.spawn_prefab("slime", ())),
                 (1, _) => slimes.push(app.scene.spawn_prefab("slime", Hat(1))),
                 (2..8, Some(entity)) => {
-                    let (field, number) = (["speed", "health"][rng.usize(..5) / 4], rng.i128(0..6));
+                    let (field, number) =
+                        (["speed", "health"][rng.usize(..5) / 4], rng.i128(3..1000));
                     for ty in ["Slime", "Twin"] {
                         set(&mut app, &format!("{entity}/{ty}.{field}"), number);
                     }

@@ -91,7 +91,7 @@ fn part(ty: &Ty) -> (fn(&mut Describer) -> u32, [&'static Code; 7]) {
 
 fn fields(all: &[Member<Ty>], schema: &mut Describer) -> Vec<Field> {
     let node = |Member { name, was, of }: &Member<Ty>| {
-        field(name, was.as_deref().as_slice(), part(of).0(schema), 0)
+        field(name, was.as_deref().as_slice(), part(of).0(schema), size_of::<Subject>())
     };
     all.iter().map(node).collect()
 }
@@ -113,7 +113,7 @@ impl<const AT: usize> Part<AT> {
 }
 
 #[allow(unsafe_code)]
-// SAFETY: the offsets are false, but the host reaches into no type that has a `Drop`.
+// SAFETY: the offsets are false, but lie beyond the value, where the host never reaches.
 unsafe impl<const AT: usize> Reflect for Part<AT> {
     const REFLECT_CODE: &'static Code = &Code::handwritten::<Self>(
         || PARTS.with_borrow(|all| name(&all[AT])),

@@ -232,3 +232,80 @@ fn a_finished_renaming_is_reverted_at_once() {
     reload(&mut app, with_type::<Tank>());
     assert_eq!(all::<Fuel>(&restarted(&app, with_type::<Fuel>())), [Fuel { fuel: 70 }]);
 }
+
+#[test]
+fn an_edit_to_a_field_and_its_removal_are_undone_in_one_save() {
+    versions! { "t::Tune": struct Tune { speed: u32, grip: u32 } }
+    versions! { "t::Shop": struct With { id: u8, gold: u32, tune: Tune } struct Without { id: u8 } }
+    let shop = |first| {
+        with_resource(move || With { id: 1, gold: first, tune: Tune { speed: first, grip: 1 } })
+    };
+    let mut app = game_of(shop(50));
+    ["Shop.gold", "Shop.tune.speed", "Shop.tune.grip"].iter().for_each(|it| set(&mut app, it, 777));
+    reload(&mut app, shop(99));
+    reload(&mut app, with_resource(|| Without { id: 1 }));
+    reload(&mut app, shop(50));
+    assert_eq!(shown(&app, "Shop"), "{ id: 1, gold: 777, tune: { speed: 777, grip: 777 } }");
+}
+
+#[test]
+fn a_played_value_that_a_patch_happens_to_declare_outlasts_the_patchs_undo() {
+    let lives = |first: u32| with_resource(move || first);
+    let mut app = game_of(lives(3));
+    set(&mut app, "u32", 2);
+    let mut app = restarted(&app, lives(2));
+    reload(&mut app, lives(3));
+    assert_eq!(shown(&app, "u32"), "2");
+}
+
+#[test]
+fn a_new_field_in_a_played_list_gets_what_build_gives_each_item() {
+    versions! { "t::Item": struct Item { id: u8, stock: u32 } struct Heavy { id: u8, stock: u32, weight: u32 } }
+    versions! { "t::Shop": struct Old(Vec<Item>); struct New(Vec<Heavy>); }
+    let (item, heavy) =
+        (|id, stock| Item { id, stock }, |id, stock, weight| Heavy { id, stock, weight });
+    let mut app = game_of(with_resource(move || Old(vec![item(1, 10), item(2, 20)])));
+    app.get_resource_mut::<Old>().unwrap().0 = vec![item(9, 90), item(2, 19), item(1, 10)];
+    reload(&mut app, with_resource(move || New(vec![heavy(1, 10, 5), heavy(2, 20, 6)])));
+    assert_eq!(
+        app.get_resource::<New>().unwrap().0,
+        [heavy(9, 90, 0), heavy(2, 19, 6), heavy(1, 10, 5)]
+    );
+}
+
+#[test]
+fn an_entity_is_renamed_after_one_of_its_types_has_gone() {
+    #[derive(Reflect)]
+    struct Smoke;
+    let cat = |name| module("game", move |app| _ = app.scene.spawn(name, (1u32,)));
+    let mut app = game_of(module("game", |app| _ = app.scene.spawn("cat", (1u32, Smoke))));
+    set(&mut app, "cat/u32", 5);
+    reload(&mut app, cat("cat"));
+    reload(&mut app, cat("kitten"));
+    assert_eq!(shown(&app, "kitten/u32"), "5");
+}
+
+#[test]
+fn a_resource_is_renamed_in_the_settings_before_its_build_comes() {
+    versions! { "t::Shop": struct Shop { gold: u32 } }
+    versions! { "t::Store": #[reflect(was = "t::Shop")] struct Store { gold: u32 } }
+    let settings = |address: &str| vec![(address.to_owned(), Value::Int(200))];
+    let mut app = game_of(with_resource(|| Shop { gold: 50 }));
+    app.host().set_overrides(settings("Shop.gold")).unwrap();
+    set(&mut app, "Shop.gold", 5000);
+    app.host().set_overrides(settings("Store.gold")).unwrap();
+    assert_eq!(shown(&app, "Shop.gold"), "5000");
+    reload(&mut app, with_resource(|| Store { gold: 50 }));
+    assert_eq!(shown(&app, "Store.gold"), "5000");
+    app.host().set_overrides(settings("Other.size")).unwrap();
+    assert_eq!(shown(&app, "Store.gold"), "50");
+}
+
+#[test]
+fn a_spawn_that_is_pasted_before_it_is_cut_gets_a_hint() {
+    let torch = |name| module(name, |app| _ = app.scene.spawn("torch", (1u32,)));
+    let mut app = game_of(torch("game"));
+    app.add_module(torch("camp"));
+    let report = reload(&mut app, with_type::<u32>());
+    assert_mentions(hints(&report)[0], &["copied to `camp`", "cut it before"]);
+}

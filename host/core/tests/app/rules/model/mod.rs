@@ -198,10 +198,9 @@ impl<'a> Trial<'a> {
                     !state.ids.values().any(|id| id == *entity)
                         && spawn.values.keys().all(has_value)
                 };
-                if !state.ids.contains_key(&thing) {
-                    let id = app.scene.children(top).iter().find(is_it);
-                    state.ids.insert(thing, *id.expect("a scene should have a new entity"));
-                }
+                let id =
+                    state.ids.get(&thing).or_else(|| app.scene.children(top).iter().find(is_it));
+                state.ids.insert(thing, *id.expect("a scene should have a new entity"));
             }
         }
     }
