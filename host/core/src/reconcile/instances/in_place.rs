@@ -68,14 +68,16 @@ impl InPlace {
                 _ => with_a_past.extend(part.values.keys()),
             }
         }
-        if replaced_by_before.len() > 1 {
-            let (keys, mut seen) =
-                (replaced_by_before.iter().flat_map(|it| it.1.values.keys()), FxHashSet::default());
-            with_a_past.extend(keys.filter(|&key| !seen.insert(key)));
-        }
 
         let mut edited = without(members, with_a_past);
         let (mut played, mut moves) = (state.world.sift(&mut edited, ty, &live), Vec::new());
+        // Only the merge can choose among several former values.
+        if replaced_by_before.len() > 1 && !edited.is_empty() {
+            let keys = replaced_by_before.iter().flat_map(|it| it.1.values.keys());
+            let mut seen = FxHashSet::default();
+            let repeated = FxHashSet::from_iter(keys.filter(|&key| !seen.insert(key)));
+            members.extend(edited.extract_if(.., |member| repeated.contains(member)));
+        }
         for (from, part) in replaced_by_before {
             let to = from
                 .initial()
