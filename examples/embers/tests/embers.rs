@@ -105,7 +105,7 @@ fn an_idle_player_loses_and_starts_again() {
     let game = round.game();
     assert!(game.phase == Phase::Playing && game.fuel > 0.99, "{game:?}");
     assert!(game.score == 0 && game.best >= 70, "{game:?}");
-    assert_eq!(round.app.scene.find("frost"), None);
+    assert_eq!(["frost", "big frost"].map(|name| round.app.scene.find(name)), [None, None]);
 }
 
 #[test]

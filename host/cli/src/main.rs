@@ -16,7 +16,7 @@ mod sys;
 use std::path::Path;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::{CommandFactory, Parser};
 use rekindle::Snapshot;
 use rekindle_tools::{json, units};
@@ -30,10 +30,11 @@ use project::{BuildOptions, Created, Language};
 const DEV_HISTORY: u32 = 64;
 
 fn main() -> ExitCode {
-    if let Some(error) = project::wrap_compiler() {
-        return output::fail(&anyhow::Error::new(error).context("the compiler could not be run"));
-    }
     let done = |()| ExitCode::SUCCESS;
+    if let Some(outcome) = project::stand_in() {
+        let outcome = outcome.context("the compiler or the linker could not be run");
+        return outcome.map_or_else(|error| output::fail(&error), done);
+    }
     let outcome = match Cli::parse().command {
         Subcommand::Run { dirs, host } => launch::host(&host, dirs, None),
         Subcommand::Dev { project, host, no_optimise, build } => {

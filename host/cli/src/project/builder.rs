@@ -246,8 +246,7 @@ impl Worker {
             return Ok(run);
         }
         let mut command = recipe.build_command(&recipe.plugins);
-        let users_wrapper = workspace.config().rustc_wrapper().ok();
-        let listener = users_wrapper.and_then(|wrapper| Listener::on(&mut command, wrapper));
+        let listener = Listener::on(&mut command, workspace);
         let run = match cargo::start(command, Group::spawn) {
             Ok(cargo) => BuildRun::of_cargo(cargo, &recipe.plugins, &mut progress)?,
             Err(error) => BuildRun::refused(error),

@@ -192,3 +192,53 @@ fn a_reload_says_how_long_it_took_from_the_save() {
     assert_eq!(host.wait("reloaded")["edit"], Json::Null);
     host.quit();
 }
+
+/// Only there does rustc link with lld.
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+#[test]
+fn dependencies_are_linked_again_only_when_other_parts_of_them_are_used() {
+    // A backtrace has lines on both sides of a frame of std, and unwinding runs that frame's destructors.
+    let checks = r#"fn checks() -> [bool; 3] {
+        let (once, mut trace) = (std::sync::Once::new(), String::new());
+        let _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| once.call_once(|| {
+            trace = std::backtrace::Backtrace::force_capture().to_string();
+            std::panic::resume_unwind(Box::new(()));
+        })));
+        let mut is_poisoned = false;
+        once.call_once_force(|state| is_poisoned = state.is_poisoned());
+        let after_std = trace.split_once("/sys/sync/once/").unwrap_or_default().1;
+        [!after_std.is_empty(), after_std.contains("src/lib.rs:"), is_poisoned]
+    }"#;
+    let source = |more: &str| {
+        saying("prelinked", checks, &format!(r#"format!("{{:?}} {{}}", checks(), {more})"#))
+    };
+    let project = Project::new("prelinked");
+    project.write("own/Cargo.toml", "[package]\nname = 'prelinked-own'\nedition = '2024'");
+    project.edit("Cargo.toml", "[dependencies]", "[dependencies]\nprelinked-own.path = 'own'");
+    let own = |number| format!("pub fn number() -> u8 {{ {number} }}");
+    project.write("own/src/lib.rs", own(1));
+    project.write("src/lib.rs", source("prelinked_own::number()"));
+    let folder = crate::project::shared("target").join("rekindle-prelinked/libprelinked");
+    let _ = fs::remove_dir_all(&folder);
+    let mut host = project.dev(&[]);
+    let prelinks_once_heard = |host: &mut Host, text: &str| {
+        let said = host.wait_log(&format!("] {text}."));
+        assert_mentions(said.text("message"), &["[true, true, true]"]);
+        Vec::from_iter(folder.read_dir().unwrap().map(|file| file.unwrap().file_name()))
+    };
+    let first = prelinks_once_heard(&mut host, "1");
+    assert_eq!(first.len(), 1);
+
+    project.write("own/src/lib.rs", own(2));
+    assert_eq!(prelinks_once_heard(&mut host, "2"), first);
+    project.write("src/lib.rs", source("0.5f64"));
+    assert_eq!(prelinks_once_heard(&mut host, "0.5").len(), 2);
+    project.write("src/lib.rs", source("std::net::Ipv4Addr::LOCALHOST"));
+    assert!(!prelinks_once_heard(&mut host, "127.0.0.1").contains(&first[0]));
+
+    // A damaged prelink only costs time.
+    folder.read_dir().unwrap().for_each(|file| fs::write(file.unwrap().path(), "?").unwrap());
+    project.write("src/lib.rs", source("std::net::Ipv4Addr::BROADCAST"));
+    prelinks_once_heard(&mut host, "255.255.255.255");
+    host.quit();
+}

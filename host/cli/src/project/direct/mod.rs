@@ -14,6 +14,7 @@
 mod compile;
 mod folder;
 mod others;
+mod prelink;
 mod unit;
 mod wrapper;
 
@@ -32,7 +33,7 @@ use folder::Folder;
 use others::{OtherInputs, dep_info_of};
 use unit::Unit;
 use wrapper::Call;
-pub use wrapper::{Listener, wrap_compiler};
+pub use wrapper::{Listener, stand_in};
 
 #[derive(Default)]
 pub struct Direct {
