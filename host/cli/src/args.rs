@@ -66,14 +66,8 @@ pub enum Subcommand {
         /// The project's folder
         #[arg(default_value = ".")]
         project: PathBuf,
-        /// The folder to put the game in
-        #[arg(long, value_name = "DIR")]
-        out: PathBuf,
-        /// Leave out the window and the renderer, as for a server
-        #[arg(long)]
-        headless: bool,
         #[command(flatten)]
-        build: BuildOptions,
+        options: crate::project::ExportOptions,
     },
     /// Host the plugins in some folders, reloading them as they change
     #[command(after_help = RUN_EXAMPLES)]
@@ -146,6 +140,7 @@ const EXPORT_EXAMPLES: &str = "\
 Examples:
   rekindle export game --out dist
   rekindle export --out dist --exclude cheats
+  rekindle export --out windows --target x86_64-pc-windows-gnu --zip
   rekindle export --out server --headless";
 
 const COMPLETIONS_EXAMPLES: &str = "\

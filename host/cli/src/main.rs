@@ -48,9 +48,7 @@ fn main() -> ExitCode {
             new(&path, name.as_deref(), plugin, lang).map(done)
         }
         Subcommand::Add { engines, project } => add(&project, &engines).map(done),
-        Subcommand::Export { project, out, headless, build } => {
-            export(&project, &build, &out, headless).map(done)
-        }
+        Subcommand::Export { project, options } => export(&project, &options).map(done),
         Subcommand::Completions { shell } => print_completions(shell).map(done),
         Subcommand::Check(args) => check::check(&args),
         Subcommand::Ctl(args) => ctl::ctl(args).map(done),
@@ -98,10 +96,14 @@ fn add(path: &Path, engines: &[project::Engine]) -> Result<()> {
     })
 }
 
-fn export(path: &Path, options: &BuildOptions, out: &Path, headless: bool) -> Result<()> {
-    let program = project::export(&project::locate(path)?, options, out, headless)?;
-    let size = units::size(program.metadata()?.len());
-    output::print(&output::printable(&format!("Exported {} ({size}).\n", program.display())))
+fn export(path: &Path, options: &project::ExportOptions) -> Result<()> {
+    let exported = project::export(&project::locate(path)?, options)?;
+    let mut text = String::from_iter(exported.warnings.iter().map(|it| format!("warning: {it}\n")));
+    for file in [exported.program].into_iter().chain(exported.archive) {
+        text +=
+            &format!("Exported {} ({}).\n", file.display(), units::size(file.metadata()?.len()));
+    }
+    output::print(&output::printable(&text))
 }
 
 fn print_completions(shell: clap_complete::Shell) -> Result<()> {

@@ -16,6 +16,7 @@ use anyhow::{Context, Result};
 use crossbeam_channel::Sender;
 use log::Level;
 use rekindle::Progress;
+pub use rekindle::console::printable;
 use rekindle::console::{Console, Format};
 use rekindle_tools::Event;
 use same_file::Handle;
@@ -111,17 +112,4 @@ pub fn fail(error: &anyhow::Error) -> ExitCode {
     let (style, message) = (text::BAD, printable(&format!("{error:#}")));
     let _ = writeln!(anstream::stderr(), "{style}error:{style:#} {message}");
     ExitCode::FAILURE
-}
-
-/// Escapes the characters that would steer a terminal.
-pub fn printable(text: &str) -> String {
-    let mut safe = String::with_capacity(text.len());
-    for letter in text.chars() {
-        if letter.is_control() && !matches!(letter, '\n' | '\t') {
-            safe.extend(letter.escape_default());
-        } else {
-            safe.push(letter);
-        }
-    }
-    safe
 }

@@ -107,12 +107,11 @@ pub fn build_command(dir: &Path) -> Command {
     command
 }
 
-/// The artifact that a line of a build's output announces.
-pub fn artifact(line: &str) -> Option<Artifact> {
-    match serde_json::from_str(line) {
-        Ok(Message::CompilerArtifact(artifact)) => Some(artifact),
-        _ => None,
-    }
+/// The folders in which a build script has the linker look.
+pub fn searched_folders(script: &BuildScript) -> impl Iterator<Item = &Path> {
+    // A path may come after its kind, as in `native=/path`.
+    let paths = script.linked_paths.iter().map(|path| path.as_str());
+    paths.map(|path| Path::new(path.split_once('=').map_or(path, |it| it.1)))
 }
 
 /// A line that a running build printed.

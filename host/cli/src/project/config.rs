@@ -91,10 +91,11 @@ impl Config {
     }
 
     /// Where the project's toolchain has Rust's standard library as a dynamic one.
-    pub fn std_folder(&self, dir: &Path) -> Option<PathBuf> {
+    pub fn std_folder(&self, dir: &Path, target: Option<&str>) -> Option<PathBuf> {
         let rustc = self.merged.as_ref().and_then(|config| config.build.rustc.as_deref());
         let mut command = Command::new(rustc.unwrap_or("rustc".as_ref()));
         super::cargo::run_as_user(&mut command, dir);
+        command.args(target.map(|target| format!("--target={target}")));
         let output = command.args(["--print", "target-libdir"]).output().ok()?;
         let folder = String::from_utf8(output.stdout).ok().filter(|_| output.status.success())?;
         Some(folder.trim_end().into())

@@ -23,7 +23,7 @@ use std::path::{Component, Path, PathBuf};
 pub use builder::{Builder, Built, Report, Timeline};
 pub use cargo::{BuildOptions, plain};
 pub use direct::stand_in;
-pub use export::export;
+pub use export::{ExportOptions, export};
 pub use new::{Created, Engine, Language, add, create};
 pub use recipe::{NotOptimised, Unoptimised};
 pub use variables::foresee;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use cargo_metadata::{Artifact, BuildScript, Package};
 
-use super::cargo::BuildOptions;
+use super::cargo::{self, BuildOptions};
 use super::workspace::{Workspace, folder};
 use crate::environment::{self, Environment};
 use crate::sys;
@@ -80,12 +80,8 @@ fn describe(package: &Package) -> [(&'static str, String); 14] {
 
 /// The folders in which cargo would have the system look, or none if the plugins need none of them.
 fn library_folders(workspace: &Workspace, products: Products<'_>) -> Vec<PathBuf> {
-    // A path may come after its kind, as in `native=/path`.
-    let searched = products.scripts.iter().flat_map(|script| &script.linked_paths);
-    let searched =
-        searched.map(|path| path.as_str().split_once('=').map_or(path.as_str(), |it| it.1));
-    let searched =
-        searched.map(Path::new).filter(|dir| workspace.is_built(dir) && has_library(dir));
+    let searched = products.scripts.iter().flat_map(cargo::searched_folders);
+    let searched = searched.filter(|dir| workspace.is_built(dir) && has_library(dir));
     let dylibs = products.artifacts.iter().filter(|it| it.target.is_dylib());
     let dylibs = dylibs.flat_map(|it| &it.filenames).filter_map(|file| file.as_std_path().parent());
     let mut folders: BTreeSet<_> = searched.chain(dylibs).map(Path::to_owned).collect();
@@ -103,7 +99,7 @@ fn library_folders(workspace: &Workspace, products: Products<'_>) -> Vec<PathBuf
         folders.extend(outputs);
     }
     if needed.iter().any(|name| name.contains("std-")) {
-        folders.extend(workspace.config().std_folder(workspace.dir()));
+        folders.extend(workspace.config().std_folder(workspace.dir(), None));
     }
     folders.into_iter().collect()
 }

@@ -206,6 +206,68 @@ fn an_exported_game_has_the_events_and_the_state_of_a_hot_loaded_one() {
     assert_mentions(play(&["--frames", "1"]).failure(1), &["line 2", "`timestep`"]);
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn an_unpacked_export_has_all_that_the_game_needs_and_nothing_else() {
+    let (site, _turn) = export_site();
+    let project = Project::at(site.join("game"), Folder::new(), "packed");
+    project.rekindle(&["new", "packed-tools"]).success();
+    let script = r#"fn main() {
+        let out = std::env::var("OUT_DIR").unwrap();
+        for (name, code, link) in [
+            ("inner", "int inner(void) { return 41; }", "-lc"),
+            ("outer", "int inner(void); int outer(void) { return inner() + 1; }", "-linner"),
+        ] {
+            let (source, library) = (format!("{out}/{name}.c"), format!("{out}/lib{name}.so"));
+            std::fs::write(&source, code).unwrap();
+            let words = ["-shared", "-fPIC", &source, "-o", &library, "-L", &out, link];
+            assert!(std::process::Command::new("cc").args(words).status().unwrap().success());
+        }
+        println!("cargo::rustc-link-search=native={out}\ncargo::rustc-link-lib=outer");
+    }"#;
+    project.write("build.rs", script);
+    let manifest =
+        "[package]\nname = 'packed-code'\nedition = '2024'\n[lib]\ncrate-type = ['dylib']";
+    project.write("code/Cargo.toml", manifest);
+    project.write("code/src/lib.rs", r#"pub fn word() -> String { "\x1b[2J\nerror".into() }"#);
+    project.edit(
+        "Cargo.toml",
+        "\n[dependencies]\n",
+        "\n[dependencies]\npacked-code.path = 'code'\n",
+    );
+    let idle = "[profile.dev.package.packed-tools]\nopt-level = 1\n";
+    project.write("Cargo.toml", project.read("Cargo.toml") + idle);
+    let (items, says) =
+        ("unsafe extern \"C\" { safe fn outer() -> i32; }", "outer(), packed_code::word()");
+    project.write("src/lib.rs", module("packed", items, &format!("info!(\"{{}} {{}}\", {says});")));
+    project.write("rekindle.toml", "plugins = ['mods']");
+    fs::create_dir(project.path("mods")).unwrap();
+    project.write("private/diary.txt", "secret");
+    std::os::unix::fs::symlink("../private", project.path("assets/outside")).unwrap();
+    std::os::unix::fs::symlink("stage.scene.toml", project.path("assets/inside.toml")).unwrap();
+    project.write("dist/my.save", "mine");
+
+    let words = ["export", "--headless", "--out=dist", "--zip", "--profile=dev", "-p", "packed"];
+    // The second replaces the first one's file.
+    for _ in 0..2 {
+        let exported = project.rekindle(&words);
+        assert!(!exported.stderr.contains("did not match"), "{}", exported.stderr);
+        assert_mentions(exported.success(), &["diary.txt is left out", "dist.zip"]);
+    }
+    let mut archive =
+        zip::ZipArchive::new(fs::File::open(project.path("dist.zip")).unwrap()).unwrap();
+    archive.extract(project.folder.path("player")).unwrap();
+    let game = project.folder.path("player/dist");
+    let has = ["assets/inside.toml", "assets/outside", "my.save"].map(|it| game.join(it).exists());
+    assert_eq!(has, [true, false, false]);
+
+    let late = Plugin::new("late").build(r#"info!("a player's mod");"#);
+    fs::write(game.join("plugins").join(late.file_name()), late.bytes()).unwrap();
+    let played =
+        Finished::run(Command::new(game.join("packed")).env_clear().args(["--frames", "1"]));
+    assert_mentions(played.success(), &["packed: 42 \\u{1b}[2J\n    error\n", "a player's mod"]);
+}
+
 #[test]
 fn what_cannot_be_exported_is_refused_before_any_build() {
     let project = Project::new("unshipped");
@@ -217,6 +279,13 @@ fn what_cannot_be_exported_is_refused_before_any_build() {
     assert_mentions(refusal(&["Cargo.toml"]), &["is a file"]);
     assert_mentions(refusal(&["dist", "-F", "nope"]), &["feature `nope`"]);
     assert_mentions(refusal(&["dist", "--exclude", "unshipped"]), &["no plugin"]);
+    assert_mentions(refusal(&["dist", "--target", "abacus"]), &["`abacus`", "no such target"]);
+    assert_mentions(
+        refusal(&["dist", "--target", "s390x-unknown-linux-gnu"]),
+        &["rustup target add"],
+    );
+    project.write("dist.zip", "mine");
+    assert_mentions(refusal(&["dist", "--zip"]), &["dist.zip is in the way"]);
     project.write("rekindle.toml", "assets = 'gone'");
     assert_mentions(refusal(&["dist"]), &["gone", "no such folder"]);
     project.write("rekindle.toml", "asset = 'art'");

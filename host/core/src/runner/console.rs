@@ -65,6 +65,19 @@ impl Console {
     }
 }
 
+/// Escapes the characters that would steer a terminal.
+pub fn printable(text: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for letter in text.chars() {
+        if letter.is_control() && !matches!(letter, '\n' | '\t') {
+            safe.extend(letter.escape_default());
+        } else {
+            safe.push(letter);
+        }
+    }
+    safe
+}
+
 /// An unbuffered standard output that [`divert_stdout`] leaves alone.
 pub fn duplicate_stdout() -> io::Result<File> {
     system::duplicate_stdout()

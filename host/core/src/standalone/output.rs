@@ -7,7 +7,7 @@ use std::sync::{Mutex, PoisonError};
 use log::{Log, Metadata, Record};
 
 use crate::code::activity::Progress;
-use crate::runner::console::{Console, Format, divert_stdout};
+use crate::runner::console::{Console, Format, divert_stdout, printable};
 use crate::runner::event::Event;
 
 pub struct Output {
@@ -55,17 +55,19 @@ impl Output {
 
 /// A player is told only of trouble, and of what the game logs.
 fn for_players(event: &Event, _frame: u64) -> Option<String> {
-    Some(match event {
-        Event::Rejected { path, reason } => format!("rejected {}: {reason}\n", path.display()),
-        Event::Waiting { path, reason } => format!("waiting {}: {reason}\n", path.display()),
+    let text = match event {
+        Event::Rejected { path, reason } => format!("rejected {}: {reason}", path.display()),
+        Event::Waiting { path, reason } => format!("waiting {}: {reason}", path.display()),
         Event::Faulted { module, system, message, .. } => {
-            format!("faulted {module} in `{system}`: {message}\n")
+            format!("faulted {module} in `{system}`: {message}")
         }
         Event::Log { module, level, message } => {
-            format!("{} {module}: {message}\n", level.as_str().to_lowercase())
+            format!("{} {module}: {message}", level.as_str().to_lowercase())
         }
         _ => return None,
-    })
+    };
+    // With its further lines indented, no text can pass for another event.
+    Some(printable(text.trim_end()).replace('\n', "\n    ") + "\n")
 }
 
 impl Log for Output {

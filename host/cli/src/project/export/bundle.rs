@@ -23,6 +23,9 @@ pub struct Bundle {
     /// What the last export wrote. These paths and the next are relative to `dir`.
     former: BTreeSet<PathBuf>,
     files: BTreeMap<PathBuf, Content>,
+    /// Those that are made even if no file is in them.
+    folders: Vec<PathBuf>,
+    pub warnings: Vec<String>,
 }
 
 impl Bundle {
@@ -37,7 +40,16 @@ impl Bundle {
         let list = fs::read(dir.join(LIST)).unwrap_or_default();
         let mut former: BTreeSet<PathBuf> = serde_json::from_slice(&list).unwrap_or_default();
         former.retain(|path| path.components().all(|part| matches!(part, Component::Normal(_))));
-        Ok(Self { dir, former, files: BTreeMap::new() })
+        Ok(Self { dir, former, files: BTreeMap::new(), folders: Vec::new(), warnings: Vec::new() })
+    }
+
+    pub fn dir(&self) -> &Path {
+        &self.dir
+    }
+
+    /// All that it is to have, relative to its folder.
+    pub fn entries(&self) -> Vec<PathBuf> {
+        self.folders.iter().chain(self.files.keys()).cloned().collect()
     }
 
     /// Fails if the bundle would lie in a folder that is copied into it.
@@ -73,6 +85,10 @@ impl Bundle {
         self.add(Content::Text(text), name)
     }
 
+    pub fn folder(&mut self, name: &Path) {
+        self.folders.push(name.to_owned());
+    }
+
     fn add(&mut self, content: Content, name: &Path) -> Result<()> {
         if name.to_str().is_none() {
             bail!("the name {name:?} is not valid Unicode; rename the file");
@@ -83,7 +99,7 @@ impl Bundle {
     }
 
     /// Writes all files aside first, so that a full disk leaves the former export whole.
-    pub fn write(self) -> Result<()> {
+    pub fn write(&self) -> Result<()> {
         let failed = || format!("{} could not be written", self.dir.display());
         fs::create_dir_all(&self.dir).with_context(failed)?;
         let drafts = tempfile::tempdir_in(&self.dir).with_context(failed)?;
@@ -111,6 +127,7 @@ impl Bundle {
             fs::create_dir_all(path.parent().unwrap_or(&self.dir))?;
             fs::rename(draft(at), path)?;
         }
+        self.folders.iter().try_for_each(|name| fs::create_dir_all(self.dir.join(name)))?;
         Ok(())
     }
 }

@@ -3,14 +3,16 @@
 //! It is generated below the project's target folder, as a workspace of its own that takes the
 //! project's profiles, patches and locked versions.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
 use anyhow::{Context, Result, bail};
-use cargo_metadata::{CrateType, Package, Target};
+use cargo_metadata::{CrateType, Message, Package, Target};
 use toml_edit::{Array, DocumentMut, value};
 
+use super::toolchain;
 use crate::project::api_source::{ApiSource, by_path, relative};
 use crate::project::cargo::{self, BuildOptions};
 use crate::project::lock::add_tested_versions;
@@ -25,8 +27,25 @@ edition = "2024"
 [dependencies]
 "#;
 
+/// Has the program find the libraries beside it, and gives it the stack that `dev` has.
+const BUILD_SCRIPT: &str = r#"fn main() {
+    let target = |key| std::env::var(format!("CARGO_CFG_TARGET_{key}")).unwrap_or_default();
+    let argument = match (&*target("OS"), &*target("ENV")) {
+        ("windows", "msvc") => "/STACK:8388608",
+        ("windows", _) => "-Wl,--stack,8388608",
+        ("macos", _) => "-Wl,-rpath,@executable_path",
+        // The older kind of search path also holds for what those libraries need.
+        _ => "-Wl,--disable-new-dtags,-rpath,$ORIGIN",
+    };
+    println!("cargo::rustc-link-arg-bins={argument}");
+    println!("cargo::rerun-if-changed=build.rs");
+}
+"#;
+
 pub struct Built {
     pub executable: PathBuf,
+    /// Where the dynamic libraries are that the build has made, or that are the project's or Rust's own.
+    pub library_folders: Vec<PathBuf>,
     /// Keeps another export from replacing the executable.
     _turn: File,
 }
@@ -45,14 +64,14 @@ pub fn build(
     dir: &Path,
     workspace: &Workspace,
     plugins: &[&Package],
-    options: &BuildOptions,
+    (options, triple): (&BuildOptions, Option<&str>),
     parts: Parts,
 ) -> Result<Built> {
     // A plugin's library has the same file name in every build, so this one has its own folder.
     let target = crate::project::resolve(&workspace.target_dir().join("export"))?;
     let package = target.join("package");
     let locked = lock_file(workspace)?;
-    let manifest = manifest(workspace, plugins, options, parts, &package)?;
+    let mut manifest = manifest(workspace, plugins, options, parts, &package)?;
     let main = main(plugins, &manifest)?;
     let prepare = || -> std::io::Result<File> {
         fs::create_dir_all(package.join("src"))?;
@@ -60,20 +79,71 @@ pub fn build(
         turn.lock()?;
         fs::write(package.join("Cargo.toml"), manifest.to_string())?;
         fs::write(package.join("src/main.rs"), main)?;
+        fs::write(package.join("build.rs"), BUILD_SCRIPT)?;
         fs::write(package.join("Cargo.lock"), locked)?;
         Ok(turn)
     };
     let turn = prepare().with_context(|| format!("{} could not be written", package.display()))?;
 
+    if let Some(triple) = triple {
+        toolchain::check(dir, &target.join("probe"), triple)?;
+    }
+    drop_idle_overrides(&mut manifest, dir, &package)?;
+
     let mut command = cargo::build_command(dir);
     command.arg(format!("--profile={}", options.profile().unwrap_or("release")));
-    command.arg("--manifest-path").arg(package.join("Cargo.toml")).arg("--target-dir").arg(target);
+    command.args(triple.map(|triple| format!("--target={triple}")));
+    command.arg("--manifest-path").arg(package.join("Cargo.toml")).arg("--target-dir").arg(&target);
     let output = command.stderr(Stdio::inherit()).output().context(cargo::MISSING)?;
-    let messages = String::from_utf8_lossy(&output.stdout);
-    match messages.lines().rev().find_map(|line| cargo::artifact(line)?.executable) {
-        Some(file) if output.status.success() => Ok(Built { executable: file.into(), _turn: turn }),
-        _ => bail!("the project did not build, so nothing was exported"),
+
+    let (mut executable, mut library_folders) = (None, Vec::new());
+    for message in Message::parse_stream(&*output.stdout).flatten() {
+        match message {
+            Message::CompilerArtifact(artifact) => executable = artifact.executable.or(executable),
+            Message::BuildScriptExecuted(script) => library_folders.extend(
+                cargo::searched_folders(&script).filter_map(|it| crate::project::resolve(it).ok()),
+            ),
+            _ => {}
+        }
     }
+    let Some(executable) = executable.filter(|_| output.status.success()).map(PathBuf::from) else {
+        bail!("the project did not build, so nothing was exported");
+    };
+    // The others are the system's.
+    let root = crate::project::resolve(workspace.root())?;
+    library_folders
+        .retain(|it| it.starts_with(&target) || it.starts_with(&root) || workspace.is_built(it));
+    library_folders.push(executable.with_file_name("deps"));
+    library_folders.extend(workspace.config().std_folder(dir, triple));
+    Ok(Built { executable, library_folders, _turn: turn })
+}
+
+/// Takes out the profiles' entries for packages that the program lacks, of which cargo would warn.
+fn drop_idle_overrides(manifest: &mut DocumentMut, dir: &Path, package: &Path) -> Result<()> {
+    let file = package.join("Cargo.toml");
+    let profiles = manifest.get_mut("profile").and_then(|it| it.as_table_like_mut());
+    let tables = profiles.into_iter().flat_map(|profiles| profiles.iter_mut());
+    let mut tables = Vec::from_iter(tables.filter_map(|(_, profile)| {
+        profile.as_table_like_mut()?.get_mut("package")?.as_table_like_mut()
+    }));
+    if tables.iter().all(|table| table.iter().all(|(name, _)| name == "*")) {
+        return Ok(());
+    }
+    // This leaves in the lock file only what the program can need. Should it fail, so will the build.
+    let mut resolve = cargo::command(dir);
+    resolve.args(["update", "--workspace", "--manifest-path"]).arg(&file);
+    resolve.output().context(cargo::MISSING)?;
+    let lock: DocumentMut = fs::read_to_string(package.join("Cargo.lock"))?.parse()?;
+    let locked = lock.get("package").and_then(|it| it.as_array_of_tables()).into_iter().flatten();
+    let names = BTreeSet::from_iter(locked.filter_map(|it| it.get("name")?.as_str()));
+    for table in &mut tables {
+        let is_idle = |spec: &&str| {
+            *spec != "*" && spec.split(['@', ':']).next().is_some_and(|it| !names.contains(it))
+        };
+        let idle = Vec::from_iter(table.iter().map(|it| it.0).filter(is_idle).map(str::to_owned));
+        idle.iter().for_each(|spec| _ = table.remove(spec));
+    }
+    Ok(fs::write(file, manifest.to_string())?)
 }
 
 /// The project's versions, and tested ones for what only a program needs, such as the renderer.
