@@ -17,6 +17,9 @@ struct Coin {
     motto: Option<String>,
 }
 
+#[derive(Reflect, Default)]
+struct Loot(std::collections::BTreeMap<String, u32>);
+
 #[derive(Reflect)]
 struct Opens(Entity);
 
@@ -56,7 +59,10 @@ impl Module for Game {
     }
 
     fn build(&self, app: &mut App) {
-        app.register_type::<Coin>().register_type::<Opens>().init_resource::<Tuning>();
+        app.register_type::<Coin>()
+            .register_type::<Opens>()
+            .register_type::<Loot>()
+            .init_resource::<Tuning>();
         app.add_prefab("slime", (Coin::default(), Transform::IDENTITY)).with_child("eye", ());
         app.scene.spawn("hero", Transform::IDENTITY);
         app.spawn_scene("cave.scene.toml");
@@ -196,8 +202,12 @@ fn keep_spells_new_fields_and_components_as_a_person_would() {
     session.set("prize/Coin.motto", Json::Null);
     session.set("prize/Coin.drops.1", json!(7));
     session.edit(json!([{ "command": "unset", "address": "lever/Coin" }]));
-    let expected = kept.replace("'say \"hi\"'", "{ none = true }").replace("[1, 2]", "[1, 7]");
+    let expected = kept.replace(", motto = 'say \"hi\"'", "").replace("[1, 2]", "[1, 7]");
     session.keep(&expected.replace("Coin = {}\n", ""));
+
+    let mut session = Session::new(&CAVE.replace("price = 50", "motto = 'mine'"));
+    session.set("prize/Coin.motto", Json::Null);
+    session.keep(&CAVE.replace("price = 50", "motto = { none = true }"));
 }
 
 #[test]
@@ -322,7 +332,129 @@ fn undo_redo_and_revert_touch_only_what_was_set() {
     // What is undone after it was kept differs from the file again.
     session.keep(&CAVE.replace("price = 50", "price = 70, drops = [1]"));
     session.run("undo");
-    session.keep(&CAVE.replace("price = 50", "price = 60, drops = []"));
+    session.keep(&CAVE.replace("price = 50", "price = 60"));
+}
+
+#[test]
+fn an_undo_after_keep_gives_the_file_back_and_nothing_of_play() {
+    let text = format!("{CAVE}\n[[entity]]\nname = \"plain\"\nprefab = \"coin\"\n");
+    let mut session = Session::new(&text);
+    session.play("plain/Coin.worth", 201);
+    session.set("plain/Coin.worth", json!(5));
+    let kept = format!("{text}Coin = {{ worth = 5 }}\n");
+    session.keep(&kept);
+    for (command, file, worth) in [("undo", &text, 201), ("redo", &kept, 5), ("undo", &text, 201)] {
+        session.run(command);
+        session.keep(file);
+        assert_eq!(session.get("plain/Coin.worth"), worth);
+    }
+
+    // Meanwhile the prefab has another value, so the former one has to be spelt out.
+    session.run("redo");
+    session.keep(&kept);
+    std::fs::write(session.cave_path(), kept.replace("worth = 1", "worth = 2")).unwrap();
+    session.run("undo");
+    session.keep(&kept.replace("worth = 1", "worth = 2").replace("worth = 5", "worth = 1"));
+}
+
+#[test]
+fn a_deletion_that_is_undone_after_keep_is_written_again() {
+    let mut session = Session::new(CAVE);
+    session.play("prize/Coin.spin", 3);
+    let count = session.host.runner.app.scene.len();
+    session.edit(json!([{ "command": "delete", "entity": "prize" }]));
+    session.run("keep");
+    let without = session.cave();
+    session.run("undo");
+    let table =
+        "\n[[entity.children]]\nname = \"prize\"\nprefab = \"coin\"\nCoin = { worth = 50 }\n";
+    session.keep(&without.replace("too near\n", &format!("too near\n{table}")));
+    assert_eq!(session.host.runner.app.scene.len(), count);
+    assert_eq!(
+        (session.get("prize/Coin.worth"), session.parent_of("prize")),
+        (json!(50), Some("gate"))
+    );
+
+    // So is one with a child.
+    let mut session = Session::new(&CAVE.replace("Opens = \"gate\"\n", ""));
+    session.edit(json!([{ "command": "delete", "entity": "gate" }]));
+    ["keep", "undo", "keep"].into_iter().for_each(|command| _ = session.run(command));
+    assert_eq!((session.marks(), session.host.runner.app.scene.len()), (vec![], count));
+    session.host = start(&session.folder);
+    assert_eq!(session.get("gate/Transform.translation.x"), 4.0);
+    assert_eq!(
+        (session.get("prize/Coin.worth"), session.parent_of("prize")),
+        (json!(50), Some("gate"))
+    );
+}
+
+#[test]
+fn keep_finds_the_item_that_play_has_moved_and_leaves_the_game_as_it_is() {
+    let text = CAVE.replace("price = 50", "drops = [10, 20, 30]");
+    let mut session = Session::new(&text);
+    let play = |session: &mut Session, drops: &[u32]| {
+        session.host.runner.app.set_value("prize/Coin.drops", &Value::of(&drops.to_vec())).unwrap();
+    };
+    play(&mut session, &[20, 30]);
+    session.play("gate/Transform.translation.y", 9);
+    session.set("prize/Coin.drops.0", json!(25));
+    session.set("gate/Transform.translation.x", json!(6));
+    let text = text.replace("20", "25").replace("[4,", "[6,");
+    session.keep(&text);
+    assert_eq!(session.get("prize/Coin.drops"), json!([25, 30]));
+    assert_eq!(session.get("gate/Transform.translation.y"), 9.0);
+
+    play(&mut session, &[7, 30]);
+    session.set("prize/Coin.drops.0", json!(8));
+    let refusal = session.try_run(json!({ "command": "keep" })).unwrap_err();
+    assert!(refusal.contains("play has made or moved"), "{refusal}");
+    assert_eq!(session.cave(), text);
+}
+
+#[test]
+fn what_a_file_cannot_say_stays_marked_and_is_not_written() {
+    let mut session = Session::new(CAVE);
+    let scene = &mut session.host.runner.app.scene;
+    let [first, second, third] = [(); 3].map(|()| scene.spawn_prefab("coin", ()));
+    session.set(&format!("{first}/Coin.worth"), json!(2));
+    session.set(&format!("{second}/Coin.worth"), json!(3));
+    session.set(&format!("{third}/Coin.spin"), json!(4));
+    let outcome = session.run("keep");
+    assert_eq!(outcome["left"].as_array().unwrap().len(), 1, "{outcome}");
+    assert_eq!(session.cave(), CAVE.replace("worth = 1", "worth = 3, spin = 4.0"));
+    assert_eq!(session.get(&format!("{first}/Coin.worth")), 2);
+
+    let mut session = Session::new(CAVE);
+    let stranger = session.host.runner.app.scene.spawn("gate", ());
+    session.set("lever/Opens", json!(stranger.to_string()));
+    let refusal = session.try_run(json!({ "command": "keep" })).unwrap_err();
+    assert!(refusal.contains("cannot say that"), "{refusal}");
+    assert_eq!((session.cave(), session.marks().len()), (CAVE.into(), 1));
+    assert_eq!(session.get("lever/Opens.0"), stranger.to_string());
+}
+
+#[test]
+fn keep_leaves_the_comments_in_lists_and_maps_and_a_colours_spelling() {
+    let text = "[[entity]]\nname = 'chest'\nSprite.color = \"#8d9ab8\"\nCoin.drops = [\n  1, # one\n]\n\n\
+                [entity.Loot]\ngold = 16 # little\ngem = 1_000 # many\n";
+    let mut session = Session::new(text);
+    session.set("chest/Sprite.color", json!("#112233"));
+    session.set("chest/Coin.drops", json!([1, 2]));
+    session.set("chest/Loot.0.gold", json!(17));
+    session.set("chest/Loot.0.key", json!(1));
+    let text = text.replace("8d9ab8", "112233").replace("one\n", "one\n  2,\n").replace("16", "17");
+    session.keep(&(text + "key = 1\n"));
+}
+
+#[test]
+fn a_new_table_of_settings_goes_below_the_comments() {
+    let mut session = Session::new(CAVE);
+    let (path, comments) = (session.folder.path().join("rekindle.toml"), "# timestep = 0.02\n");
+    std::fs::write(&path, comments).unwrap();
+    session.set("Tuning.jump", json!(7.5));
+    session.keep(CAVE);
+    let expected = format!("{comments}\n[resources.Tuning]\njump = 7.5\n");
+    assert_eq!(std::fs::read_to_string(&path).unwrap(), expected);
 }
 
 #[test]

@@ -231,9 +231,10 @@ fn field_values<'a>(
         }
         Given::Whole(Value::Option(None)) if fields.is_empty() => &[],
         Given::Whole(value) => {
+            let has = if fields.is_empty() { "no fields; write `{}`".into() } else { names() };
             return Err(Error::of(
                 ErrorKind::Invalid,
-                format!("{}, which has {}", misfit(owner, value), names()),
+                format!("{}, which has {has}", misfit(owner, value)),
             ));
         }
     };

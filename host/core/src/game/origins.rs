@@ -39,6 +39,11 @@ pub enum Origin {
 }
 
 impl Provenance {
+    /// Whether it is part of an instance of a prefab or a scene file.
+    pub fn is_from_template(self) -> bool {
+        self.tag.is_some()
+    }
+
     /// Its tag, unless the state has been replaced by one that has no such template.
     fn tag(self, state: &State) -> Option<Tag> {
         let (template, node, top, overrides) = self.tag?;

@@ -59,24 +59,35 @@ impl Game {
         }
     }
 
+    pub(super) fn lacks_a_module(&self) -> bool {
+        let (state, builds) = (self.state.own(), self.modules.builds());
+        let runs = |module| builds.iter().any(|build| build.id == module);
+        state.records.iter().any(|(module, record)| record.joined && !runs(module))
+    }
+
     /// Tells of each flaw that is news.
     pub(super) fn tell_scene_flaws(&self) {
         let (mut problems, mut warnings) = (Vec::<Problem>::new(), BTreeSet::new());
         let mut flaws = self.scenes.flaws.borrow().clone();
         flaws.sort_by_key(|flaw| flaw.waits);
-        for Flaw { file, module, message, waits, .. } in flaws {
-            let Some(path) = file.map(|path| self.assets.file_of(&path)) else {
+        for Flaw { file, module, message, waits, blocks } in flaws {
+            let (mut files, mut reason, mut waits) = (Vec::from_iter(file), message.clone(), waits);
+            if files.is_empty() {
+                let name = module.map(|module| self.state.own().records[module].name.clone());
+                let name = name.as_deref().unwrap_or("rekindle");
                 if warnings.insert(message.clone())
                     && !self.scenes.warnings.borrow().contains(&message)
                 {
-                    let name = module.map(|module| self.state.own().records[module].name.clone());
-                    say!(warn, target: name.as_deref().unwrap_or("rekindle"), "{message}");
+                    say!(warn, target: name, "{message}");
                 }
-                continue;
-            };
-            if problems.iter().all(|other| other.path != path) {
-                let state = if waits { ProblemState::Waiting } else { ProblemState::Rejected };
-                problems.push(Problem { path, state, reason: message });
+                // The files that use a module's broken prefab cannot be merged either.
+                (files, reason, waits) = (blocks, format!("in `{name}`, {message}"), true);
+            }
+            for path in files.iter().map(|path| self.assets.file_of(path)) {
+                if problems.iter().all(|other| other.path != path) {
+                    let state = if waits { ProblemState::Waiting } else { ProblemState::Rejected };
+                    problems.push(Problem { path, state, reason: reason.clone() });
+                }
             }
         }
         self.scenes.warnings.replace(warnings);

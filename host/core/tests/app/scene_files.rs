@@ -80,6 +80,7 @@ impl Game {
         self.app = game();
         self.app.host().set_asset_dir(self.dir.path());
         self.app.restore(&saved).unwrap();
+        assert_eq!(self.problem(), None);
         self.app.add_module(rules::<Coin>());
     }
 
@@ -277,6 +278,25 @@ fn a_file_keeps_working_when_its_types_change() {
     game.save(CAVE.replace("worth = 1", "worth = 2, rare = true"));
     assert_eq!(["change/Coin.value", "prize/Coin.rare"].map(|it| game.get(it)), ["2", "true"]);
     assert_eq!(game.get("prize/Coin.value"), "49");
+}
+
+#[test]
+fn a_mods_amendment_follows_a_renamed_field_or_else_its_level_is_said_to_wait() {
+    versions! { "t::Coin": #[derive(Default)] struct PlainCoin { shine: u32 } }
+    let text = "[prefab.coin]\nCoin = {}\n[[entity]]\nname = 'prize'\nprefab = 'coin'\n";
+    let mut game = Game::new(text);
+    let amend = |app: &mut App| _ = app.amend_prefab("coin").set("Coin.worth", Value::Int(77));
+    game.app.add_module(module("mod", amend));
+    reload(&mut game.app, rules::<RicherCoin>());
+    game.save(format!("{text}Coin.rare = true"));
+    assert_eq!(game.problem(), None);
+    assert_eq!(["prize/Coin.value", "prize/Coin.rare"].map(|it| game.get(it)), ["77", "true"]);
+
+    game.save(text);
+    reload(&mut game.app, rules::<PlainCoin>());
+    let (state, reason) = game.problem().unwrap();
+    assert_eq!(state, ProblemState::Waiting);
+    assert_mentions(reason, &["in `mod`", "no part `worth`"]);
 }
 
 #[test]

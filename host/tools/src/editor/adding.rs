@@ -38,6 +38,8 @@ pub fn add_entities(keeping: &mut Keeping<'_>) {
             Err(error) => keeping.report.leave(&change.label, error),
         }
     }
+    // The merge may have known a draft as an entity that its file once had.
+    heirs.retain(|draft, heir| draft != heir);
     keeping.report.has_replaced_entities = !heirs.is_empty();
 
     for (draft, heir) in &heirs {
@@ -122,8 +124,12 @@ fn pair_up(
     later: &mut Vec<(Entity, Option<Entity>)>,
 ) {
     heirs.insert(draft, heir);
-    let scene = &keeping.bench.app().scene;
-    let (mut inherited, mut pairs) = (scene.children(heir).to_vec(), Vec::new());
+    let app = keeping.bench.app();
+    let children = app.scene.children(heir).to_vec();
+    let things = Vec::from_iter(children.iter().map(|&child| (app.host().provenance(child), None)));
+    let declared = children.into_iter().zip(app.host().origins(&things));
+    let mut inherited = Vec::from_iter(declared.filter(|it| it.1 != Origin::Play).map(|it| it.0));
+    let (scene, mut pairs) = (&app.scene, Vec::new());
     for &child in
         scene.children(draft).iter().filter(|child| keeping.marks.drafts.contains_key(child))
     {

@@ -151,19 +151,28 @@ fn set(bench: &mut dyn Workbench, edit: &Edit, given: &str) -> Result<Vec<Change
     bench.apply(edit)?;
 
     let app = bench.app();
-    let mut parts = Vec::new();
-    add_differences(path.clone(), before, read(app), &mut parts);
     let (of, short) = (app.host().provenance(entity), short_name(&ty));
     let whole = if entity == Entity::NONE {
         short.into()
     } else {
         format!("{}/{short}", name_of(app, entity))
     };
+    Ok(changes_between((of, &ty, &path), &whole, [before, read(app)]))
+}
+
+/// The changes from one value to another, at a path within a component or a resource that people know as `whole`.
+pub fn changes_between(
+    (of, ty, path): (Provenance, &str, &str),
+    whole: &str,
+    [before, after]: [Option<Value>; 2],
+) -> Vec<Change> {
+    let mut parts = Vec::new();
+    add_differences(path.into(), before, after, &mut parts);
     let change = |(path, before, after): (String, _, _)| {
-        let label = joined(&whole, &path);
-        Change { of, aspect: Aspect::Value { ty: ty.clone(), path }, before, after, label }
+        let label = joined(whole, &path);
+        Change { of, aspect: Aspect::Value { ty: ty.into(), path }, before, after, label }
     };
-    Ok(parts.into_iter().map(change).collect())
+    parts.into_iter().map(change).collect()
 }
 
 /// A type's identity without its crate, unless it is generic.

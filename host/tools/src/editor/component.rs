@@ -1,12 +1,16 @@
 //! Writes a component into a scene file, or a resource into `rekindle.toml`.
 
+use std::cell::RefCell;
+use std::rc::Rc;
+
 use anyhow::{Context, Result, ensure};
-use rekindle::Value;
 use rekindle::prelude::*;
 use rekindle::schema::Schema;
+use rekindle::{Step, Value};
 use toml_edit::{Table, TableLike};
 
 use super::changes::{name_of, short_name};
+use super::spelling::{Additions, Place};
 use super::toml_file::TomlFile;
 use super::values::replace_entities;
 use super::{rust_text, spelling};
@@ -25,6 +29,8 @@ pub struct Component {
     name: String,
     old: Option<Value>,
     new: Option<Value>,
+    /// What earlier writings have added to its TOML.
+    additions: Rc<RefCell<Additions>>,
 }
 
 impl Component {
@@ -35,11 +41,14 @@ impl Component {
             .any(|it| it.name != ty && !it.parked && short_name(&it.name) == short_name(ty));
         let schema =
             types.into_iter().find(|info| info.name == ty).context("its type is gone")?.schema;
-        Ok(Self { schema, name: if is_ambiguous { ty } else { short_name(ty) }.into(), old, new })
+        let name = if is_ambiguous { ty } else { short_name(ty) }.into();
+        Ok(Self { schema, name, old, new, additions: Rc::default() })
     }
 
     /// The same as a file would say it: over its type's default, and with entities by their names.
-    pub fn for_file(mut self, app: &mut App) -> Self {
+    pub fn for_file(mut self, app: &mut App, additions: Rc<RefCell<Additions>>) -> Self {
+        // A component that is only there through its entry has to keep that.
+        self.additions = if self.old.is_some() { additions } else { Rc::default() };
         self.old = self.old.or_else(|| app.host().default_value(&self.schema.root().name));
         let name = |entity| {
             Value::String(if entity == Entity::NONE { String::new() } else { name_of(app, entity) })
@@ -64,9 +73,9 @@ impl Component {
     }
 
     pub fn write(&self, table: &mut dyn TableLike) -> Result<()> {
-        let key = self.key_in(table);
+        let (key, place) = (self.key_in(table), Place::root(&self.schema, &self.additions));
         match &self.new {
-            Some(new) => spelling::write(table, &key, (&self.schema, 0), self.old.as_ref(), new),
+            Some(new) => spelling::write(table, &key, &place, self.old.as_ref(), new),
             None => table.remove(&key).map(drop).context("it comes from a prefab; remove it there"),
         }
     }
@@ -76,12 +85,16 @@ impl Component {
         let mut heading = Table::new();
         heading.set_implicit(true);
         let resources = file.document.entry("resources").or_insert(heading.into());
-        let is_under_heading =
-            resources.is_table() && spelling::has_named_fields(self.schema.root());
-        let resources = resources.as_table_like_mut().context("`resources` is no table")?;
-        if is_under_heading {
-            resources.entry(&self.key_in(resources)).or_insert(Table::new().into());
+        let key = self.key_in(resources.as_table_like().context("`resources` is no table")?);
+        let has_fields = spelling::has_named_fields(self.schema.root());
+        match resources.as_table().filter(|table| !table.contains_key(&key)) {
+            Some(_) if has_fields => file.document["resources"][&key] = file.last_table().into(),
+            Some(table) if table.is_empty() && table.is_implicit() => {
+                file.document["resources"] = file.last_table().into();
+            }
+            _ => {}
         }
+        let resources = file.table(&[Step::Key("resources".into())])?;
         self.write(resources)
     }
 }

@@ -7,20 +7,19 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result, bail, ensure};
 use rekindle::prelude::*;
-use rekindle::{Origin, Provenance, Settings, Value};
+use rekindle::{Origin, Problem, Provenance, Settings, Value};
 use serde_json::{Value as Json, json};
 
 use super::changes::{Aspect, Change, name_of};
-use super::component::Component;
+use super::keep_values::keep_values;
 use super::marks::{Mark, Marks};
 use super::structure::{PlanStructure, Write, rename, reparent};
 use super::toml_file::TomlFile;
-use super::values::is_same;
 use super::{Workbench, adding};
 use crate::control::Outcome;
 
 /// What has come of the marks.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Report {
     kept: Vec<Json>,
     paste: Vec<Json>,
@@ -55,6 +54,8 @@ pub struct Keeping<'a> {
     pub bench: &'a mut dyn Workbench,
     pub marks: &'a mut Marks,
     pub report: Report,
+    /// The files that have been saved, each with its path if it is a scene file.
+    saved: Vec<(Option<String>, TomlFile)>,
 }
 
 /// A change to one file, under the name by which the report knows it.
@@ -65,7 +66,17 @@ pub struct Writing {
     pub write: Write,
 }
 
-const MADE_BY_PLAY: &str = "play has made it, and nothing declares it; make it a prefab";
+/// Why something has no declaration to write to.
+pub fn why_undeclared(app: &mut App, of: Provenance) -> String {
+    let problem = app.host().scene_problems().into_iter().next();
+    match problem {
+        _ if !of.is_from_template() => {
+            "play has made it, and nothing declares it; make it a prefab".into()
+        }
+        Some(Problem { path, reason, .. }) => format!("first mend {}: {reason}", path.display()),
+        None => "this instance was given it as it was spawned; change it there".into(),
+    }
+}
 
 pub fn keep(bench: &mut dyn Workbench, marks: &mut Marks) -> Report {
     bench.merge_scenes();
@@ -73,10 +84,10 @@ pub fn keep(bench: &mut dyn Workbench, marks: &mut Marks) -> Report {
         bench.merge_settings();
     }
     marks.drop_overtaken(bench.app());
-    let mut keeping = Keeping { bench, marks, report: Report::default() };
+    let mut keeping = Keeping { bench, marks, report: Report::default(), saved: Vec::new() };
     adding::add_entities(&mut keeping);
     keeping.structure(Aspect::Name, rename);
-    keeping.values();
+    keep_values(&mut keeping);
     keeping.structure(Aspect::Parent, reparent);
     keeping.deletions();
     keeping.report
@@ -116,8 +127,25 @@ impl Keeping<'_> {
                     Err(error) => self.report.leave(&subject, error),
                 }
             }
+            self.saved.extend(outcome.is_ok().then_some((scene, file)));
         }
         are_done
+    }
+
+    /// Does some work, and takes back all that it has written and reported if it is not content.
+    pub fn attempt(&mut self, work: impl FnOnce(&mut Self) -> bool) -> bool {
+        let (report, saved) = (self.report.clone(), self.saved.len());
+        if work(self) {
+            return true;
+        }
+        self.report = report;
+        for (scene, file) in self.saved.split_off(saved) {
+            if let Err(error) = file.opposite().and_then(|file| self.save(scene.as_deref(), &file))
+            {
+                self.report.leave(&file.path.display().to_string(), error);
+            }
+        }
+        false
     }
 
     /// Opens a file, if it is just what the game has been made from.
@@ -155,7 +183,7 @@ impl Keeping<'_> {
     }
 
     /// The marks of which this holds, but for those on entities that are deleted or are not declared yet.
-    fn marked(&self, is_chosen: impl Fn(&Change) -> bool) -> Vec<Mark> {
+    pub fn marked(&self, is_chosen: impl Fn(&Change) -> bool) -> Vec<Mark> {
         let comes_or_goes =
             self.marks.all.iter().filter(|mark| mark.change.aspect == Aspect::Existence);
         let family =
@@ -173,7 +201,13 @@ impl Keeping<'_> {
         let (changes, writings): (Vec<_>, Vec<_>) = writings.into_iter().unzip();
         for (change, _) in changes.iter().zip(self.write(writings)).filter(|(_, is_done)| *is_done)
         {
-            self.marks.all.retain(|mark| !mark.change.has_subject_of(change));
+            let ended = self.marks.all.extract_if(.., |mark| mark.change.has_subject_of(change));
+            for Mark { descendants, .. } in ended.filter(|it| it.change.aspect == Aspect::Existence)
+            {
+                let family = descendants.iter().chain([&change.of]);
+                let drafts = family.filter_map(|of| self.marks.deleted.remove_entry(&of.entity));
+                self.marks.drafts.extend(drafts);
+            }
         }
     }
 
@@ -208,98 +242,12 @@ impl Keeping<'_> {
                     };
                     self.report.paste(&change.label, &place, &text);
                 }
-                Origin::Play => self.report.leave(&change.label, MADE_BY_PLAY),
+                Origin::Play => {
+                    self.report.leave(&change.label, why_undeclared(self.bench.app(), change.of));
+                }
             }
         }
         self.write_marks(writings);
-    }
-
-    fn values(&mut self) {
-        let marks = self.marked(|change| matches!(change.aspect, Aspect::Value { .. }));
-        let mut wholes: Vec<(Provenance, &str, &str, &str)> = Vec::new();
-        for Mark { change, .. } in &marks {
-            if let Aspect::Value { ty, path } = &change.aspect
-                && !wholes.iter().any(|it| (it.0, it.1) == (change.of, ty))
-            {
-                let subject =
-                    change.label.strip_suffix(path).unwrap_or(&change.label).trim_end_matches('.');
-                wholes.push((change.of, ty, path, subject));
-            }
-        }
-        let app = self.bench.app();
-        let origins =
-            app.host().origins(&Vec::from_iter(wholes.iter().map(|it| (it.0, Some((it.1, it.2))))));
-        let (mut writings, mut expected) = (Vec::new(), Vec::new());
-        for ((of, ty, _, subject), origin) in wholes.into_iter().zip(origins) {
-            let old = self.bench.app().host().declared_value(of, ty, "");
-            let new = self.marks.intended(of.entity, ty, old.clone());
-            match self.plan_value(of, ty, subject, origin, [old, new.clone()]) {
-                Ok(Some(writing)) => {
-                    writings.push(writing);
-                    expected.push((of, ty, subject, new));
-                }
-                Ok(None) => {}
-                Err(error) => self.report.leave(subject, error),
-            }
-        }
-        // The game takes the new values from the files, so that undoing the edit there brings the former ones back.
-        let is_written = |it: &&Change| expected.iter().any(|(of, ty, ..)| it.is_to(*of, ty));
-        let changes = Vec::from_iter(marks.iter().map(|mark| &mark.change).filter(is_written));
-        self.make_live(changes.iter().rev().map(|&change| change.clone().opposite()));
-        let are_done = self.write(writings);
-        self.make_live(changes.into_iter().cloned());
-
-        for ((of, ty, subject, new), _) in expected.into_iter().zip(are_done).filter(|it| it.1) {
-            if !is_same(self.bench.app().host().declared_value(of, ty, "").as_ref(), new.as_ref()) {
-                self.report.leave(
-                    subject,
-                    "another declaration goes over that one, such as a prefab's or a mod's",
-                );
-            }
-            self.marks.all.retain(|mark| !mark.change.is_to(of, ty));
-        }
-    }
-
-    /// Makes those of these changes to the game that play has left a place for.
-    fn make_live(&mut self, changes: impl Iterator<Item = Change>) {
-        changes.for_each(|change| _ = self.bench.apply(&change.edit()));
-    }
-
-    /// There is no writing for a value that has to be pasted.
-    fn plan_value(
-        &mut self,
-        of: Provenance,
-        ty: &str,
-        subject: &str,
-        origin: Origin,
-        [old, new]: [Option<Value>; 2],
-    ) -> Result<Option<Writing>> {
-        let is_removed = self.marks.changes().any(|it| {
-            it.of == of
-                && it.after.is_none()
-                && it.aspect == Aspect::Value { ty: ty.into(), path: String::new() }
-        });
-        let is_resource = of.entity == Entity::NONE;
-        ensure!(if is_resource { old.is_some() } else { origin != Origin::Play }, MADE_BY_PLAY);
-        ensure!(
-            new.is_some() || is_removed,
-            "play has made the part that you changed, and nothing declares it"
-        );
-        let component = Component::of(self.bench.app(), ty, old, new)?;
-        let (file, steps) = match origin {
-            Origin::Table(file, steps) => (Some(file), steps),
-            Origin::Code(place) => {
-                self.report.paste(subject, &place, &component.rust_text());
-                return Ok(None);
-            }
-            Origin::Play => (None, Vec::new()),
-        };
-        let component = component.for_file(self.bench.app());
-        let write = move |file: &mut TomlFile| match is_resource {
-            true => component.write_resource(file),
-            false => component.write(file.table(&steps)?),
-        };
-        Ok(Some(Writing { file, subject: subject.into(), write: Box::new(write) }))
     }
 
     fn deletions(&mut self) {

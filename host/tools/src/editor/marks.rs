@@ -1,13 +1,16 @@
 //! What the user has changed and not kept.
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
 use anyhow::Result;
 use rekindle::prelude::*;
 use rekindle::{Origin, Provenance, Value};
 
 use super::changes::{Aspect, Change, address, name_of, short_name};
-use super::values::{is_same, redirect};
+use super::spelling::Additions;
+use super::values::{is_same, redirect, same_part};
 use crate::edit::{Edit, find};
 
 /// It follows from the others, and is declared nowhere.
@@ -21,14 +24,27 @@ pub struct Marks {
     pub drafts: BTreeMap<Entity, Draft>,
     /// How many changes have been noted.
     count: u64,
+    /// The latest marks on values that have been kept. Like the steps that could undo them, they end with the process.
+    #[reflect(skip)]
+    pub kept: Vec<Mark>,
+    /// The entities that the editor has deleted. Once that is kept they are drafts, since an undo leaves them without a declaration.
+    #[reflect(skip)]
+    pub deleted: BTreeMap<Entity, Draft>,
+    /// What has been added to the TOML of each entity's component.
+    #[reflect(skip)]
+    pub additions: BTreeMap<(Entity, String), Rc<RefCell<Additions>>>,
 }
 
 /// The sum of the changes to one thing.
 #[derive(Reflect, Clone)]
 pub struct Mark {
     pub change: Change,
+    /// The value's path in its declaration, unless play has left no telling.
+    pub path: Option<String>,
     /// What the declaration of a value said at the first change.
     declared: Option<Value>,
+    /// What it is to say. After an undo, that may be other than the value which play had made.
+    pub meant: Option<Value>,
     /// When the last change was, for marks that overlap, as those on a list and on one of its items do.
     last: u64,
     /// For an entity that is deleted, its descendants.
@@ -56,39 +72,76 @@ impl Marks {
 
     /// Notes a change that has been made.
     pub fn note(&mut self, app: &mut App, change: &Change) {
+        self.note_meaning(app, change, change.after.clone());
+    }
+
+    /// The same for an undo or a redo. Back at a value from before a Keep, it means the declaration of that time.
+    pub fn note_return(&mut self, app: &mut App, change: &Change) {
+        let is_it = |kept: &&Mark| {
+            kept.change.has_subject_of(change)
+                && is_same(kept.change.before.as_ref(), change.after.as_ref())
+        };
+        let meant = self.kept.iter().rfind(is_it).map_or(&change.after, |kept| &kept.declared);
+        self.note_meaning(app, change, meant.clone());
+    }
+
+    fn note_meaning(&mut self, app: &mut App, change: &Change, meant: Option<Value>) {
         self.count += 1;
         match self.all.iter().position(|mark| mark.change.has_subject_of(change)) {
             Some(at) if is_same(self.all[at].change.before.as_ref(), change.after.as_ref()) => {
                 self.all.remove(at);
             }
             Some(at) => {
-                (self.all[at].change.after, self.all[at].last) = (change.after.clone(), self.count)
+                let mark = &mut self.all[at];
+                (mark.change.after, mark.meant) = (change.after.clone(), meant);
+                mark.last = self.count;
             }
             None => {
                 let is_deletion = change.aspect == Aspect::Existence && change.after.is_none();
-                let descendants = if is_deletion {
-                    app.host().deleted_with(change.of.entity)
-                } else {
-                    Vec::new()
-                };
-                self.all.push(Mark {
+                let descendants = is_deletion.then(|| app.host().deleted_with(change.of.entity));
+                let descendants = descendants.into_iter().flatten();
+                let mut mark = Mark {
                     change: change.clone(),
-                    declared: declared(app, change),
+                    path: self.declared_path(app, change),
+                    declared: None,
+                    meant,
                     last: self.count,
-                    descendants: descendants
-                        .into_iter()
-                        .map(|it| app.host().provenance(it))
-                        .collect(),
-                });
+                    descendants: descendants.map(|it| app.host().provenance(it)).collect(),
+                };
+                mark.declared = declared(app, &mark);
+                self.all.push(mark);
             }
         }
+    }
+
+    /// Where a value that has just been changed is in its declaration. Play may have moved the items of a list.
+    fn declared_path(&self, app: &mut App, change: &Change) -> Option<String> {
+        let Aspect::Value { ty, path } = &change.aspect else { return None };
+        if !path.split('.').any(|key| key.parse::<usize>().is_ok()) {
+            return Some(path.clone());
+        }
+        let initial = app.host().declared_value(change.of, ty, "");
+        let drafted = || self.drafts.get(&change.of.entity)?.components.get(ty).cloned();
+        let declared = self.intended(change.of.entity, ty, drafted().or(initial))?;
+        let mut live = app.host().shown_value(&address(change.of.entity, ty, "")).ok()?;
+        *live.get_mut(path)? = change.before.clone()?;
+        same_part(path, &live, &declared)
+    }
+
+    /// Drafts of an entity and its descendants as they are declared, with their marks.
+    pub fn drafts_of_family(&self, app: &mut App, entity: Entity) -> BTreeMap<Entity, Draft> {
+        let members = family(app, entity);
+        let draft = |member| {
+            let of = app.host().provenance(member);
+            (member, self.draft_of(app, of, false))
+        };
+        members.into_iter().map(draft).collect()
     }
 
     /// Drops the marks on values whose declarations have been edited. That is how a mark ends once it is kept or
     /// pasted, and an edit to the file wins over one that was not kept.
     pub fn drop_overtaken(&mut self, app: &mut App) {
-        self.all
-            .retain(|mark| is_same(mark.declared.as_ref(), declared(app, &mark.change).as_ref()));
+        self.all.retain(|mark| is_same(mark.declared.as_ref(), declared(app, mark).as_ref()));
     }
 
     /// A whole component or resource as the user means it: `initial`, with the marked changes. There is none if it
@@ -97,16 +150,15 @@ impl Marks {
         let mut marks =
             Vec::from_iter(self.all.iter().filter(|mark| mark.change.of.entity == entity));
         marks.sort_by_key(|mark| mark.last);
-        marks.into_iter().fold(initial, |value, Mark { change, .. }| match &change.aspect {
-            Aspect::Value { ty: other, path } if other == ty && path.is_empty() => {
-                change.after.clone()
+        marks.retain(|it| matches!(&it.change.aspect, Aspect::Value { ty: own, .. } if own == ty));
+        marks.into_iter().fold(initial, |value, mark| {
+            let path = mark.path.as_ref()?;
+            if path.is_empty() {
+                return mark.meant.clone();
             }
-            Aspect::Value { ty: other, path } if other == ty => {
-                let mut value = value?;
-                *value.get_mut(path)? = change.after.clone()?;
-                Some(value)
-            }
-            _ => value,
+            let mut value = value?;
+            *value.get_mut(path)? = mark.meant.clone()?;
+            Some(value)
         })
     }
 
@@ -148,8 +200,9 @@ impl Marks {
             }
         }
         self.all.retain(|mark| !heirs.contains_key(&mark.change.of.entity));
-        let others = self.all.iter_mut().map(|mark| &mut mark.change).chain(&mut changes);
-        others.filter_map(|change| change.after.as_mut()).for_each(|value| redirect(value, heirs));
+        let marked = self.all.iter_mut().flat_map(|mark| [&mut mark.change.after, &mut mark.meant]);
+        let values = marked.chain(changes.iter_mut().map(|change| &mut change.after));
+        values.flatten().for_each(|value| redirect(value, heirs));
         changes.retain(|change| !is_same(change.before.as_ref(), change.after.as_ref()));
         changes
     }
@@ -174,9 +227,10 @@ impl Marks {
     }
 }
 
-fn declared(app: &mut App, change: &Change) -> Option<Value> {
-    let Aspect::Value { ty, path } = &change.aspect else { return None };
-    app.host().declared_value(change.of, ty, path)
+/// What the declaration of a marked value says now.
+pub fn declared(app: &mut App, mark: &Mark) -> Option<Value> {
+    let Aspect::Value { ty, .. } = &mark.change.aspect else { return None };
+    app.host().declared_value(mark.change.of, ty, mark.path.as_ref()?)
 }
 
 /// An entity and its descendants, with parents before their children.

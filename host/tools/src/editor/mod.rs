@@ -6,9 +6,11 @@
 //! the 6 into the scene file. It writes from the marks and never from the game, so nothing of play gets in.
 
 mod adding;
+mod arrays;
 mod changes;
 mod component;
 mod keep;
+mod keep_values;
 mod marks;
 mod rust_text;
 mod spelling;
@@ -16,6 +18,7 @@ mod structure;
 mod toml_file;
 mod values;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -142,12 +145,20 @@ impl Editor {
             {
                 entity.clone_from(id);
             }
+            let mut deleted = match &edit {
+                Edit::Delete { entity } => {
+                    let entity = crate::edit::find(bench.app(), entity)?;
+                    self.marks.drafts_of_family(bench.app(), entity)
+                }
+                _ => BTreeMap::new(),
+            };
             for change in changes::make(bench, &edit)? {
                 if change.aspect == Aspect::Existence && change.after.is_some() {
                     self.marks.draft(bench.app(), change.of.entity, &edit)?;
                     made = json!(change.of.entity.to_string());
                 }
                 self.marks.note(bench.app(), &change);
+                self.marks.deleted.append(&mut deleted);
                 step.push(change);
             }
             anyhow::Ok(())
@@ -217,7 +228,7 @@ impl Editor {
             let is_gone = change.aspect != Aspect::Existence && !change.is_in_game(bench.app());
             match if is_gone { Ok(Json::Null) } else { bench.apply(&change.edit()) } {
                 Ok(_) => {
-                    self.marks.note(bench.app(), &change);
+                    self.marks.note_return(bench.app(), &change);
                     made.push(change);
                 }
                 Err(error) => {

@@ -3,32 +3,65 @@
 //! Say a file has `Transform = { translation = [4, 0, 0] } # the gate`, and x is to be 6.5. Only the `4` is replaced.
 //! Were the scale to change too, `scale` would be added to the table, and `rotation` still left out.
 
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+
 use anyhow::{Result, bail};
 use rekindle::Value;
+use rekindle::prelude::{Color, Reflect};
 use rekindle::schema::{Field, Kind, Node, Schema};
 use serde_json::Value as Json;
 use toml_edit::{Array, InlineTable, Item, TableLike};
 
+use super::arrays;
+use super::changes::joined;
 use super::values::{is_same, parts_mut};
 use crate::json;
 
-/// Writes a value of a node under `key`. `old` is what the table's entry means, or what holds without one.
+/// The entries that have been added to one component's TOML, by their paths, each with the value that held without it.
+pub type Additions = BTreeMap<String, Value>;
+
+/// A place within a value, and within its TOML.
+#[derive(Clone)]
+pub struct Place<'a> {
+    schema: &'a Schema,
+    node: u32,
+    path: String,
+    additions: &'a RefCell<Additions>,
+}
+
+impl<'a> Place<'a> {
+    pub fn root(schema: &'a Schema, additions: &'a RefCell<Additions>) -> Self {
+        Self { schema, node: 0, path: String::new(), additions }
+    }
+
+    fn within(&self, node: u32, key: &str) -> Self {
+        Self { node, path: joined(&self.path, key), ..*self }
+    }
+}
+
+/// Writes a value under `key`. `old` is what the table's entry means, or what holds without one. An entry that was
+/// added goes again when it is to say what held without it, so that the value follows its prefab as before.
 pub fn write(
     table: &mut dyn TableLike,
     key: &str,
-    (schema, node): (&Schema, u32),
+    place: &Place<'_>,
     old: Option<&Value>,
     new: &Value,
 ) -> Result<()> {
     if !table.contains_key(key) {
-        let is_partial = old.is_some() && has_named_fields(schema.node(node));
+        place.additions.borrow_mut().extend(old.map(|old| (place.path.clone(), old.clone())));
+        let is_partial = old.is_some() && has_named_fields(place.schema.node(place.node));
         let first = if is_partial { InlineTable::new().into() } else { spell(new)? };
         insert(table, key, first);
         if !is_partial {
             return Ok(());
         }
+    } else if is_same(place.additions.borrow().get(&place.path), Some(new)) {
+        remove(table, key);
+        return Ok(());
     }
-    table.get_mut(key).map_or(Ok(()), |item| change(item, (schema, node), old, new))
+    table.get_mut(key).map_or(Ok(()), |item| change(item, place, old, new))
 }
 
 pub fn has_named_fields(node: &Node) -> bool {
@@ -46,56 +79,119 @@ pub fn insert(table: &mut dyn TableLike, key: &str, mut value: toml_edit::Value)
     table.insert(key, Item::Value(value));
 }
 
-fn change(
-    item: &mut Item,
-    (schema, node): (&Schema, u32),
-    old: Option<&Value>,
-    new: &Value,
-) -> Result<()> {
+/// Removes an entry, and leaves the space before an inline table's brace.
+fn remove(table: &mut dyn TableLike, key: &str) {
+    let removed = table.remove(key);
+    let suffix = removed.as_ref().and_then(|it| it.as_value()?.decor().suffix()?.as_str());
+    if suffix == Some(" ")
+        && let Some(last) = table.iter_mut().last().and_then(|(_, item)| item.as_value_mut())
+    {
+        last.decor_mut().set_suffix(" ");
+    }
+}
+
+fn change(item: &mut Item, place: &Place<'_>, old: Option<&Value>, new: &Value) -> Result<()> {
     if is_same(old, Some(new)) {
         return Ok(());
     }
-    let listed = length(item);
-    match (&schema.node(node).kind, old, new) {
-        (&Kind::Box(inner), ..) => change(item, (schema, inner), old, new),
+    let node = place.schema.node(place.node);
+    match (&node.kind, old, new) {
+        (&Kind::Box(inner), ..) => change(item, &place.within(inner, ""), old, new),
         (&Kind::Option(inner), Some(Value::Option(Some(old))), Value::Option(Some(new))) => {
-            change(item, (schema, inner), Some(old), new)
+            change(item, &place.within(inner, ""), Some(old), new)
+        }
+        _ if item.is_str() && node.name == Color::type_name() => {
+            replace(item, &hexadecimal(new).map_or_else(|| new.clone(), Value::String))
         }
         (Kind::Struct(fields), Some(Value::Struct(old)), Value::Struct(new)) => {
-            let parts = fields.iter().zip(old.iter().zip(new).map(|(old, new)| (&old.1, &new.1)));
-            match (&fields[..], item.as_table_like_mut()) {
-                ([only], table)
-                    if only.name == "0"
-                        && table.as_ref().is_none_or(|it| !it.contains_key("0")) =>
-                {
-                    change(item, (schema, only.node), Some(&old[0].1), &new[0].1)
-                }
-                (_, Some(table)) => parts
-                    .filter(|(_, (old, new))| !is_same(Some(old), Some(new)))
-                    .try_for_each(|(field, (old, new))| {
-                        let key = key_of(table, field);
-                        write(table, &key, (schema, field.node), Some(old), new)
-                    }),
-                _ if listed == Some(fields.len()) => {
-                    parts.enumerate().try_for_each(|(at, (field, (old, new)))| {
-                        change(&mut item[at], (schema, field.node), Some(old), new)
-                    })
-                }
-                _ => replace(item, &Value::Struct(new.clone())),
-            }
+            change_fields(item, (place, fields), old, new)
         }
         (
             &(Kind::List(inner) | Kind::Array(inner, _)),
             Some(Value::List(old)),
             Value::List(new),
-        ) if listed == Some(old.len()) && old.len() == new.len() => {
-            let mut pairs = old.iter().zip(new).enumerate();
-            pairs.try_for_each(|(at, (old, new))| {
-                change(&mut item[at], (schema, inner), Some(old), new)
-            })
+        ) if length(item) == Some(old.len()) && (item.is_array() || old.len() == new.len()) => {
+            change_items(item, (place, inner), old, new)
+        }
+        (&Kind::Map(_, inner), Some(Value::Map(old)), Value::Map(new))
+            if let Some(table) = item.as_table_like_mut()
+                && old.iter().all(|(key, _)| table.contains_key(&key.as_key())) =>
+        {
+            change_entries(table, (place, inner), old, new)
         }
         _ => replace(item, new),
     }
+}
+
+fn change_fields(
+    item: &mut Item,
+    (place, fields): (&Place<'_>, &[Field]),
+    old: &[(String, Value)],
+    new: &[(String, Value)],
+) -> Result<()> {
+    let is_listed = length(item) == Some(fields.len());
+    let is_bare = matches!(fields, [only] if only.name == "0")
+        && item.as_table_like().is_none_or(|table| !table.contains_key("0"));
+    if !(is_bare || is_listed || item.is_table_like()) {
+        return replace(item, &Value::Struct(new.into()));
+    }
+    for (at, (field, ((_, old), (_, new)))) in fields.iter().zip(old.iter().zip(new)).enumerate() {
+        let place = place.within(field.node, &field.name);
+        match item.as_table_like_mut() {
+            _ if is_same(Some(old), Some(new)) => {}
+            _ if is_bare => change(item, &place, Some(old), new)?,
+            Some(table) => {
+                let key = key_of(table, field);
+                write(table, &key, &place, Some(old), new)?;
+            }
+            None => change(&mut item[at], &place, Some(old), new)?,
+        }
+    }
+    Ok(())
+}
+
+/// The items that both lists end with stay as they are. Of the others, the last are added or removed.
+fn change_items(
+    list: &mut Item,
+    (place, node): (&Place<'_>, u32),
+    old: &[Value],
+    new: &[Value],
+) -> Result<()> {
+    let from_the_end = old.iter().rev().zip(new.iter().rev());
+    let shared = from_the_end.take_while(|(old, new)| is_same(Some(old), Some(new))).count();
+    let (old, new) = (&old[..old.len() - shared], &new[..new.len() - shared]);
+    for (at, (old, new)) in old.iter().zip(new).enumerate() {
+        change(&mut list[at], &place.within(node, &at.to_string()), Some(old), new)?;
+    }
+    let Some(array) = list.as_array_mut() else { return Ok(()) };
+    (new.len()..old.len()).rev().for_each(|at| arrays::remove(array, at));
+    (old.len()..new.len())
+        .try_for_each(|at| spell(&new[at]).map(|it| arrays::insert(array, at, it)))
+}
+
+fn change_entries(
+    table: &mut dyn TableLike,
+    (place, node): (&Place<'_>, u32),
+    old: &[(Value, Value)],
+    new: &[(Value, Value)],
+) -> Result<()> {
+    let mut old = BTreeMap::from_iter(old.iter().map(|(key, value)| (key.as_key(), value)));
+    for (key, new) in new.iter().map(|(key, value)| (key.as_key(), value)) {
+        write(table, &key, &place.within(node, &key), old.remove(&key), new)?;
+    }
+    old.keys().for_each(|key| remove(table, key));
+    Ok(())
+}
+
+/// A colour as `#rrggbb` or `#rrggbbaa`, if that says it exactly.
+fn hexadecimal(colour: &Value) -> Option<String> {
+    let Color { r, g, b, a } = colour.to().ok()?;
+    let digits = |part: f32| {
+        let byte = (part * 255.0).round() as u8;
+        (f32::from(byte) / 255.0 == part).then(|| format!("{byte:02x}"))
+    };
+    let parts = [r, g, b].into_iter().chain((a != 1.0).then_some(a));
+    Some(format!("#{}", parts.map(digits).collect::<Option<String>>()?))
 }
 
 /// How many items a list has, whichever way it is written.

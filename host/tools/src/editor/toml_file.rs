@@ -8,6 +8,8 @@ use anyhow::{Context, Result, ensure};
 use rekindle::Step;
 use toml_edit::{ArrayOfTables, DocumentMut, Item, RawString, Table, TableLike};
 
+use super::arrays;
+
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 
 pub struct TomlFile {
@@ -24,13 +26,14 @@ fn read(path: &Path) -> Result<String> {
     }
 }
 
+fn parse(text: &str) -> Result<DocumentMut> {
+    Ok(text.replace("\r\n", "\n").parse()?)
+}
+
 impl TomlFile {
     pub fn open(path: PathBuf) -> Result<Self> {
         let read = read(&path)?;
-        let document = read
-            .replace("\r\n", "\n")
-            .parse()
-            .with_context(|| format!("{} is broken", path.display()))?;
+        let document = parse(&read).with_context(|| format!("{} is broken", path.display()))?;
         Ok(Self { path, document, read })
     }
 
@@ -75,6 +78,23 @@ impl TomlFile {
         }
     }
 
+    /// The change that takes this one back, once it is saved.
+    pub fn opposite(&self) -> Result<Self> {
+        Ok(Self { path: self.path.clone(), document: parse(&self.read)?, read: self.text() })
+    }
+
+    /// A table for the very end. Comments there may be settings to switch on, which must not fall under it.
+    pub fn last_table(&mut self) -> Table {
+        let (mut table, above) =
+            (Table::new(), self.document.trailing().as_str().unwrap_or_default());
+        if !above.trim().is_empty() {
+            table.decor_mut().set_prefix(format!("{}\n\n", above.trim_end()));
+            self.document.set_trailing("");
+        }
+        table.set_position(Some(isize::MAX));
+        table
+    }
+
     /// The item that steps lead to.
     fn item(&mut self, steps: &[Step]) -> Result<&mut Item> {
         let found = steps.iter().try_fold(self.document.as_item_mut(), |item, step| match step {
@@ -104,12 +124,7 @@ impl TomlFile {
             }
             inline => {
                 let all = inline.as_array_mut().context("the file has no such list")?;
-                let mut new = toml_edit::Value::from(new.into_inline_table());
-                let before_last =
-                    all.iter().last().and_then(|last| last.decor().prefix()?.as_str());
-                let indent = before_last.and_then(|text| Some(&text[text.rfind('\n')?..]));
-                new.decor_mut().set_prefix(indent.unwrap_or(if all.is_empty() { "" } else { " " }));
-                all.push_formatted(new);
+                arrays::insert(all, all.len(), new.into_inline_table().into());
                 all.len()
             }
         };
@@ -122,7 +137,10 @@ impl TomlFile {
             anyhow::bail!("it is no entity of the file")
         };
         let Item::ArrayOfTables(all) = self.item(list)? else {
-            self.item(list)?.as_array_mut().context("the file has no such list")?.remove(at);
+            arrays::remove(
+                self.item(list)?.as_array_mut().context("the file has no such list")?,
+                at,
+            );
             return Ok(());
         };
         let text = |raw: Option<&RawString>| {

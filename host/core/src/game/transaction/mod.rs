@@ -120,6 +120,7 @@ impl Exclusive<'_> {
             resume_unwind(payload)
         });
         let Transaction { mut request, mut outcome, emptied, .. } = transaction;
+        let is_restore = matches!(request.occasion, Occasion::Restore(..));
         if let Occasion::Restore(refused, _) = &mut request.occasion {
             refused.world.mark_as_copied();
         }
@@ -145,7 +146,10 @@ impl Exclusive<'_> {
             }
             self.notify(notice);
         }
-        self.tell_scene_flaws();
+        // A stored game is opened before its plugins come, with the types and prefabs that its files name.
+        if !(is_restore && self.lacks_a_module()) {
+            self.tell_scene_flaws();
+        }
         outcome.error =
             outcome.error.or(faults.iter().try_for_each(|fault| self.report(fault)).err());
         if outcome.refusals.iter().any(Option::is_none) {

@@ -92,13 +92,16 @@ fn enter_field<'a>(
     input: &mut Reader<'_>,
     path: &'a str,
 ) -> Result<Option<(u32, &'a str)>, Error> {
-    for field in fields {
-        if let Some(rest) = path_after(&field.name, path) {
-            return Ok(Some((field.node, rest)));
-        }
-        schema.skip(field.node, input)?;
-    }
-    Ok(None)
+    let numbered = || fields.iter().enumerate();
+    let by_name = numbered().find_map(|(at, field)| Some((at, path_after(&field.name, path)?)));
+    let by_former_name = || {
+        numbered().find_map(|(at, field)| {
+            Some((at, field.former_names().iter().find_map(|name| path_after(name, path))?))
+        })
+    };
+    let Some((at, rest)) = by_name.or_else(by_former_name) else { return Ok(None) };
+    fields[..at].iter().try_for_each(|field| schema.skip(field.node, input).map(drop))?;
+    Ok(Some((fields[at].node, rest)))
 }
 
 /// A key may have dots in it. Of those that the path begins with, the longest counts.
