@@ -1,8 +1,10 @@
 //! What `rekindle dev` adds to the usual host: a builder that feeds it, an optimiser, and the terminal's keys.
 
+mod copied_statics;
 mod edit_clock;
 mod keys;
 mod optimiser;
+mod statics;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -17,6 +19,7 @@ use rekindle_tools::{Event, Waker};
 use crate::environment::Environment;
 use crate::project::{self, BuildOptions, Builder, Built, Report, plain};
 use crate::{output, sys};
+use copied_statics::CopiedStatics;
 pub use edit_clock::EditClock;
 pub use keys::KeyCommand;
 use keys::Keys;
@@ -29,6 +32,7 @@ pub struct Dev {
     manner: Manner,
     builder: Option<(Builder, Receiver<Report>)>,
     optimiser: Option<Optimiser>,
+    copied_statics: Option<CopiedStatics>,
     clock: Rc<EditClock>,
     /// A supervisor has these too, and so puts the terminal back however the game ends.
     keys: Option<Keys>,
@@ -64,6 +68,7 @@ impl Dev {
             manner,
             builder: None,
             optimiser: None,
+            copied_statics: None,
             clock: Rc::default(),
             keys: sys::Terminal::find().map(Keys::new),
             has_built: false,
@@ -108,6 +113,7 @@ impl Dev {
         };
         let builder = Builder::start(self.dir.clone(), self.options.clone(), watch, report);
         self.builder = Some((builder, results));
+        self.copied_statics = Some(CopiedStatics::start()?);
         self.optimiser = optimise.then(|| Optimiser::new(runner.app.host().activity()));
         Ok(())
     }
@@ -128,7 +134,7 @@ impl Dev {
     /// `can_renew` says whether the game could go on in a fresh process.
     pub fn deliver(
         &mut self,
-        Built { libraries, unoptimised, environment, timeline, .. }: Built,
+        Built { libraries, local_crates, unoptimised, environment, timeline, .. }: Built,
         can_renew: bool,
     ) -> Delivery {
         if !environment.is_in_force() {
@@ -143,6 +149,9 @@ impl Dev {
         self.clock.note_build(timeline, libraries.clone());
         if let Some(optimiser) = &mut self.optimiser {
             optimiser.note_build(unoptimised);
+        }
+        if let Some(copied_statics) = &self.copied_statics {
+            copied_statics.note_build(&libraries, local_crates);
         }
         Delivery::Libraries(libraries)
     }

@@ -52,6 +52,8 @@ pub enum Report {
 pub struct Built {
     /// These are now all of the project's plugins.
     pub libraries: Vec<PathBuf>,
+    /// The crates that are from no registry or repository.
+    pub local_crates: BTreeSet<String>,
     pub unoptimised: Unoptimised,
     pub environment: Environment,
     pub warnings: String,
@@ -199,6 +201,7 @@ impl Worker {
                 let linking = run.linking.unwrap_or(ended);
                 Report::Finished(Box::new(Built {
                     libraries: libraries.clone(),
+                    local_crates: run.local_packages().map(|it| it.0.target.name.clone()).collect(),
                     environment: variables::of(
                         workspace,
                         &Vec::from_iter(&recipe.plugins),

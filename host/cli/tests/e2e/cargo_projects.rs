@@ -269,3 +269,27 @@ fn cargo_has_no_terminal_to_be_stopped_by() {
     assert_eq!(host.wait_log("says").text("message"), "says its own.");
     host.quit();
 }
+
+#[cfg(unix)]
+#[test]
+fn a_static_that_two_plugins_each_have_is_named() {
+    let project = project_saying("copies", "", "copies_common::next(&copies_common::BOTH)");
+    project.rekindle(&["new", "second", "--name", "copies-second"]).success();
+    let common = "use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+        pub static ALONE: AtomicU8 = AtomicU8::new(0);
+        pub static BOTH: AtomicU8 = AtomicU8::new(0);
+        pub fn next(count: &AtomicU8) -> u8 { count.fetch_add(1, Relaxed) }";
+    project.write("common/Cargo.toml", "[package]\nname = 'copies-common'\nedition = '2024'");
+    project.write("common/src/lib.rs", common);
+    for (manifest, path) in [("Cargo.toml", "common"), ("second/Cargo.toml", "../common")] {
+        let needs = format!("\n[dependencies]\ncopies-common.path = '{path}'");
+        project.edit(manifest, "\n[dependencies]", &needs);
+    }
+    let sum = "next(&ALONE) + next(&BOTH)";
+    project.write("second/src/lib.rs", saying("copies-second", "use copies_common::*;", sum));
+
+    let mut host = project.dev(&[]);
+    let warning = host.wait_log("each have their own");
+    assert_mentions(warning.text("message"), &["copies_second", "`copies_common::BOTH`", "export"]);
+    host.quit();
+}

@@ -1,7 +1,6 @@
 //! Optimises heavy plugins while their author is not editing, and has them swapped in unseen.
 
 mod load;
-mod statics;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -12,6 +11,7 @@ use crossbeam_channel::{Sender, bounded};
 use rekindle::{Activity, Runner};
 use rekindle_tools::Event;
 
+use super::statics;
 use crate::output;
 use crate::project::{NotOptimised, Unoptimised};
 use load::Load;
@@ -121,7 +121,7 @@ impl Job {
     fn start(build: Unoptimised, library: PathBuf) -> Option<Self> {
         let (stop, stopped) = bounded(0);
         let path = library.clone();
-        let work = move || match statics::obstacle(&path) {
+        let work = move || match obstacle_in_statics(&path) {
             Some(obstacle) => Err(NotOptimised::Failed(obstacle)),
             None => build.optimise(&path, &stopped),
         };
@@ -135,4 +135,12 @@ fn module_of(library: &Path, runner: &Runner) -> String {
     let mut modules = runner.app.modules().into_iter();
     let found = modules.rfind(|it| it.path.as_ref().is_some_and(|path| Path::new(path) == library));
     found.map_or_else(|| library.display().to_string(), |module| module.name)
+}
+
+/// Why a library cannot be swapped unseen, if its statics stand in the way.
+fn obstacle_in_statics(library: &Path) -> Option<String> {
+    match statics::of(library) {
+        Some(names) => names.first().map(|name| format!("its static `{name}` would start afresh")),
+        None => Some("its library has no symbols by which to tell whether it has statics".into()),
+    }
 }

@@ -1,7 +1,8 @@
-//! Finds statics that a swap would start afresh, in a library's table of symbols.
+//! Finds the game's statics that can change, in a library's table of symbols.
 //!
 //! The linker has dropped the statics that no code reaches, and the constant ones are in other sections.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use object::{BinaryFormat, Object, ObjectSection, ObjectSymbol, SectionKind};
@@ -22,15 +23,11 @@ const RUNTIME: [&str; 9] = [
 /// The same for statics that macros of those crates write.
 const FROM_MACROS: [&str; 3] = ["__CALLSITE", "__LINKED", "__LISTED"];
 
-/// Why a library cannot be swapped unseen, if its statics stand in the way.
-pub fn obstacle(library: &Path) -> Option<String> {
-    let bytes = std::fs::read(library).unwrap_or_default();
-    let file = object::File::parse(&*bytes).ok();
-    let Some(file) =
-        file.filter(|file| file.symbols().any(|it| it.is_local() && it.is_definition()))
-    else {
-        return Some("its library has no symbols by which to tell whether it has statics".into());
-    };
+/// Their names, unless the library has no table of symbols.
+pub fn of(library: &Path) -> Option<BTreeSet<String>> {
+    let bytes = std::fs::read(library).ok()?;
+    let file = object::File::parse(&*bytes).ok()?;
+    file.symbols().find(|it| it.is_local() && it.is_definition())?;
     let is_writable = |section: object::Section<'_, '_>| {
         use SectionKind::{Data, Tls, UninitializedData, UninitializedTls};
 
@@ -45,9 +42,13 @@ pub fn obstacle(library: &Path) -> Option<String> {
         section.is_some_and(is_writable)
     });
     let prefix = if file.format() == BinaryFormat::MachO { "_" } else { "" };
-    let mut names = writable.filter_map(|symbol| symbol.name().ok()?.strip_prefix(prefix));
-    let name = names.find_map(name_if_games)?;
-    Some(format!("its static `{name}` would start afresh"))
+    let names = writable.filter_map(|symbol| symbol.name().ok()?.strip_prefix(prefix));
+    Some(names.filter_map(name_if_games).collect())
+}
+
+/// The crate that a path begins with.
+pub fn crate_of(path: &str) -> &str {
+    path.trim_start_matches('<').split("::").next().unwrap_or_default()
 }
 
 /// The name of a static for people, unless it is one of the runtime's.
@@ -59,9 +60,8 @@ fn name_if_games(symbol: &str) -> Option<String> {
         return (!symbol.is_empty() && !is_reserved && !is_compilers).then(|| symbol.into());
     };
     let path = format!("{path:#}");
-    let crate_name = path.trim_start_matches('<').split("::").next()?;
     let is_runtimes =
-        RUNTIME.contains(&crate_name) || FROM_MACROS.contains(&path.rsplit("::").next()?);
+        RUNTIME.contains(&crate_of(&path)) || FROM_MACROS.contains(&path.rsplit("::").next()?);
     // A thread-local's storage is in a closure within the item that the user wrote.
     let own = path.split("::{").next()?;
     (!is_runtimes).then(|| own.into())
