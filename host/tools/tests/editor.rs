@@ -18,6 +18,16 @@ struct Coin {
 }
 
 #[derive(Reflect, Default)]
+enum Walk {
+    #[default]
+    Idle,
+    Patrol {
+        speed: u32,
+        stops: Vec<Vec2>,
+    },
+}
+
+#[derive(Reflect, Default)]
 struct Loot(std::collections::BTreeMap<String, u32>);
 
 #[derive(Reflect)]
@@ -63,6 +73,7 @@ impl Module for Game {
             .register_type::<Opens>()
             .register_type::<Loot>()
             .init_resource::<Tuning>();
+        app.register_type::<Walk>();
         app.add_prefab("slime", (Coin::default(), Transform::IDENTITY)).with_child("eye", ());
         app.scene.spawn("hero", Transform::IDENTITY);
         app.spawn_scene("cave.scene.toml");
@@ -409,6 +420,74 @@ fn keep_finds_the_item_that_play_has_moved_and_leaves_the_game_as_it_is() {
     let refusal = session.try_run(json!({ "command": "keep" })).unwrap_err();
     assert!(refusal.contains("play has made or moved"), "{refusal}");
     assert_eq!(session.cave(), text);
+}
+
+#[test]
+fn undo_and_later_changes_find_the_item_that_play_has_moved() {
+    let text = CAVE.replace("price = 50", "drops = [1, 2, 3]");
+    let shifted = || {
+        let mut session = Session::new(&text);
+        session.set("prize/Coin.drops.1", json!(7));
+        let drops = Value::of(&vec![99u32, 1, 7, 3]);
+        session.host.runner.app.set_value("prize/Coin.drops", &drops).unwrap();
+        session
+    };
+    for command in ["undo", "revert"] {
+        let mut session = shifted();
+        session.run(command);
+        assert_eq!(
+            (session.get("prize/Coin.drops"), session.marks()),
+            (json!([99, 1, 2, 3]), vec![])
+        );
+    }
+    let mut session = shifted();
+    session.set("prize/Coin.drops.1", json!(8));
+    session.keep(&text.replace("1, 2, 3", "8, 7, 3"));
+}
+
+#[test]
+fn a_change_to_a_whole_takes_in_those_to_its_parts() {
+    let text = CAVE.replace("price = 50", "drops = [1]");
+    let changed = || {
+        let mut session = Session::new(&text);
+        session.set("prize/Coin.drops.0", json!(9));
+        session.set("prize/Coin.drops", json!([9, 2]));
+        session.set("prize/Coin.drops.1", json!(5));
+        session.set("prize/Coin.drops", json!([]));
+        session
+    };
+    changed().keep(&text.replace("[1]", "[]"));
+    let mut session = changed();
+    session.run("revert");
+    assert_eq!(session.get("prize/Coin.drops"), json!([1]));
+    let mut session = changed();
+    (0..4).for_each(|_| _ = session.run("undo"));
+    assert_eq!((session.get("prize/Coin.drops"), session.marks()), (json!([1]), vec![]));
+}
+
+#[test]
+fn a_reference_to_a_prefabs_child_is_kept_as_the_way_to_it() {
+    let text = format!("{CAVE}\n[[entity]]\nname = 'pet'\nprefab = 'slime'\n");
+    let mut session = Session::new(&text);
+    session.set("lever/Opens", json!(session.find("eye").unwrap().to_string()));
+    session.keep(&text.replace("Opens = \"gate\"", "Opens = \"pet/eye\""));
+}
+
+#[test]
+fn keep_leaves_the_comments_in_a_variant_and_in_a_list_of_tables() {
+    let stop = |x| format!("\n[[entity.Walk.Patrol.stops]]\nx = {x} # east\ny = 0\n");
+    let head = "[[entity]]\nname = 'guard'\n\n[entity.Walk.Patrol]\nspeed = 1 # slow\n";
+    let tail = "\n[[entity]]\nname = 'last'\n";
+    let mut session = Session::new(&[head, &stop(4), &stop(5), tail].concat());
+    session.set("guard/Walk.speed", json!(7));
+    session.set("guard/Walk.stops", json!([[5, 0]]));
+    let head = head.replace('1', "7");
+    session.keep(&[&head, &*stop(5), tail].concat());
+    session.set("guard/Walk.stops", json!([[5, 0], [6, 1]]));
+    let added = "\n[[entity.Walk.Patrol.stops]]\nx = 6.0\ny = 1.0\n";
+    session.keep(&[&head, &*stop(5), added, tail].concat());
+    session.set("guard/Walk.stops", json!([]));
+    session.keep(&[&head, "stops = []\n", tail].concat());
 }
 
 #[test]

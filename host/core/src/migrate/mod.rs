@@ -169,6 +169,10 @@ pub fn base_name(name: &str) -> &str {
 
 /// A value as text for a message, cut short if it is long.
 pub fn brief(schema: &Schema, node: u32, packed: &[u8]) -> String {
+    // A handle's number says nothing to people, and only the game knows its path.
+    if schema.node(node).name.starts_with("Handle<") {
+        return "another asset".into();
+    }
     let value = schema.read(node, &mut Reader::new(packed));
     let text = value.map_or_else(|_| "a value".into(), |value| value.to_string());
     match text.char_indices().nth(60) {

@@ -5,8 +5,8 @@ use rekindle::prelude::*;
 use rekindle::{Provenance, Value};
 use serde_json::{Value as Json, json};
 
-use super::Workbench;
 use super::values::is_same;
+use super::{Workbench, items};
 use crate::edit::{Edit, find};
 use crate::json;
 
@@ -19,6 +19,8 @@ pub struct Change {
     pub after: Option<Value>,
     /// Its subject for people, such as `gate/Transform.translation.x`.
     pub label: String,
+    /// For a part of an item, how long its list was.
+    pub list_length: Option<usize>,
 }
 
 #[derive(Reflect, Clone, Debug, PartialEq)]
@@ -41,6 +43,17 @@ impl Change {
     /// Whether it is to any part of this component or resource.
     pub fn is_to(&self, of: Provenance, ty: &str) -> bool {
         self.of == of && matches!(&self.aspect, Aspect::Value { ty: other, .. } if other == ty)
+    }
+
+    /// Whether the other is to a smaller part of the value that this is to.
+    pub fn covers(&self, other: &Self) -> bool {
+        let (Aspect::Value { ty, path }, Aspect::Value { path: inner, .. }) =
+            (&self.aspect, &other.aspect)
+        else {
+            return false;
+        };
+        let is_within = |rest: &str| rest.starts_with('.') || (path.is_empty() && !rest.is_empty());
+        other.is_to(self.of, ty) && inner.strip_prefix(path).is_some_and(is_within)
     }
 
     pub fn opposite(self) -> Self {
@@ -135,7 +148,7 @@ fn as_it_is(app: &mut App, entity: Entity, aspect: Aspect) -> Change {
         _ => app.scene.contains(entity).then_some(Value::Bool(true)),
     };
     let (of, label) = (app.host().provenance(entity), name_of(app, entity));
-    Change { of, aspect, before: now.clone(), after: now, label }
+    Change { of, aspect, before: now.clone(), after: now, label, list_length: None }
 }
 
 fn set(bench: &mut dyn Workbench, edit: &Edit, given: &str) -> Result<Vec<Change>> {
@@ -157,7 +170,9 @@ fn set(bench: &mut dyn Workbench, edit: &Edit, given: &str) -> Result<Vec<Change
     } else {
         format!("{}/{short}", name_of(app, entity))
     };
-    Ok(changes_between((of, &ty, &path), &whole, [before, read(app)]))
+    let mut changes = changes_between((of, &ty, &path), &whole, [before, read(app)]);
+    changes.iter_mut().for_each(|change| items::note_length(app, change));
+    Ok(changes)
 }
 
 /// The changes from one value to another, at a path within a component or a resource that people know as `whole`.
@@ -170,7 +185,8 @@ pub fn changes_between(
     add_differences(path.into(), before, after, &mut parts);
     let change = |(path, before, after): (String, _, _)| {
         let label = joined(whole, &path);
-        Change { of, aspect: Aspect::Value { ty: ty.into(), path }, before, after, label }
+        let aspect = Aspect::Value { ty: ty.into(), path };
+        Change { of, aspect, before, after, label, list_length: None }
     };
     parts.into_iter().map(change).collect()
 }

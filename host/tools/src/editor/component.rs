@@ -6,7 +6,7 @@ use std::rc::Rc;
 use anyhow::{Context, Result, ensure};
 use rekindle::prelude::*;
 use rekindle::schema::Schema;
-use rekindle::{Step, Value};
+use rekindle::{Origin, Step, Value};
 use toml_edit::{Table, TableLike};
 
 use super::changes::{name_of, short_name};
@@ -20,6 +20,23 @@ pub fn is_called(schema: &Schema, key: &str) -> bool {
     let root = schema.root();
     let mut names = std::iter::once(&root.name).chain(root.former_names());
     names.any(|name| name == key || short_name(name) == key) || root.short_name() == key
+}
+
+/// What an entity is called in the table that `steps` lead to: the names from an entity of the same scene or prefab
+/// down to it, as in `tank/barrel`.
+fn way_to(app: &mut App, entity: Entity, file: Option<&str>, steps: &[Step]) -> String {
+    if entity == Entity::NONE {
+        return String::new();
+    }
+    let scope = |steps: &[Step]| match steps {
+        [Step::Key(key), name, ..] if &**key == "prefab" => Some(name.clone()),
+        _ => None,
+    };
+    let mut line = Vec::from_iter(std::iter::successors(Some(entity), |&it| app.scene.parent(it)));
+    let things = Vec::from_iter(line.iter().map(|&it| (app.host().provenance(it), None)));
+    let is_near = |origin: &Origin| matches!(origin, Origin::Table(other, its) if Some(&**other) == file && !its.is_empty() && scope(its) == scope(steps));
+    line.truncate(1 + app.host().origins(&things).iter().position(is_near).unwrap_or(0));
+    Vec::from_iter(line.iter().rev().map(|&it| name_of(app, it))).join("/")
 }
 
 /// A component or a resource, as it is declared and as it is to be.
@@ -46,14 +63,17 @@ impl Component {
     }
 
     /// The same as a file would say it: over its type's default, and with entities by their names.
-    pub fn for_file(mut self, app: &mut App, additions: Rc<RefCell<Additions>>) -> Self {
+    pub fn for_file(
+        mut self,
+        app: &mut App,
+        (file, steps): (Option<&str>, &[Step]),
+        additions: Rc<RefCell<Additions>>,
+    ) -> Self {
         // A component that is only there through its entry has to keep that.
         self.additions = if self.old.is_some() { additions } else { Rc::default() };
         self.old = self.old.or_else(|| app.host().default_value(&self.schema.root().name));
-        let name = |entity| {
-            Value::String(if entity == Entity::NONE { String::new() } else { name_of(app, entity) })
-        };
-        self.old.iter_mut().chain(&mut self.new).for_each(|value| replace_entities(value, &name));
+        let mut name = |entity| Value::String(way_to(app, entity, file, steps));
+        self.old.iter_mut().chain(&mut self.new).for_each(|it| replace_entities(it, &mut name));
         self
     }
 

@@ -178,7 +178,7 @@ fn plan(
         Origin::Play => (None, Vec::new()),
     };
     let additions = Rc::clone(keeping.marks.additions.entry(whole.key()).or_default());
-    let component = component.for_file(app, additions);
+    let component = component.for_file(app, (file.as_deref(), &steps), additions);
     let write = move |file: &mut TomlFile| match is_resource {
         true => component.write_resource(file),
         false => component.write(file.table(&steps)?),

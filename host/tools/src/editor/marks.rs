@@ -9,6 +9,7 @@ use rekindle::prelude::*;
 use rekindle::{Origin, Provenance, Value};
 
 use super::changes::{Aspect, Change, address, name_of, short_name};
+use super::items;
 use super::spelling::Additions;
 use super::values::{is_same, redirect, same_part};
 use crate::edit::{Edit, find};
@@ -87,7 +88,11 @@ impl Marks {
 
     fn note_meaning(&mut self, app: &mut App, change: &Change, meant: Option<Value>) {
         self.count += 1;
-        match self.all.iter().position(|mark| mark.change.has_subject_of(change)) {
+        let position = self.all.iter().position(|mark| mark.change.has_subject_of(change));
+        // What has been done since to parts of the value is now in the mark on the whole.
+        let later = position.map_or(self.all.len(), |at| at + 1)..;
+        self.all.extract_if(later, |mark| change.covers(&mark.change)).for_each(drop);
+        match position {
             Some(at) if is_same(self.all[at].change.before.as_ref(), change.after.as_ref()) => {
                 self.all.remove(at);
             }
@@ -138,6 +143,11 @@ impl Marks {
         members.into_iter().map(draft).collect()
     }
 
+    /// Has the marks on items of lists name the positions that those have now, as far as that can be told.
+    pub fn follow_items(&mut self, app: &mut App) {
+        self.all.iter_mut().for_each(|mark| _ = items::follow(app, &mut mark.change));
+    }
+
     /// Drops the marks on values whose declarations have been edited. That is how a mark ends once it is kept or
     /// pasted, and an edit to the file wins over one that was not kept.
     pub fn drop_overtaken(&mut self, app: &mut App) {
@@ -151,7 +161,10 @@ impl Marks {
             Vec::from_iter(self.all.iter().filter(|mark| mark.change.of.entity == entity));
         marks.sort_by_key(|mark| mark.last);
         marks.retain(|it| matches!(&it.change.aspect, Aspect::Value { ty: own, .. } if own == ty));
-        marks.into_iter().fold(initial, |value, mark| {
+        let is_overwritten = |mark: &Mark| {
+            marks.iter().any(|it| it.last > mark.last && it.change.covers(&mark.change))
+        };
+        marks.iter().filter(|mark| !is_overwritten(mark)).fold(initial, |value, mark| {
             let path = mark.path.as_ref()?;
             if path.is_empty() {
                 return mark.meant.clone();
@@ -196,6 +209,7 @@ impl Marks {
                     before,
                     after,
                     label,
+                    list_length: None,
                 });
             }
         }

@@ -9,6 +9,7 @@ mod adding;
 mod arrays;
 mod changes;
 mod component;
+mod items;
 mod keep;
 mod keep_values;
 mod marks;
@@ -138,6 +139,7 @@ impl Editor {
         continues: bool,
     ) -> Outcome {
         self.check_marks(bench.app());
+        self.marks.follow_items(bench.app());
         let (mut step, mut made) = (Vec::new(), Json::Null);
         let outcome = edits.into_iter().try_for_each(|mut edit| {
             if let (Edit::Reparent { entity, .. }, Json::String(id)) = (&mut edit, &made)
@@ -207,6 +209,7 @@ impl Editor {
     }
 
     pub(crate) fn keep(&mut self, bench: &mut dyn Workbench) -> Outcome {
+        self.marks.follow_items(bench.app());
         let report = keep::keep(bench, &mut self.marks);
         if report.has_replaced_entities {
             (self.done, self.undone) = (Vec::new(), Vec::new());
@@ -222,11 +225,15 @@ impl Editor {
         step: Vec<Change>,
     ) -> (Vec<Change>, Outcome) {
         self.check_marks(bench.app());
+        self.marks.follow_items(bench.app());
         let (mut made, mut failure) = (Vec::new(), None);
-        for change in step.into_iter().rev().map(Change::opposite) {
+        for mut change in step.into_iter().rev() {
+            let followed = items::follow(bench.app(), &mut change);
+            let change = change.opposite();
             // An entity that play has despawned still has its declaration, and so its marks.
             let is_gone = change.aspect != Aspect::Existence && !change.is_in_game(bench.app());
-            match if is_gone { Ok(Json::Null) } else { bench.apply(&change.edit()) } {
+            let apply = |()| if is_gone { Ok(Json::Null) } else { bench.apply(&change.edit()) };
+            match followed.and_then(apply) {
                 Ok(_) => {
                     self.marks.note_return(bench.app(), &change);
                     made.push(change);

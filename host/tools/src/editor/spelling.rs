@@ -6,12 +6,12 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use rekindle::Value;
 use rekindle::prelude::{Color, Reflect};
 use rekindle::schema::{Field, Kind, Node, Schema};
 use serde_json::Value as Json;
-use toml_edit::{Array, InlineTable, Item, TableLike};
+use toml_edit::{Array, InlineTable, Item, Table, TableLike};
 
 use super::arrays;
 use super::changes::joined;
@@ -61,7 +61,13 @@ pub fn write(
         remove(table, key);
         return Ok(());
     }
-    table.get_mut(key).map_or(Ok(()), |item| change(item, place, old, new))
+    let Some((mut key, item)) = table.get_key_value_mut(key) else { return Ok(()) };
+    let had_heading = !item.is_value();
+    change(item, place, old, new)?;
+    if had_heading && item.is_value() {
+        key.fmt();
+    }
+    Ok(())
 }
 
 pub fn has_named_fields(node: &Node) -> bool {
@@ -110,8 +116,25 @@ fn change(item: &mut Item, place: &Place<'_>, old: Option<&Value>, new: &Value) 
             &(Kind::List(inner) | Kind::Array(inner, _)),
             Some(Value::List(old)),
             Value::List(new),
-        ) if length(item) == Some(old.len()) && (item.is_array() || old.len() == new.len()) => {
+        ) if length(item) == Some(old.len())
+            && (item.is_array()
+                || (!new.is_empty() && new.iter().all(|it| as_table(it).is_some()))) =>
+        {
             change_items(item, (place, inner), old, new)
+        }
+        (Kind::Enum(variants), Some(Value::Variant(before, old)), Value::Variant(name, new))
+            if before == name
+                && item.get(name).is_some()
+                && let Some(variant) = variants.iter().find(|it| it.name == *name) =>
+        {
+            // A variant's field that is left out has no value from below, so none is ever left out again.
+            let additions = RefCell::default();
+            change_fields(
+                &mut item[name],
+                (&Place::root(place.schema, &additions), &variant.fields),
+                old,
+                new,
+            )
         }
         (&Kind::Map(_, inner), Some(Value::Map(old)), Value::Map(new))
             if let Some(table) = item.as_table_like_mut()
@@ -163,10 +186,32 @@ fn change_items(
     for (at, (old, new)) in old.iter().zip(new).enumerate() {
         change(&mut list[at], &place.within(node, &at.to_string()), Some(old), new)?;
     }
-    let Some(array) = list.as_array_mut() else { return Ok(()) };
-    (new.len()..old.len()).rev().for_each(|at| arrays::remove(array, at));
-    (old.len()..new.len())
-        .try_for_each(|at| spell(&new[at]).map(|it| arrays::insert(array, at, it)))
+    for at in (new.len()..old.len()).rev() {
+        match list {
+            Item::ArrayOfTables(tables) => drop(tables.remove(at)),
+            _ => list.as_array_mut().into_iter().for_each(|array| arrays::remove(array, at)),
+        }
+    }
+    for (at, new) in new.iter().enumerate().skip(old.len()) {
+        match (&mut *list, as_table(new)) {
+            (Item::ArrayOfTables(tables), Some(mut table)) => {
+                let mut all = Vec::from_iter(std::mem::take(tables));
+                table.set_position(all.get(at).and_then(Table::position));
+                all.insert(at, table);
+                tables.extend(all);
+            }
+            _ => arrays::insert(list.as_array_mut().context("it is no list")?, at, spell(new)?),
+        }
+    }
+    Ok(())
+}
+
+/// A value as a table, if it can be one. A vector then has its fields' names.
+fn as_table(value: &Value) -> Option<Table> {
+    [spell(value), from_json(&json::from_value(value))].into_iter().find_map(|it| match it {
+        Ok(toml_edit::Value::InlineTable(table)) => Some(table.into_table()),
+        _ => None,
+    })
 }
 
 fn change_entries(
@@ -262,8 +307,8 @@ pub fn replace(item: &mut Item, new: &Value) -> Result<()> {
         toml_edit::Value::InlineTable(table) if item.is_table() => {
             let (mut table, old) = (table.into_table(), item.as_table());
             *table.decor_mut() = old.map(|it| it.decor().clone()).unwrap_or_default();
-            table.set_position(old.and_then(toml_edit::Table::position));
-            table.set_dotted(old.is_some_and(toml_edit::Table::is_dotted));
+            table.set_position(old.and_then(Table::position));
+            table.set_dotted(old.is_some_and(Table::is_dotted));
             Item::Table(table)
         }
         value => Item::Value(value),

@@ -23,7 +23,7 @@ pub fn parts_mut(value: &mut Value) -> Vec<&mut Value> {
 }
 
 /// Puts a value in the place of each entity within one.
-pub fn replace_entities(value: &mut Value, replace: &dyn Fn(Entity) -> Value) {
+pub fn replace_entities(value: &mut Value, replace: &mut dyn FnMut(Entity) -> Value) {
     match value {
         Value::Entity(entity) => *value = replace(*entity),
         _ => parts_mut(value).into_iter().for_each(|part| replace_entities(part, replace)),
@@ -32,7 +32,7 @@ pub fn replace_entities(value: &mut Value, replace: &dyn Fn(Entity) -> Value) {
 
 /// Has a value refer to other entities in the place of some.
 pub fn redirect(value: &mut Value, others: &BTreeMap<Entity, Entity>) {
-    replace_entities(value, &|entity| {
+    replace_entities(value, &mut |entity| {
         Value::Entity(others.get(&entity).copied().unwrap_or(entity))
     });
 }
