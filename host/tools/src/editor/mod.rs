@@ -17,6 +17,7 @@ mod rust_text;
 mod spelling;
 mod structure;
 mod toml_file;
+mod toml_value;
 mod values;
 
 use std::collections::BTreeMap;
