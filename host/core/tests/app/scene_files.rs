@@ -318,6 +318,20 @@ fn a_saved_game_opens_against_a_level_that_has_changed() {
 }
 
 #[test]
+fn a_component_that_play_removed_stays_gone_when_its_entity_leaves_while_its_type_is_away() {
+    let poison = || module("poison", |app| _ = app.register_type::<Poisoned>());
+    let text = format!("{CAVE}Poisoned = 3\n");
+    let mut game = Game::new(&text);
+    game.app.add_module(poison());
+    assert!(game.app.scene.remove::<Poisoned>(game.find("change")).is_some());
+    game.write(FILE, &CAVE[..CAVE.find("[[entity]]\nname = \"change").unwrap()]);
+    game.restart();
+    game.app.add_module(poison());
+    game.save(&text);
+    assert_eq!(game.app.scene.get::<Poisoned>(game.find("change")), None);
+}
+
+#[test]
 fn a_file_as_people_save_it_reads_as_a_clean_one() {
     let mut game = Game::new(CAVE);
     let clean = game.listing();

@@ -39,14 +39,15 @@ impl Delta {
         let Course { from, to, .. } = course;
         let view = |side: &Side, all: &[Rc<Template>]| {
             let template = side.template.and_then(|id| all.get(id as usize));
-            template
-                .map_or_else(Declared::default, |it| view_of(state, types, &it.base.declared, side))
+            template.map_or_else(Declared::default, |it| view_of(types, &it.base.declared, side))
         };
         let mut delta = Self {
             old: view(from, &state.templates.all),
             new: view(to, &plan.all),
             plain: Vec::new(),
         };
+        // The old values of a type that has gone stay, as the bases of any members that are withdrawn now.
+        delta.new.columns.retain(|&ty, _| types.has_users(state, types.heir(ty)));
         for own in to.overrides.iter().filter(|own| !own.path.is_empty()) {
             delta.hide_edit(state, types, own.ty, &own.path);
         }
@@ -151,10 +152,8 @@ impl Delta {
 }
 
 /// What a template declares of an instance.
-fn view_of(state: &State, types: &TypePlan, declared: &Declared, side: &Side) -> Declared {
-    let with_code =
-        declared.columns.iter().filter(|(ty, _)| types.has_users(state, types.heir(**ty)));
-    let columns = with_code.map(|(&ty, values)| {
+fn view_of(types: &TypePlan, declared: &Declared, side: &Side) -> Declared {
+    let columns = declared.columns.iter().map(|(&ty, values)| {
         let is_own =
             side.overrides.iter().any(|own| own.ty == types.heir(ty) && own.path.is_empty());
         (
