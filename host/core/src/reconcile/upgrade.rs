@@ -49,18 +49,9 @@ pub fn upgrade(
     let scenes: Vec<_> = scenes.iter().map(|scene| scene.0).zip(&known).collect();
 
     let scope = Scope {
-        state,
-        candidates: &[],
-        leaving: &[],
-        next: builds,
-        forget: &[],
-        overrides,
         force: builds.iter().any(|build| build.forced.get()),
-        fresh: false,
         restoring: true,
-        wipes: false,
-        activity,
-        read_scene,
+        ..with_the_same_builds(state, builds, overrides, (activity, read_scene))
     };
     let reconciled = scope.reconcile(&scenes, &mut Report::default());
     let Reconciled { types, edits } =
@@ -82,20 +73,8 @@ pub fn follow_templates(
     (activity, read_scene): (&Current, ReadScene<'_>),
     wanted: &[Use],
 ) -> Result<(SceneNews, Vec<Change>), Error> {
-    let scope = Scope {
-        state,
-        candidates: &[],
-        leaving: &[],
-        next: builds,
-        forget: &[],
-        overrides: &Overrides::default(),
-        force: false,
-        fresh: false,
-        restoring: false,
-        wipes: false,
-        activity,
-        read_scene,
-    };
+    let overrides = Overrides::default();
+    let scope = with_the_same_builds(state, builds, &overrides, (activity, read_scene));
     let (mut reconciled, mut report) =
         (Reconciled { types: TypePlan::unchanged(), edits: Edits::default() }, Report::default());
     let Some(templates) = scope.plan_templates(&reconciled.types, &[], wanted, &mut report)? else {
@@ -134,4 +113,27 @@ fn with_ids(declared: &Declared, ids: &[Entity]) -> Declared {
         (ty, values.into())
     });
     Declared { entities: entities.collect(), columns: columns.collect(), source: 0 }
+}
+
+/// A scope in which no module comes, goes or starts afresh.
+fn with_the_same_builds<'a>(
+    state: &'a State,
+    builds: &'a [Rc<Build>],
+    overrides: &'a Overrides,
+    (activity, read_scene): (&'a Current, ReadScene<'a>),
+) -> Scope<'a> {
+    Scope {
+        state,
+        candidates: &[],
+        leaving: &[],
+        next: builds,
+        forget: &[],
+        overrides,
+        force: false,
+        fresh: false,
+        restoring: false,
+        wipes: false,
+        activity,
+        read_scene,
+    }
 }

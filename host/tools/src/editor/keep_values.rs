@@ -33,16 +33,21 @@ struct Whole {
 pub fn keep_values(keeping: &mut Keeping<'_>) {
     let wholes = marked_wholes(keeping);
     let app = keeping.bench.app();
-    let lives = Vec::from_iter(wholes.iter().map(|it| (it.of, it.ty.clone(), it.live(app))));
+    let lives =
+        Vec::from_iter(wholes.iter().map(|it| (it.of, it.ty.clone(), live(app, it.of, &it.ty))));
     write_all_that_can_be_said(keeping, wholes);
 
     // A vector or a list is merged whole, but what play has done to the rest of it is to stay.
     for (of, ty, before) in lives {
-        let now = keeping.bench.app().host().shown_value(&address(of.entity, &ty, "")).ok();
+        let now = live(keeping.bench.app(), of, &ty);
         for change in changes_between((of, &ty, ""), "", [now, before]) {
             let _ = keeping.bench.apply(&change.edit());
         }
     }
+}
+
+fn live(app: &mut App, of: Provenance, ty: &str) -> Option<Value> {
+    app.host().shown_value(&address(of.entity, ty, "")).ok()
 }
 
 fn write_all_that_can_be_said(keeping: &mut Keeping<'_>, mut wholes: Vec<Whole>) {
@@ -70,10 +75,6 @@ fn write_all_that_can_be_said(keeping: &mut Keeping<'_>, mut wholes: Vec<Whole>)
 impl Whole {
     fn key(&self) -> (Entity, String) {
         (self.of.entity, self.ty.clone())
-    }
-
-    fn live(&self, app: &mut App) -> Option<Value> {
-        app.host().shown_value(&address(self.of.entity, &self.ty, "")).ok()
     }
 
     fn declared(&self, app: &mut App) -> Option<Value> {

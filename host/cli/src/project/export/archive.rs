@@ -4,9 +4,11 @@ use std::fs::File;
 use std::io::{self, BufWriter};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use zip::write::SimpleFileOptions;
 use zip::{ZipArchive, ZipWriter};
+
+use super::bundle::in_the_way;
 
 /// The comment by which a later export knows that it may replace the file.
 const COMMENT: &str = "Made by rekindle export";
@@ -27,10 +29,7 @@ impl Archive {
         let former = File::open(&path).ok().and_then(|file| ZipArchive::new(file).ok());
         let is_ours = former.is_some_and(|former| former.comment() == COMMENT.as_bytes());
         if path.symlink_metadata().is_ok() && !is_ours {
-            bail!(
-                "{} is in the way, and no export wrote it; move it, or give `--out` another folder",
-                path.display()
-            );
+            return Err(in_the_way(&path));
         }
         Ok(Self { path, dir: dir.to_owned(), name })
     }

@@ -7,11 +7,19 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Error, Result, anyhow, bail};
 
 use crate::project::resolve;
 
 const LIST: &str = ".rekindle-export";
+
+/// The refusal to overwrite a file of the user's.
+pub fn in_the_way(path: &Path) -> Error {
+    anyhow!(
+        "{} is in the way, and no export wrote it; move it, or give `--out` another folder",
+        path.display()
+    )
+}
 
 enum Content {
     Copy(PathBuf),
@@ -65,10 +73,7 @@ impl Bundle {
     pub fn check(&self, name: &Path) -> Result<()> {
         let path = self.dir.join(name);
         if path.symlink_metadata().is_ok() && !self.former.contains(name) {
-            bail!(
-                "{} is in the way, and no export wrote it; move it, or give `--out` another folder",
-                path.display()
-            );
+            return Err(in_the_way(&path));
         }
         Ok(())
     }
