@@ -1188,6 +1188,41 @@ typedef struct rk_prefabs_table {
 } rk_prefabs_table;
 #define RK_PREFABS_TABLE "rekindle.prefabs/1"
 
+// What a player keeps from one run to the next. Since 1.1; a plugin can do without.
+typedef struct rk_saves_table {
+    // During RK_STAGE_BUILD, makes a resource that the module inserts persistent. At any other
+    // time, it fails unless a module has done so. Exclusive.
+    // Thread: the frame's.
+    // Ownership: nothing changes hands.
+    // Lifetime: arguments need last only for the call; no pointer into the game lasts across it.
+    rk_status (*persist)(rk_context context, rk_type_index ty);
+
+    // As `App::save`, to the slot of this name.
+    // Thread: the frame's.
+    // Ownership: nothing changes hands.
+    // Lifetime: arguments need last only for the call.
+    rk_status (*save_slot)(rk_context context, rk_str name);
+
+    // As `App::load`, from the slot of this name. Exclusive.
+    // Thread: the frame's.
+    // Ownership: nothing changes hands.
+    // Lifetime: arguments need last only for the call; no pointer into the game lasts across it.
+    rk_status (*load_slot)(rk_context context, rk_str name);
+
+    // Deletes a slot, if there is one, at the moment when a save would be written.
+    // Thread: the frame's.
+    // Ownership: nothing changes hands.
+    // Lifetime: arguments need last only for the call.
+    rk_status (*delete_slot)(rk_context context, rk_str name);
+
+    // Writes a `Vec<Slot>`, the newest first.
+    // Thread: the frame's.
+    // Ownership: nothing changes hands.
+    // Lifetime: arguments need last only for the call.
+    rk_status (*slots)(rk_context context, rk_sink out);
+} rk_saves_table;
+#define RK_SAVES_TABLE "rekindle.saves/1"
+
 #ifdef __cplusplus
 }
 #endif

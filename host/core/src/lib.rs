@@ -36,6 +36,7 @@ mod migrate;
 mod modules;
 mod nearest;
 mod notice;
+mod player;
 mod plugins;
 mod problem;
 mod reconcile;
@@ -62,9 +63,6 @@ pub use snapshot::Snapshot;
 pub use state::types::{Parked, ParkedKind};
 
 // For the host's other crates, which ask for this very version. Not part of the API.
-#[cfg(feature = "events")]
-#[doc(hidden)]
-pub use runner::{console, event};
 #[doc(hidden)]
 pub use {
     assets::AssetStanding,
@@ -74,6 +72,12 @@ pub use {
     runner::{Frontend, Headless, LiveSettings, Pace, USUAL_LOG},
     snapshot::Outline,
     state::templates::Step,
+};
+#[cfg(feature = "events")]
+#[doc(hidden)]
+pub use {
+    player::data_dir,
+    runner::{console, event},
 };
 #[cfg(feature = "plugins")]
 #[doc(hidden)]

@@ -53,6 +53,7 @@ tables! {
     Continuity = "rekindle.continuity/1",
     Errors = "rekindle.errors/1",
     Prefabs = "rekindle.prefabs/1",
+    Saves = "rekindle.saves/1",
 }
 
 /// The tables of version 1.0, which every host has.
@@ -393,4 +394,21 @@ pub struct Prefabs {
     pub list: unsafe extern "C" fn(Context, out: Sink) -> Status,
     /// Writes a `Vec<String>` of the types that scene files name and no module has registered.
     pub wanted_types: unsafe extern "C" fn(Context, out: Sink) -> Status,
+}
+
+/// What a player keeps from one run to the next. Since 1.1; a plugin can do without.
+#[repr(C)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
+pub struct Saves {
+    /// During `BUILD`, makes a resource that the module inserts persistent. At any other time, it fails
+    /// unless a module has done so. Exclusive.
+    pub persist: unsafe extern "C" fn(Context, ty: TypeIndex) -> Status,
+    /// As `App::save`, to the slot of this name.
+    pub save_slot: unsafe extern "C" fn(Context, name: Str) -> Status,
+    /// As `App::load`, from the slot of this name. Exclusive.
+    pub load_slot: unsafe extern "C" fn(Context, name: Str) -> Status,
+    /// Deletes a slot, if there is one, at the moment when a save would be written.
+    pub delete_slot: unsafe extern "C" fn(Context, name: Str) -> Status,
+    /// Writes a `Vec<Slot>`, the newest first.
+    pub slots: unsafe extern "C" fn(Context, out: Sink) -> Status,
 }

@@ -64,6 +64,7 @@ pub(crate) struct Tables {
     /// These are absent in a host of ABI 1.0.
     pub continuity: Option<&'static tables::Continuity>,
     pub prefabs: Option<&'static tables::Prefabs>,
+    pub saves: Option<&'static tables::Saves>,
 }
 
 fn table_if_any<T: Table>(lookup: Lookup) -> Option<&'static T> {
@@ -90,6 +91,7 @@ impl Link {
             services: table(lookup),
             continuity: table_if_any(lookup),
             prefabs: table_if_any(lookup),
+            saves: table_if_any(lookup),
         };
         Self {
             context,

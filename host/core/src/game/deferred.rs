@@ -1,9 +1,8 @@
 //! Resets, restores, saves and loads, which wait until no frame is running.
 
-use std::path::PathBuf;
-
 use rekindle_api::Error;
 
+use super::saves::Place;
 use super::{Exclusive, Game};
 use crate::code::logging::say;
 use crate::migrate::Precedence;
@@ -13,8 +12,9 @@ use crate::snapshot;
 pub enum Deferred {
     Reset(Option<String>),
     Restore(Vec<u8>),
-    Save(PathBuf),
-    Load(PathBuf),
+    Save(Place),
+    Load(Place),
+    DeleteSlot(String),
 }
 
 impl Game {
@@ -32,8 +32,12 @@ impl Game {
         !self.deferred.borrow().is_empty()
     }
 
-    pub fn has_deferred_save(&self) -> bool {
-        self.deferred.borrow().iter().any(|work| matches!(work, Deferred::Save(_)))
+    /// Whether a save waits that may change what is at this place. A file has many names.
+    pub fn has_deferred_save(&self, place: &Place) -> bool {
+        self.deferred.borrow().iter().any(|work| match work {
+            Deferred::Save(other) => other == place || matches!(place, Place::File(_)),
+            _ => false,
+        })
     }
 }
 
@@ -41,9 +45,12 @@ impl Exclusive<'_> {
     /// Writes the saves that were asked for, now that the game ends and its modules are suspended.
     pub fn finish_saves(&self) {
         for work in self.deferred.take() {
-            if let Deferred::Save(path) = work
-                && let Err(error) = self.save_now(&path)
-            {
+            let outcome = match work {
+                Deferred::Save(place) => self.save_now(&place),
+                Deferred::DeleteSlot(name) => self.saves.delete_slot(&name),
+                _ => Ok(()),
+            };
+            if let Err(error) = outcome {
                 say!(error, target: "rekindle", "the game could not be saved: {error}");
             }
         }
@@ -73,8 +80,9 @@ impl Exclusive<'_> {
             let (what, outcome) = match work {
                 Deferred::Reset(name) => ("reset", self.reset(name.as_deref())),
                 Deferred::Restore(bytes) => ("restored", self.restore(&bytes, Precedence::Play)),
-                Deferred::Save(path) => ("saved", self.save_whole(&path)),
-                Deferred::Load(path) => ("restored", self.load_now(&path)),
+                Deferred::Save(place) => ("saved", self.save_whole(&place)),
+                Deferred::Load(place) => ("restored", self.load_now(&place)),
+                Deferred::DeleteSlot(name) => ("deleted", self.saves.delete_slot(&name)),
             };
             if let Err(error) = outcome {
                 say!(error, target: "rekindle", "the game could not be {what}: {error}");

@@ -5,6 +5,7 @@ use std::path::Path;
 use rekindle_api::__host::Root;
 use rekindle_api::{App, Entity, Error, Module};
 
+use super::saves::Place;
 use super::{Exclusive, Owner};
 use crate::code::{Instance, failure};
 use crate::notice::{Fault, Notice};
@@ -141,7 +142,28 @@ impl Host<'_> {
     /// that the file also has what they hold outside the state.
     #[track_caller]
     pub fn save(&mut self, path: impl AsRef<Path>) -> Result<(), Error> {
-        with_game(self.0, |game| game.save_whole(path.as_ref()))
+        with_game(self.0, |game| game.save_whole(&Place::File(path.as_ref().into())))
+    }
+}
+
+/// What the player keeps.
+impl Host<'_> {
+    /// Sets the folder of [persistent resources](App::persistent) and [slots](App::save_slot), and brings in what
+    /// it holds. It is made when there is something to store. Without one, both last only as long as the game.
+    #[track_caller]
+    pub fn set_save_dir(&mut self, dir: impl AsRef<Path>) {
+        let dir = std::path::absolute(&dir).unwrap_or_else(|_| dir.as_ref().into());
+        with_game(self.0, |game| {
+            game.saves.slots.borrow_mut().set_dir(&dir);
+            game.open_persistent(&dir);
+        });
+    }
+
+    /// Stores the persistent resources now, if they have changed. A [`Runner`](crate::Runner) does that as the game
+    /// runs, and so does the end of any game.
+    #[track_caller]
+    pub fn store_persistent(&mut self) -> Result<(), Error> {
+        with_game(self.0, |game| game.store_persistent())
     }
 }
 

@@ -32,6 +32,7 @@ impl Game {
             let all = game.modules.all();
             game.suspend(&all);
             game.finish_saves();
+            game.finish_persistent();
             game.unregister_systems(&all);
             game.assets.stop();
             drop(game.modules.held.take());

@@ -19,6 +19,7 @@ mod lifecycle;
 mod origins;
 mod overrides;
 mod parked;
+mod persistence;
 mod restore;
 mod saves;
 mod scenes;
@@ -50,6 +51,7 @@ use deferred::Deferred;
 pub(crate) use embed::with_game;
 pub use embed::{Embed, Host};
 pub use origins::{Origin, Provenance};
+use persistence::Persistence;
 use saves::Saves;
 #[cfg(feature = "plugins")]
 pub use tables::LOOKUP;
@@ -70,6 +72,7 @@ pub struct Game {
     modules: Modules,
     assets: Assets,
     saves: Saves,
+    persistence: Persistence,
     scenes: scenes::Standing,
     taken: TakenResources,
     deferred: RefCell<VecDeque<Deferred>>,
@@ -128,6 +131,7 @@ impl Owner {
             modules: Modules::default(),
             assets: Assets::default(),
             saves: Saves::default(),
+            persistence: Persistence::default(),
             scenes: scenes::Standing::default(),
             taken: TakenResources::default(),
             overrides: RefCell::default(),

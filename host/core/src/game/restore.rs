@@ -16,8 +16,7 @@ impl Exclusive<'_> {
     /// `precedence` says what wins where both play and an edit since have changed a value.
     pub fn restore(&self, bytes: &[u8], precedence: Precedence) -> Result<(), Error> {
         let contents = Contents::of(bytes)?;
-        let mut state =
-            Box::new(read(&contents, &self.own_state(), &self.modules.builds(), precedence)?);
+        let mut state = Box::new(self.read_state(&contents, precedence)?);
         state.free_unmentioned_assets(bytes, &self.own_state());
         let stale: Vec<_> = self
             .modules
@@ -28,24 +27,46 @@ impl Exclusive<'_> {
             .collect();
         let arrivals = self.modules.rebuilds(|build| stale.contains(&build.id))?;
         let occasion = Occasion::Restore(state, contents.clock());
-        self.transact(Request { arrivals, occasion, ..Request::default() }).into_result()
+        let goes_back = precedence == Precedence::Edit;
+        self.transact(Request { arrivals, occasion, goes_back, ..Request::default() }).into_result()
+    }
+
+    fn read_state(&self, contents: &Contents<'_>, precedence: Precedence) -> Result<State, Error> {
+        let mut state = read(contents, &self.own_state(), &self.modules.builds(), precedence)?;
+        if precedence == Precedence::Play {
+            self.strip_persistent(&mut state);
+        }
+        Ok(state)
     }
 
     /// A snapshot of the same moment as the running builds would have taken it. The game is untouched.
     pub fn upgraded(&self, bytes: &[u8], out: &mut dyn FnMut(&[u8])) -> Result<(), Error> {
         let contents = Contents::of(bytes)?;
-        let mut state =
-            read(&contents, &self.own_state(), &self.modules.builds(), Precedence::Edit)?;
-        let written = upgrade(
+        self.with_upgraded(&contents, Precedence::Edit, |state| write(state, contents.clock(), out))
+    }
+
+    /// Fails if a player's save does not fit the running builds. The game is untouched.
+    pub fn rehearse_restore(&self, bytes: &[u8]) -> Result<(), Error> {
+        self.with_upgraded(&Contents::of(bytes)?, Precedence::Play, |_| Ok(()))
+    }
+
+    fn with_upgraded(
+        &self,
+        contents: &Contents<'_>,
+        precedence: Precedence,
+        then: impl FnOnce(&State) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let mut state = self.read_state(contents, precedence)?;
+        let outcome = upgrade(
             &mut state,
             &self.modules.all(),
             &self.overrides.borrow(),
             &self.activity.0.frame,
             &|path| self.assets.scene_file(path),
         )
-        .and_then(|()| write(&state, contents.clock(), out));
+        .and_then(|()| then(&state));
         state.world.mark_as_copied();
-        written
+        outcome
     }
 
     /// For each value that was set by address soon after a snapshot, what that amounts to for the running

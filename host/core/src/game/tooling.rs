@@ -98,6 +98,15 @@ impl Host<'_> {
         with_game(self.0, |game| game.suspend_and_watch(&game.modules.all()))
     }
 
+    /// Follows the folder of slots, begins to store the persistent resources if they have changed, and says whether
+    /// they had.
+    pub fn tend_saves(&mut self) -> bool {
+        with_game(self.0, |game| {
+            game.saves.slots.borrow_mut().follow_folder();
+            game.store_persistent_later()
+        })
+    }
+
     /// Fails if a snapshot of the game as it is could not be opened again.
     pub fn check_readable(&mut self) -> Result<(), Error> {
         with_game(self.0, |game| snapshot::check_readable(&game.own_state()))
@@ -117,9 +126,15 @@ impl Host<'_> {
         with_game(self.0, |game| snapshot::digest(&game.own_state(), game.time.get(), out))
     }
 
-    /// As `App::restore`, for a moment of this very game: an edit since then wins over play.
+    /// As `App::restore`, for a moment of this very game: an edit since then wins over play. Persistent resources are
+    /// as they were then, and are not stored, until `return_to_present`.
     pub fn restore_past(&mut self, snapshot: &[u8]) -> Result<(), Error> {
         with_game(self.0, |game| game.restore(snapshot, Precedence::Edit))
+    }
+
+    /// Puts the player's persistent resources in the place of the past's, and says whether any differed.
+    pub fn return_to_present(&mut self) -> bool {
+        with_game(self.0, |game| game.return_to_present())
     }
 
     /// Gives `out` a snapshot of the same moment, migrated to the running builds. One that is upgraded
@@ -160,18 +175,26 @@ impl Host<'_> {
     /// Takes in the assets that have been loaded, and lists those whose standing has changed. From
     /// the first call on, frames no longer do this by themselves.
     pub fn note_assets(&mut self) -> Vec<AssetStanding> {
-        with_game(self.0, |game| game.assets().note_standings())
+        with_game(self.0, |game| {
+            [game.assets().note_standings(), game.saves.slots.borrow_mut().note_standings()]
+                .concat()
+        })
     }
 
     /// How all assets stood when they were last noted or imposed.
     pub fn noted_assets(&mut self) -> Vec<AssetStanding> {
-        with_game(self.0, |game| game.assets().noted_standings())
+        with_game(self.0, |game| {
+            [game.assets().noted_standings(), game.saves.slots.borrow().noted_standings()].concat()
+        })
     }
 
     /// Has modules see assets as they were noted, until the next `note_assets`. With `afresh`,
     /// earlier standings are forgotten.
     pub fn impose_assets(&mut self, standings: &[AssetStanding], afresh: bool) {
-        with_game(self.0, |game| game.assets().impose_standings(standings, afresh));
+        with_game(self.0, |game| {
+            let assets = game.saves.slots.borrow_mut().impose_standings(standings, afresh);
+            game.assets().impose_standings(&assets, afresh);
+        });
     }
 
     /// Whether an asset's file has been edited since this was last asked.

@@ -34,6 +34,8 @@ pub struct Ledger {
     /// The services that it offers, and those that it calls.
     pub services: Vec<Rc<Service>>,
     pub bindings: Vec<Rc<Binding>>,
+    /// The identities of the resources that it has declared persistent.
+    pub persistent: Vec<String>,
 }
 
 impl Ledger {

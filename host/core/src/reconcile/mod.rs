@@ -44,7 +44,7 @@ pub use scene::{SceneEdits, merge_scene};
 pub use scope::{ReadScene, Scope};
 pub use templates::{SceneNews, sources_of};
 pub use types::{TypeChange, TypeOutcome, TypePlan};
-pub use upgrade::{follow_templates, upgrade};
+pub use upgrade::{follow_templates, upgrade, upgrade_resources};
 
 /// What to say if the same code has declared other values than last time. The live ones stay now, but
 /// the next build's would pass for an edit.

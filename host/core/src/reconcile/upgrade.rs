@@ -5,13 +5,15 @@
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
+use std::sync::Arc;
 
-use rekindle_abi::Entity;
+use rekindle_abi::{Entity, TypeIndex};
 use rekindle_api::{Error, ErrorKind};
 use rustc_hash::FxHashMap;
 
 use super::{
-    Edits, Overrides, ReadScene, Reconciled, Report, SceneNews, Scope, TypePlan, identify,
+    Edits, Overrides, ReadScene, Reconciled, Report, SceneNews, Scope, TypePlan, effective,
+    identify, merge_resources,
 };
 use crate::code::activity::Current;
 use crate::modules::Build;
@@ -63,6 +65,35 @@ pub fn upgrade(
     bases.filter(|base| with_other_ids.contains(&base.module)).for_each(|base| base.source = 0);
     state.sweep_types();
     Ok(())
+}
+
+/// As [`upgrade`], for a state that has only some resources, and gains no others. Values that fit nowhere are parked
+/// and reset.
+pub fn upgrade_resources(
+    state: &mut State,
+    builds: &[Rc<Build>],
+    overrides: &Overrides,
+    activity: &Current,
+) -> Result<Vec<Change>, Error> {
+    let no_scenes = |_: &str| unreachable!("no template is planned");
+    let scope = Scope {
+        force: true,
+        restoring: true,
+        ..with_the_same_builds(state, builds, overrides, (activity, &no_scenes))
+    };
+    let mut report = Report::default();
+    let mut types = scope.plan_types(&mut report)?;
+    let (mut initials, _) =
+        effective(state, builds, overrides, |_, ty| Arc::clone(types.target(state, ty)));
+    let has_value = |&from: &TypeIndex| state.world.value(NONE, from).is_some();
+    initials.retain(|&ty, _| types.sources(ty).iter().any(has_value));
+    let resources =
+        merge_resources(state, &mut types, &initials, &scope).map_err(|(_, error)| error)?;
+    scope.convert(&mut types, &mut report)?;
+
+    let changed = state.change_types(types);
+    state.apply(Edits { resources, ..Edits::default() }, changed.merged, BTreeMap::new());
+    Ok(builds.iter().flat_map(|build| report.of(build.id)).collect())
 }
 
 /// Has a state follow the scene files as they are now, and the types that have come. It also makes the templates

@@ -12,7 +12,7 @@ mod options;
 mod pace;
 mod settings;
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use rekindle_api::{App, Error, ErrorKind, InputEvent};
 
@@ -27,6 +27,10 @@ pub use live_settings::LiveSettings;
 pub use options::RunnerOptions;
 pub use pace::{Pace, Tick};
 pub use settings::{Settings, WindowSettings};
+
+/// The time from one look at the persistent resources to the next, and to the next after one that has found a change.
+const BETWEEN_LOOKS: Duration = Duration::from_millis(100);
+const BETWEEN_WRITES: Duration = Duration::from_secs(1);
 
 /// A game with its plugins, its settings, its input and its pace.
 ///
@@ -73,6 +77,7 @@ pub struct Runner {
     /// How many modules had come or gone when the settings were last applied. Absent before the start.
     module_changes: Option<u64>,
     has_new_settings: bool,
+    saves_due: Instant,
 }
 
 /// What a frame gets from outside the game.
@@ -98,6 +103,9 @@ impl Runner {
     /// Settings that are wrong are a [`Notice`](crate::Notice), and no error.
     pub fn new(mut app: App, options: RunnerOptions) -> Result<Self, Error> {
         app.host().set_asset_watching(options.watch);
+        if let Some(dir) = &options.save_dir {
+            app.host().set_save_dir(dir);
+        }
         let mut settings = LiveSettings::new(&options)
             .map_err(|error| Error::of(ErrorKind::Io, error.to_string()))?;
         settings.load(&mut app);
@@ -114,6 +122,7 @@ impl Runner {
             pace: Pace::new(&options),
             module_changes: None,
             has_new_settings: false,
+            saves_due: Instant::now(),
         })
     }
 
@@ -135,8 +144,9 @@ impl Runner {
         Ok(tick)
     }
 
-    /// Takes in the settings and the plugins that have changed. It never waits.
+    /// Takes in the settings and the plugins that have changed, and stores the persistent resources. It never waits.
     pub fn poll(&mut self) {
+        self.tend_saves();
         self.poll_settings();
         self.poll_plugins();
     }
@@ -185,6 +195,14 @@ impl Runner {
         let delta = self.pace.step();
         self.await_assets();
         delta
+    }
+
+    pub fn tend_saves(&mut self) {
+        let now = Instant::now();
+        if now >= self.saves_due {
+            let has_written = self.app.host().tend_saves();
+            self.saves_due = now + if has_written { BETWEEN_WRITES } else { BETWEEN_LOOKS };
+        }
     }
 
     /// Reads the settings if their file has changed, and says whether it had.

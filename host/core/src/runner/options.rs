@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 /// How a [`Runner`](super::Runner) finds its files and paces its frames. The defaults are those of
-/// `rekindle run`.
+/// `rekindle run`, but that nothing is stored for the player.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct RunnerOptions {
@@ -14,6 +14,8 @@ pub struct RunnerOptions {
     pub home: Option<PathBuf>,
     /// An asset folder that goes before that of the settings.
     pub asset_dir: Option<PathBuf>,
+    /// The player's folder, as for [`Host::set_save_dir`](crate::Host::set_save_dir).
+    pub save_dir: Option<PathBuf>,
     /// Whether plugins, settings and assets are read again when their files change. That takes the
     /// feature `plugins`.
     pub watch: bool,
@@ -32,6 +34,7 @@ impl Default for RunnerOptions {
             plugin_dirs: Vec::new(),
             home: None,
             asset_dir: None,
+            save_dir: None,
             watch: true,
             fps: 60,
             constant_delta: None,

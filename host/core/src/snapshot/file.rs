@@ -53,6 +53,15 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Error> {
     resolved(path).and_then(|real| replace(&real, bytes)).map_err(|error| not_written(path, &error))
 }
 
+/// As [`write`], and makes any folders on the way.
+pub fn write_in_new_folder(path: &Path, bytes: &[u8]) -> Result<(), Error> {
+    make_folder_of(path).and_then(|()| write(path, bytes))
+}
+
+pub fn make_folder_of(path: &Path) -> Result<(), Error> {
+    fs::create_dir_all(path.parent().unwrap_or(path)).map_err(|error| not_written(path, &error))
+}
+
 /// The file that a path stands for, so that a link stays a link.
 fn resolved(path: &Path) -> io::Result<PathBuf> {
     path.canonicalize().or_else(|_| std::path::absolute(path))

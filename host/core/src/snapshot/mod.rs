@@ -17,7 +17,7 @@ use rekindle_api::{Error, Value};
 pub use digest::digest;
 pub use format::Contents;
 pub use print::Outline;
-pub use reading::read;
+pub use reading::{emptied, read};
 pub use write::{check_readable, write};
 
 /// A snapshot file, outside any game. [`App::save`](crate::App::save) and

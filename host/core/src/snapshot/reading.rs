@@ -340,7 +340,7 @@ fn decode(repr: &Arc<Repr>, packed: &[u8], count: usize) -> Result<Column, Error
 }
 
 /// A state with no data, in which the running builds have the same types and numbers.
-fn emptied(live: &State) -> State {
+pub fn emptied(live: &State) -> State {
     let mut state =
         State { types: live.types.clone(), records: live.records.clone(), ..State::default() };
     live.records.iter().for_each(|(id, _)| state.records.clear(id));

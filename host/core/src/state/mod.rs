@@ -3,6 +3,7 @@
 //! It knows modules only by their numbers and names, so it outlasts any build.
 
 mod clock;
+mod detached;
 mod layers;
 mod past_edits;
 mod records;
@@ -16,6 +17,7 @@ use rekindle_api::{Error, ErrorKind};
 
 use crate::store::World;
 pub use clock::Clock;
+pub use detached::Detached;
 pub use layers::{Layer, Layers};
 pub use past_edits::Assignment;
 pub use records::{Cast, Declared, DeclaredEntity, Overruled, Record, Records, SceneBase};

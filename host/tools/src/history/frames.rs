@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use rekindle::{Embed, FrameInput, Runner};
 
 use super::{History, Running};
-use crate::past::{Break, Frame};
+use crate::past::{Break, Frame, Recorder};
 
 impl History {
     /// Chooses the next frame. `delta` is that of one which is played for the first time.
@@ -22,6 +22,7 @@ impl History {
         runner.app.host().set_repeating(!is_new || self.replay.is_some());
         runner.app.host().take_loads();
         if is_new {
+            self.return_to_present(&mut runner.app);
             self.mark(|timeline| timeline.prepare(&mut runner.app));
         }
         self.record(|recorder| recorder.prepare(&mut runner.app));
@@ -52,14 +53,18 @@ impl History {
     /// Notes that the frame from [`begin_frame`](Self::begin_frame) has run.
     pub(crate) fn end_frame(&mut self, runner: &mut Runner) -> Result<()> {
         let Some(running) = self.running else { return Ok(()) };
+        // The file may hold something else by the time this frame runs again.
+        let has_loaded = runner.app.host().take_loads();
         if let (Running::New(start), Some(timeline)) = (running, &mut self.timeline) {
             timeline.end_frame(start.elapsed());
-            // The file may hold something else by the time this frame runs again.
-            if runner.app.host().take_loads() {
+            if has_loaded {
                 timeline.note_break(Break::Jump);
             }
         }
-        self.record(|recorder| recorder.end_frame(&mut runner.app));
+        match has_loaded {
+            true => self.record(Recorder::end_unrepeatable_frame),
+            false => self.record(|recorder| recorder.end_frame(&mut runner.app)),
+        }
         self.catch_up(runner);
         self.running = None;
         match running {

@@ -111,7 +111,7 @@ impl History {
     fn check_frame(&mut self, runner: &mut Runner, replay: &mut Replay) -> Result<()> {
         let Some(changes) = replay.outcome.take() else { return Ok(()) };
         replay.frames += 1;
-        if replay.verify && replay.strayed.is_none() {
+        if replay.verify && replay.strayed.is_none() && !changes.is_unrepeatable() {
             replay.hashes.apply(changes)?;
             let types = replay.hashes.differences(&mut runner.app)?;
             replay.strayed = (!types.is_empty()).then_some((runner.app.time.frame, types));

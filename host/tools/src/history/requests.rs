@@ -61,7 +61,7 @@ impl History {
         let landing = self.ready_to_leave(&mut runner.app)?.landing(position, u64::MAX);
         self.go_to(runner, landing)?;
         self.pace_request = Some(PaceRequest::Pause);
-        self.arrive(&runner.app)
+        self.arrive(&mut runner.app)
     }
 
     pub(crate) fn rewind(&mut self, runner: &mut Runner, seconds: f64) -> Outcome {
@@ -71,7 +71,7 @@ impl History {
             let landing = timeline.landing(target, timeline.position());
             self.go_to(runner, landing)?;
         }
-        self.arrive(&runner.app)
+        self.arrive(&mut runner.app)
     }
 
     pub(crate) fn rewind_to_fault(&mut self, runner: &mut Runner, is_paused: bool) -> Outcome {
@@ -90,7 +90,7 @@ impl History {
         if !is_mended {
             self.pace_request = Some(PaceRequest::Pause);
         }
-        self.arrive(&runner.app)
+        self.arrive(&mut runner.app)
     }
 
     pub(crate) fn start_loop(
@@ -121,11 +121,11 @@ impl History {
         }
         self.pass_is_stale = false;
         self.pace_request = Some(PaceRequest::Resume);
-        self.arrive(&runner.app)
+        self.arrive(&mut runner.app)
     }
 
     /// The game goes on from where the pass has got to.
-    pub(crate) fn end_loop(&mut self, app: &App) -> Outcome {
+    pub(crate) fn end_loop(&mut self, app: &mut App) -> Outcome {
         let timeline = self.timeline()?;
         if timeline.marks.looping.is_some() {
             timeline.note_break(Break::Jump);
@@ -153,7 +153,8 @@ impl History {
     }
 
     /// Keeps what a command has changed in case of a crash, and gives the reply to it.
-    fn arrive(&mut self, app: &App) -> Outcome {
+    fn arrive(&mut self, app: &mut App) -> Outcome {
+        self.return_to_present(app);
         self.timeline()?.mirror();
         self.describe(app)
     }

@@ -52,6 +52,14 @@ impl History {
         })
     }
 
+    /// Brings back the player's persistent resources, unless the next frames are the past's.
+    pub(super) fn return_to_present(&mut self, app: &mut App) {
+        if !self.is_looping() && self.replay.is_none() && app.host().return_to_present() {
+            self.record(Recorder::note_jump);
+            self.mark(|timeline| timeline.note_break(Break::Jump));
+        }
+    }
+
     /// Carries out an edit again. One that fails now did so then, or no longer fits the code.
     pub(super) fn redo(&self, app: &mut App, text: &str) {
         let mut redo = || -> Result<_> {

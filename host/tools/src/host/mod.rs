@@ -207,6 +207,7 @@ impl DevHost {
     pub fn poll(&mut self) {
         let Self { runner, history, .. } = self;
         runner.progress.beat();
+        runner.tend_saves();
         if runner.settings.is_due() {
             history.upgrade(&mut runner.app, None);
             runner.poll_settings();

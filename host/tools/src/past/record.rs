@@ -49,6 +49,19 @@ pub struct HashChanges {
     pub hashes: Vec<(u32, u64)>,
 }
 
+impl HashChanges {
+    const UNREPEATABLE: &str = "(unrepeatable)";
+
+    /// What ends a frame that is not to be compared. A jump follows.
+    pub fn unrepeatable() -> Self {
+        Self { new_names: vec![Self::UNREPEATABLE.into()], hashes: Vec::new() }
+    }
+
+    pub fn is_unrepeatable(&self) -> bool {
+        self.new_names == [Self::UNREPEATABLE]
+    }
+}
+
 /// What decides how a game goes on, and is not in its snapshot.
 #[derive(Reflect, Clone, Debug, Default)]
 pub struct Backdrop {

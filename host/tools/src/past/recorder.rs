@@ -9,7 +9,7 @@ use rekindle::App;
 
 use super::record::MAGIC;
 use super::writer::Writer;
-use super::{Backdrop, Frame, Hashes, Reader, Record};
+use super::{Backdrop, Frame, HashChanges, Hashes, Reader, Record};
 
 /// The fewest frames between two snapshots for `--verify`.
 const CHECK_INTERVAL: usize = 120;
@@ -127,6 +127,12 @@ impl Recorder {
                 _ => recorder.flush(),
             }
         });
+    }
+
+    /// Ends a frame that has read what a replay may not find.
+    pub fn end_unrepeatable_frame(&mut self) {
+        (self.in_frame, self.astray) = (false, true);
+        self.attempt(|recorder| recorder.add(&Record::Done(HashChanges::unrepeatable()), &[]));
     }
 
     /// Ends the file. It fails if any of the game is missing from it.

@@ -6,6 +6,7 @@ use rekindle_abi::{Bytes, ModuleDesc, Sink, Str};
 
 use super::{give, send, table, text};
 use crate::code::Instance;
+use crate::game::saves::Place;
 
 table! {
     APP: App, |game, build|
@@ -75,14 +76,14 @@ table! {
     fn save(path: Bytes) {
         game.modules.outside_build("saving")?;
         // SAFETY: a pointer argument is valid for the call.
-        game.request_save(&path_of(unsafe { path.get() }))
+        game.request_save(Place::File(path_of(unsafe { path.get() })))
     }
 
     fn load(path: Bytes) {
         game.modules.outside_build("loading a snapshot")?;
         // SAFETY: a pointer argument is valid for the call.
         let path = path_of(unsafe { path.get() });
-        game.exclusive(build, |game| game.request_load(&path))
+        game.exclusive(build, |game| game.request_load(Place::File(path)))
     }
 
     fn is_seeking() {

@@ -7,6 +7,7 @@
 mod app;
 mod continuity;
 mod prefabs;
+mod saves;
 mod scene;
 mod schedule;
 mod services;
@@ -61,6 +62,7 @@ unsafe extern "C" fn find(name: Str) -> *const c_void {
         entry(&continuity::CONTINUITY),
         entry(&ERRORS),
         entry(&prefabs::PREFABS),
+        entry(&saves::SAVES),
     ];
     // SAFETY: the name is valid for this call.
     let name = unsafe { name.get() };

@@ -109,6 +109,9 @@ impl Transaction<'_> {
                 failure.log(build.name(), "dropping a `Transient`");
             }
         }
+        if self.request.goes_back {
+            game.enter_past();
+        }
         game.unregister_hidden();
         notices
     }

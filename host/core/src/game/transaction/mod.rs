@@ -49,6 +49,8 @@ pub struct Request {
     pub refills: bool,
     /// Whether it is to be refused unless the game [cannot see it](unseen).
     pub unseen: bool,
+    /// Whether it restores a moment of this very game, with the persistent resources as they were then.
+    pub goes_back: bool,
 }
 
 /// On any occasion but a change, one refusal refuses all.
@@ -127,6 +129,7 @@ impl Exclusive<'_> {
         self.taken.forget();
         drop(request);
         self.own_state().sweep_types();
+        self.bring_in_persistent();
         drop(transacting);
         self.refill(&emptied);
 
@@ -178,6 +181,7 @@ impl Transaction<'_> {
             self.take_over(&leaving);
         }
         let touched = self.suspend(&leaving);
+        self.game.put_persistent_aside(!self.is_change() && !self.request.goes_back);
         self.swap_states();
         // What `suspend` changed must come along too, and there is no way back by now.
         let plan = match touched {
