@@ -27,6 +27,8 @@ const CRATES: &[&str] = &[
     "plugins/scripts",
     "plugins/scripts/types",
     "host/media",
+    "host/process",
+    "host/tools",
     "host/window",
 ];
 /// What a crate is built from, besides its manifest.

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use clap::Parser;
+use rekindle_process::HostArgs;
 
 use crate::ctl::CtlArgs;
-use crate::game::HostArgs;
 use crate::project::{BuildOptions, Language};
 
 static VERSION: LazyLock<String> =

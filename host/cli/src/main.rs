@@ -4,14 +4,7 @@ mod args;
 mod check;
 mod ctl;
 mod dev;
-mod environment;
-mod file_lock;
-mod game;
-mod launch;
-mod output;
 mod project;
-mod supervisor;
-mod sys;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -19,11 +12,11 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use clap::{CommandFactory, Parser};
 use rekindle::Snapshot;
+use rekindle_process::{HostArgs, output};
 use rekindle_tools::{json, units};
 
 use args::{Cli, Subcommand};
 use dev::{Dev, Manner};
-use game::HostArgs;
 use project::{BuildOptions, Created, Language};
 
 /// The megabytes of history that `dev` keeps unless `--history` says otherwise.
@@ -36,13 +29,13 @@ fn main() -> ExitCode {
         return outcome.map_or_else(|error| output::fail(&error), done);
     }
     let outcome = match Cli::parse().command {
-        Subcommand::Run { dirs, host } => launch::host(&host, dirs, None),
+        Subcommand::Run { dirs, host } => rekindle_process::host(&host, dirs, None),
         Subcommand::Dev { project, host, no_optimise, build } => {
             dev(&project, build, host, !no_optimise)
         }
         Subcommand::Replay { file, dirs, verify, host } => {
             let (headless, replay) = (host.headless || verify, Some((file, verify)));
-            launch::host(&HostArgs { headless, replay, ..host }, dirs, None)
+            rekindle_process::host(&HostArgs { headless, replay, ..host }, dirs, None)
         }
         Subcommand::New { path, name, plugin, lang } => {
             new(&path, name.as_deref(), plugin, lang).map(done)
@@ -63,7 +56,7 @@ fn dev(path: &Path, options: BuildOptions, args: HostArgs, optimise: bool) -> Re
     let optimise = optimise && !is_debugged && !args.no_watch;
     let dev = Dev::new(path, options, Manner { json: args.json, watch: !args.no_watch, optimise })?;
     let history = args.history.or(Some(DEV_HISTORY));
-    launch::host(&HostArgs { history, ..args }, Vec::new(), Some(dev))
+    rekindle_process::host(&HostArgs { history, ..args }, Vec::new(), Some(Box::new(dev)))
 }
 
 fn new(path: &Path, name: Option<&str>, plugin: bool, lang: Language) -> Result<()> {

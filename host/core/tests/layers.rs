@@ -116,7 +116,7 @@ fn upward_imports(sources: &str, rows: &BTreeMap<&str, usize>) -> Vec<String> {
 
 #[test]
 fn folders_import_only_those_below_them() {
-    let crates = ["core", "core/loader", "tools", "media", "window", "cli"];
+    let crates = ["core", "core/loader", "tools", "media", "window", "process", "cli"];
     let all = crates.map(|name| format!("host/{name}/src"));
     let found = all.map(|sources| upward_imports(&sources, &rows_of(&sources))).concat();
     assert!(found.is_empty(), "{}", found.join("\n"));
@@ -133,7 +133,7 @@ fn an_import_that_leads_upward_is_found() {
 #[test]
 fn the_games_methods_are_in_one_folder() {
     let has_methods = |code: &str| code.contains("impl Game ") || code.contains("impl Exclusive<");
-    for sources in ["host/core/src", "host/tools/src", "host/cli/src"] {
+    for sources in ["host/core/src", "host/tools/src", "host/process/src", "host/cli/src"] {
         for (path, code) in files_in(&root().join(sources)) {
             let is_at_home = path.starts_with(root().join("host/core/src/game"));
             assert!(is_at_home || !has_methods(&code), "{}", path.display());

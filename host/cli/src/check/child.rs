@@ -32,7 +32,7 @@ pub fn run(trial: &Trial, limit: Duration) -> Result<TrialResult> {
     let mut command = Command::new(std::env::current_exe()?);
     command.args(std::env::args_os().skip(1)).stdin(Stdio::null()).stdout(Stdio::piped());
     command.env(TRIAL, assignment).env("REKINDLE_RUNTIME_DIR", &trial.scratch);
-    crate::sys::make_room_for_thread_locals(&mut command);
+    rekindle_process::sys::make_room_for_thread_locals(&mut command);
     let mut child = command.spawn().context("a process for the plugin could not be started")?;
 
     let (pipe, (sender, lines)) = (child.stdout.take().expect("it is piped"), unbounded());

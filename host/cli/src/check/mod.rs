@@ -15,8 +15,8 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use rekindle::loader::PrivateDir;
+use rekindle_process::output;
 
-use crate::output;
 use report::{Report, Step, Verdict};
 use trial::Trial;
 

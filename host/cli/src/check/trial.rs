@@ -9,12 +9,12 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use rekindle::prelude::*;
 use rekindle::{Change, ChangeKind, ModuleState, Notice, Plugins, ProblemState, Snapshot, loader};
+use rekindle_process::sys;
 use serde::{Deserialize, Serialize};
 
 use super::describe::describe;
 use super::report::Verdict;
 use super::wire::{self, Message};
-use crate::sys;
 
 const DELTA: f32 = 1.0 / 60.0;
 /// How long a removed plugin's threads are given to end.

@@ -10,11 +10,11 @@ use anyhow::Result;
 use log::{Level, Log, Metadata, Record};
 use rekindle::console;
 use rekindle::{Activity, CodeSite};
+use rekindle_process::sys::{self, ProcessEnd};
 use serde::{Deserialize, Serialize};
 
 use super::describe::Plugin;
 use super::report::{Finding, Verdict};
-use crate::sys::{self, ProcessEnd};
 
 /// Starts a line of plain text, which says how the child is dying.
 pub const LAST_WORDS: &str = "!";

@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
+use rekindle_process::output;
 use rekindle_tools::control::sys::{self, Stream};
 use rekindle_tools::control::{self, Command, Outcome, Reply};
 use serde::Deserialize;
 
 use super::text;
-use crate::output;
 
 /// How long `quit` waits for the socket to go, once the game's process has ended.
 const CLEARING_UP: Duration = Duration::from_secs(2);

@@ -4,5 +4,3 @@ mod client;
 mod text;
 
 pub use client::{CtlArgs, ctl};
-#[cfg(feature = "window")]
-pub use text::kept;

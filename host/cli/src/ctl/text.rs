@@ -1,12 +1,9 @@
 //! Results of `ctl`, for people.
 
-use std::path::Path;
-
+use rekindle_process::output::{kept, printable};
 use rekindle_tools::Command;
 use rekindle_tools::units::size;
 use serde_json::Value as Json;
-
-use crate::output::{printable, short};
 
 pub fn describe(command: &Command, result: &Json) -> String {
     printable(&match command {
@@ -31,22 +28,6 @@ pub fn describe(command: &Command, result: &Json) -> String {
         }
         _ => String::new(),
     })
-}
-
-/// What `keep` has done. The inspector shows it too.
-pub fn kept(result: &Json) -> String {
-    let line = |verb, it: &Json, rest: String| format!("{verb} {}{rest}\n", plain(&it["subject"]));
-    let kept = items(&result["kept"])
-        .iter()
-        .map(|it| line("kept", it, format!(" in {}", short(Path::new(&plain(&it["file"]))))));
-    let paste = items(&result["paste"]).iter().map(|it| {
-        line("paste for", it, format!(" at {}:\n    {}", plain(&it["place"]), plain(&it["text"])))
-    });
-    let left = items(&result["left"])
-        .iter()
-        .map(|it| line("left", it, format!(": {}", plain(&it["reason"]))));
-    let text = String::from_iter(kept.chain(paste).chain(left));
-    if text.is_empty() { "nothing has been changed\n".into() } else { text }
 }
 
 fn change(change: &Json) -> String {

@@ -3,22 +3,15 @@
 use anyhow::Result;
 use crossbeam_channel::{Receiver, never, unbounded};
 use log::info;
+use rekindle_process::KeyCommand;
+use rekindle_process::sys::Terminal;
 use rekindle_tools::{Command, Waker};
-
-use crate::sys::Terminal;
 
 const HELP: &str = "keys: space pauses, s steps, r resets the state, f forces a reload, q quits";
 
 pub struct Keys {
     terminal: Terminal,
     pressed: Receiver<u8>,
-}
-
-/// What a key asks for.
-pub struct KeyCommand {
-    pub command: Command,
-    /// What to tell the user once it is carried out.
-    pub done: &'static str,
 }
 
 impl Keys {

@@ -14,18 +14,17 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use crossbeam_channel::{Receiver, unbounded};
 use rekindle::{Embed, Runner};
+use rekindle_process::environment::Environment;
+use rekindle_process::{Delivery, KeyCommand, Project, output, sys};
 use rekindle_tools::{Event, Waker};
 
-use crate::environment::Environment;
 use crate::project::{self, BuildOptions, Builder, Built, Report, plain};
-use crate::{output, sys};
 use copied_statics::CopiedStatics;
-pub use edit_clock::EditClock;
-pub use keys::KeyCommand;
+use edit_clock::EditClock;
 use keys::Keys;
 use optimiser::Optimiser;
 
-/// A project that is built as it changes. Only the game's process starts it, and so anew after a crash.
+/// A project that is built as it changes.
 pub struct Dev {
     dir: PathBuf,
     options: BuildOptions,
@@ -51,14 +50,6 @@ pub struct Manner {
     pub optimise: bool,
 }
 
-/// What the game is to do about a build.
-pub enum Delivery {
-    /// Take these in.
-    Libraries(Vec<PathBuf>),
-    /// Go on in a process with these variables, which builds again.
-    Environment(Environment),
-}
-
 impl Dev {
     /// For the project at or above `path`.
     pub fn new(path: &Path, options: BuildOptions, manner: Manner) -> Result<Self> {
@@ -76,50 +67,8 @@ impl Dev {
         })
     }
 
-    /// The project's folder, which holds its settings and its assets.
-    pub fn dir(&self) -> &Path {
-        &self.dir
-    }
-
-    /// The variables for the game's process, as far as they are known without a build.
-    pub fn foresee_environment(&self) -> Option<Environment> {
-        project::foresee(&self.dir, &self.options)
-    }
-
-    /// All of them, for a game that will have no other process. This builds the project, and shows only how
-    /// that is getting on. The game's own build tells the rest.
-    pub fn find_environment(&self) -> Option<Environment> {
-        let (sender, results) = unbounded();
-        let report = move |report| match report {
-            Report::Finished(built) => drop(sender.send(built.environment)),
-            Report::Progress(_) => tell(&report, false),
-            Report::Started | Report::Failed { .. } => {}
-        };
-        let _builder = Builder::start(self.dir.clone(), self.options.clone(), false, report);
-        results.recv().ok().or_else(|| self.foresee_environment())
-    }
-
-    /// Begins to build, and to read keys. Each wakes the loop.
-    pub fn start(&mut self, runner: &mut Runner, waker: &Waker) -> Result<()> {
-        if let Some(keys) = &mut self.keys {
-            keys.start(waker.clone())?;
-        }
-        let (sender, results) = unbounded();
-        let (waker, Manner { json, watch, optimise }) = (waker.clone(), self.manner);
-        let report = move |report| {
-            tell(&report, json);
-            let _ = sender.send(report);
-            waker.wake();
-        };
-        let builder = Builder::start(self.dir.clone(), self.options.clone(), watch, report);
-        self.builder = Some((builder, results));
-        self.copied_statics = Some(CopiedStatics::start()?);
-        self.optimiser = optimise.then(|| Optimiser::new(runner.app.host().activity()));
-        Ok(())
-    }
-
     /// The next build that has finished. One that has failed is an error if no other can follow.
-    pub fn next_build(&mut self) -> Result<Option<Built>> {
+    fn next_build(&mut self) -> Result<Option<Built>> {
         for report in self.builder.iter().flat_map(|(_, reports)| reports.try_iter()) {
             match report {
                 Report::Started => self.optimiser.iter_mut().for_each(Optimiser::note_edit),
@@ -132,7 +81,7 @@ impl Dev {
     }
 
     /// `can_renew` says whether the game could go on in a fresh process.
-    pub fn deliver(
+    fn deliver(
         &mut self,
         Built { libraries, local_crates, unoptimised, environment, timeline, .. }: Built,
         can_renew: bool,
@@ -155,14 +104,48 @@ impl Dev {
         }
         Delivery::Libraries(libraries)
     }
+}
 
-    /// What stamps reloads with the time since their saves.
-    pub fn clock(&self) -> Rc<EditClock> {
-        Rc::clone(&self.clock)
+impl Project for Dev {
+    fn dir(&self) -> &Path {
+        &self.dir
     }
 
-    /// Lets the optimiser get on. `frame` is how long the frame took that has just run, if one has.
-    pub fn optimise(&mut self, frame: Option<Duration>, runner: &mut Runner) {
+    fn foresee_environment(&self) -> Option<Environment> {
+        project::foresee(&self.dir, &self.options)
+    }
+
+    /// It shows only how the build is getting on. The game's own build tells the rest.
+    fn find_environment(&self) -> Option<Environment> {
+        let (sender, results) = unbounded();
+        let report = move |report| match report {
+            Report::Finished(built) => drop(sender.send(built.environment)),
+            Report::Progress(_) => tell(&report, false),
+            Report::Started | Report::Failed { .. } => {}
+        };
+        let _builder = Builder::start(self.dir.clone(), self.options.clone(), false, report);
+        results.recv().ok().or_else(|| self.foresee_environment())
+    }
+
+    fn start(&mut self, runner: &mut Runner, waker: &Waker) -> Result<()> {
+        if let Some(keys) = &mut self.keys {
+            keys.start(waker.clone())?;
+        }
+        let (sender, results) = unbounded();
+        let (waker, Manner { json, watch, optimise }) = (waker.clone(), self.manner);
+        let report = move |report| {
+            tell(&report, json);
+            let _ = sender.send(report);
+            waker.wake();
+        };
+        let builder = Builder::start(self.dir.clone(), self.options.clone(), watch, report);
+        self.builder = Some((builder, results));
+        self.copied_statics = Some(CopiedStatics::start()?);
+        self.optimiser = optimise.then(|| Optimiser::new(runner.app.host().activity()));
+        Ok(())
+    }
+
+    fn optimise(&mut self, frame: Option<Duration>, runner: &mut Runner) {
         let Some(optimiser) = &mut self.optimiser else { return };
         optimiser.poll(runner);
         if let Some(took) = frame {
@@ -170,14 +153,25 @@ impl Dev {
         }
     }
 
-    /// Whether any libraries have been delivered.
-    pub fn has_built(&self) -> bool {
+    fn has_built(&self) -> bool {
         self.has_built
     }
 
-    /// What the next key that was pressed in the terminal asks for.
-    pub fn next_key(&self, is_paused: bool) -> Option<KeyCommand> {
+    fn next_key(&self, is_paused: bool) -> Option<KeyCommand> {
         self.keys.as_ref()?.next(is_paused)
+    }
+
+    fn next_delivery(&mut self, can_renew: &mut dyn FnMut() -> bool) -> Result<Option<Delivery>> {
+        Ok(self.next_build()?.map(|built| self.deliver(built, can_renew())))
+    }
+
+    fn stamper(&self) -> Box<dyn Fn(Event) -> Event> {
+        let clock = Rc::clone(&self.clock);
+        Box::new(move |event| clock.stamp(event))
+    }
+
+    fn during_poll(&self, poll: &mut dyn FnMut()) {
+        self.clock.during_poll(poll);
     }
 }
 

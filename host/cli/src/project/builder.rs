@@ -7,6 +7,8 @@ use std::time::{Duration, Instant, SystemTime};
 
 use crossbeam_channel::{Receiver, Sender, bounded, never, select_biased, unbounded};
 use notify::{Config, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
+use rekindle_process::environment::Environment;
+use rekindle_process::sys::Group;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::cargo::{self, BuildOptions};
@@ -18,8 +20,6 @@ use super::recipe::{Recipe, Unoptimised, last_optimised};
 use super::run::BuildRun;
 use super::variables::{self, Products};
 use super::workspace::Workspace;
-use crate::environment::Environment;
-use crate::sys::Group;
 
 /// The time between looks at the inputs when no event comes.
 const POLL: Duration = Duration::from_millis(500);

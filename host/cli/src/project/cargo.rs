@@ -8,10 +8,10 @@ use std::time::{Instant, SystemTime};
 use anyhow::{Context, Result};
 use cargo_metadata::{Artifact, BuildScript, CompilerMessage, Message, PackageId};
 use crossbeam_channel::{Receiver, unbounded};
+use rekindle_process::environment;
+use rekindle_process::sys::Group;
 
 use super::tool::Tool;
-use crate::environment;
-use crate::sys::Group;
 
 pub const MISSING: &str = "cargo could not be run (it comes with Rust, from https://rustup.rs)";
 

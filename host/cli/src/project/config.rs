@@ -6,8 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use cargo_config2::de::{EnvConfigValue, Value};
-
-use crate::environment;
+use rekindle_process::environment;
 
 /// What this program was built for, and so what it can load.
 pub const TARGET: &str = env!("REKINDLE_TARGET");

@@ -166,7 +166,7 @@ fn is_hosts_own(path: &Path) -> bool {
     let mut magic = [0; 4];
     let has_magic = File::open(path).and_then(|mut file| file.read_exact(&mut magic)).is_ok();
     (has_magic && magic == OWN_MAGIC)
-        || Handle::from_path(path).is_ok_and(|file| crate::output::goes_to(&file))
+        || Handle::from_path(path).is_ok_and(|file| rekindle_process::output::goes_to(&file))
 }
 
 #[cfg(test)]

@@ -8,12 +8,12 @@ use std::time::{Instant, SystemTime};
 
 use cargo_metadata::Package;
 use crossbeam_channel::Receiver;
+use rekindle_process::sys::Group;
 
 use super::cargo::{self, BuildOptions};
 use super::progress::{Progress, Stopped};
 use super::run::BuildRun;
 use super::workspace::Workspace;
-use crate::sys::Group;
 
 /// The target folder of optimised builds, within the project's own.
 const OPTIMISED: &str = "rekindle-optimised";

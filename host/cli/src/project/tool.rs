@@ -4,8 +4,7 @@ use std::io::{self, BufRead, BufReader, Read};
 use std::process::{Command, Stdio};
 
 use crossbeam_channel::Sender;
-
-use crate::sys::Group;
+use rekindle_process::sys::Group;
 
 /// Dropping it ends the tool, and the compilers and linkers that it has started.
 pub struct Tool(Group);

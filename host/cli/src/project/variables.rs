@@ -5,11 +5,11 @@ use std::env::consts::DLL_SUFFIX;
 use std::path::{Path, PathBuf};
 
 use cargo_metadata::{Artifact, BuildScript, Package};
+use rekindle_process::environment::{self, Environment};
+use rekindle_process::sys;
 
 use super::cargo::{self, BuildOptions};
 use super::workspace::{Workspace, folder};
-use crate::environment::{self, Environment};
-use crate::sys;
 
 /// What a build has made.
 #[derive(Default, Clone, Copy)]

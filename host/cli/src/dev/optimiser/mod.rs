@@ -9,10 +9,10 @@ use std::time::Duration;
 
 use crossbeam_channel::{Sender, bounded};
 use rekindle::{Activity, Runner};
+use rekindle_process::output;
 use rekindle_tools::Event;
 
 use super::statics;
-use crate::output;
 use crate::project::{NotOptimised, Unoptimised};
 use load::Load;
 

@@ -7,6 +7,7 @@ use std::time::Instant;
 
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
 use crossbeam_channel::{Sender, unbounded};
+use rekindle_process::sys::Group;
 use serde::Deserialize;
 
 use super::unit::Unit;
@@ -15,7 +16,6 @@ use crate::project::diagnostics::Diagnostics;
 use crate::project::progress::{Progress, Stopped};
 use crate::project::run::BuildRun;
 use crate::project::tool::Tool;
-use crate::sys::Group;
 
 /// The errors that say that a library is missing or does not fit, which is for cargo to mend.
 const ABOUT_LIBRARIES: [&str; 8] =

@@ -12,12 +12,12 @@ use std::process::{Command, Stdio};
 use std::sync::Arc;
 
 use rekindle::loader::PrivateDir;
+use rekindle_process::sys;
 use serde::{Deserialize, Serialize};
 
 use super::prelink::{LINKER, Prelinker};
 use crate::project::config::TARGET;
 use crate::project::workspace::Workspace;
-use crate::sys;
 
 /// The variable with the folder for the calls.
 const CALLS: &str = "REKINDLE_RUSTC_CALLS";

@@ -15,8 +15,7 @@ use super::renewal::Renewer;
 use super::required::Required;
 use super::runtime_folder::RuntimeFolder;
 use super::screen::Screen;
-use super::{Connections, HostArgs, Process};
-use crate::dev::Dev;
+use super::{Connections, HostArgs, Process, Project};
 use crate::output;
 use crate::supervisor::{self, Awaited, Renewal};
 
@@ -25,7 +24,7 @@ impl Process {
     pub(super) fn new(
         args: &HostArgs,
         dirs: Vec<PathBuf>,
-        dev: Option<Dev>,
+        dev: Option<Box<dyn Project>>,
         Connections { listener, control, waker, session }: Connections,
     ) -> Result<(Self, Rc<OldNews>)> {
         let mut app = App::new();
@@ -48,9 +47,9 @@ impl Process {
         (history.mirror_dir, history.is_continued) = (session_folder, predecessor.was_ready);
         let options = args.runner_options(dirs, dev.as_ref().map(|it| it.dir().to_owned()));
         let old_news = Rc::new(OldNews::new(keeper.old_news()));
-        let edit_clock = dev.as_ref().map(Dev::clock).unwrap_or_default();
-        let (filter, clock) = (Rc::clone(&old_news), Rc::clone(&edit_clock));
-        let tell = move |event: &Event| filter.tell(&clock.stamp(event.clone()));
+        let stamp = dev.as_ref().map_or_else(|| Box::new(|event| event) as _, |dev| dev.stamper());
+        let filter = Rc::clone(&old_news);
+        let tell = move |event: &Event| filter.tell(&stamp(event.clone()));
         let mut host = DevHost::new(app, options, history, tell)?;
         host.waker = waker.clone();
 
@@ -64,17 +63,7 @@ impl Process {
         let required = Required::new(args.require.clone());
         let runtime_folder =
             RuntimeFolder::new(control, args.control.is_some(), predecessor.exists);
-        let process = Self {
-            dev,
-            edit_clock,
-            host,
-            screen,
-            keeper,
-            renewer,
-            required,
-            runtime_folder,
-            server,
-        };
+        let process = Self { dev, host, screen, keeper, renewer, required, runtime_folder, server };
         Ok((process, old_news))
     }
 
@@ -82,7 +71,7 @@ impl Process {
     pub(super) fn set_up(&mut self, args: &HostArgs) -> Result<()> {
         self.keeper.restore(&mut self.host.runner, args.load.as_deref())?;
         if !args.headless {
-            self.screen.open_window(&self.host.runner, self.dev.as_ref().map(Dev::dir));
+            self.screen.open_window(&self.host.runner, self.dev.as_deref().map(Project::dir));
         }
         if let Some(dev) = &mut self.dev {
             dev.start(&mut self.host.runner, &self.host.waker)?;
@@ -98,7 +87,8 @@ impl Process {
     /// Whether the game has yet to start, and has the plugins to start with.
     pub(super) fn is_due_to_start(&self) -> bool {
         !self.host.runner.is_started()
-            && (self.dev.as_ref().is_none_or(Dev::has_built) || self.keeper.predecessor().was_ready)
+            && (self.dev.as_deref().is_none_or(Project::has_built)
+                || self.keeper.predecessor().was_ready)
     }
 
     /// Loads the first plugins, and says that the game is ready.

@@ -1,10 +1,12 @@
-//! All that the command writes.
+//! All that the process writes.
 //!
 //! A process has one standard output and one logger, so this state is global too.
 
+mod kept;
 mod logger;
 mod text;
 
+pub use kept::kept;
 pub use text::short;
 
 use std::io::{self, ErrorKind, Write};

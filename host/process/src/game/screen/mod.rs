@@ -135,7 +135,7 @@ impl Screen {
         match outcome {
             Err(error) => inspector.notify(problem_list::refusal(error)),
             Ok(result) if result.get("kept").is_some() => {
-                let text = crate::ctl::kept(result);
+                let text = crate::output::kept(result);
                 text.lines().for_each(|line| log::info!("{line}"));
                 let is_whole = result["paste"] == json!([]) && result["left"] == json!([]);
                 match is_whole {

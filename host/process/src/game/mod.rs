@@ -1,12 +1,13 @@
 //! The process that runs a game: its start, its loop and its end.
 //!
-//! The game itself is a [`DevHost`]. This folder adds what only the command has: the window, saving and
+//! The game itself is a [`DevHost`]. This folder adds what only a whole process has: the window, saving and
 //! recovery, and the move to a fresh process.
 
 mod args;
 mod growth;
 mod keeping;
 mod old_news;
+mod project;
 mod renewal;
 mod required;
 mod runtime_folder;
@@ -15,7 +16,6 @@ mod screen;
 mod start;
 
 use std::path::PathBuf;
-use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
@@ -26,9 +26,9 @@ use rekindle_tools::control::{Request, Server};
 use rekindle_tools::{Answer, Command, DevHost, Extent, Waker};
 
 pub use args::HostArgs;
+pub use project::{Delivery, KeyCommand, Project};
 pub use renewal::Successor;
 
-use crate::dev::{Delivery, Dev, EditClock};
 use crate::output;
 use crate::supervisor::{self, Session};
 use keeping::Keeper;
@@ -60,8 +60,7 @@ pub struct Connections {
 /// The parts of the loop. They drop in this order, so the modules go before all that serves them.
 struct Process {
     /// Present under `rekindle dev`.
-    dev: Option<Dev>,
-    edit_clock: Rc<EditClock>,
+    dev: Option<Box<dyn Project>>,
     host: DevHost,
     screen: Screen,
     keeper: Keeper,
@@ -75,7 +74,7 @@ struct Process {
 pub fn run(
     args: &HostArgs,
     dirs: Vec<PathBuf>,
-    dev: Option<Dev>,
+    dev: Option<Box<dyn Project>>,
     connections: Connections,
 ) -> Result<End> {
     let (mut process, old_news) = Process::new(args, dirs, dev, connections)?;
@@ -109,7 +108,10 @@ pub fn run(
 impl Process {
     /// One turn of the loop. It runs a frame or waits for one, unless it is time to end.
     fn turn(&mut self) -> Result<Option<End>> {
-        self.edit_clock.during_poll(|| self.host.poll());
+        match &self.dev {
+            Some(dev) => dev.during_poll(&mut || self.host.poll()),
+            None => self.host.poll(),
+        }
         self.follow_changes();
         self.screen.poll(&mut self.host);
         for request in self.server.take() {
@@ -151,9 +153,11 @@ impl Process {
     /// Takes in what the project's builder has made, and the keys that were pressed in the terminal.
     fn follow_project(&mut self) -> Result<()> {
         let Some(dev) = &mut self.dev else { return Ok(()) };
-        while let Some(built) = dev.next_build()? {
+        while let Some(delivery) = dev.next_delivery(&mut || {
             self.renewer.note_build();
-            match dev.deliver(built, self.renewer.is_ready()) {
+            self.renewer.is_ready()
+        })? {
+            match delivery {
                 Delivery::Libraries(files) => self.host.runner.plugins.set_files(files),
                 Delivery::Environment(environment) => self.renewer.ask_for(environment),
             }

@@ -9,9 +9,8 @@ use rekindle_tools::Waker;
 use rekindle_tools::control::Socket;
 use rekindle_tools::control::sys::Listener;
 
-use crate::dev::Dev;
 use crate::file_lock::FileLock;
-use crate::game::{self, Connections, End, HostArgs, Successor};
+use crate::game::{self, Connections, End, HostArgs, Project, Successor};
 use crate::supervisor::{Session, supervise};
 use crate::sys::{self, Signal, Signals};
 use crate::{environment, output};
@@ -19,10 +18,14 @@ use crate::{environment, output};
 /// Hosts the plugins in `dirs`, and those that `dev` builds, as `args` say.
 ///
 /// Under a supervisor, the command line runs again in each child, and only there is `dev` started.
-pub fn host(args: &HostArgs, dirs: Vec<PathBuf>, dev: Option<Dev>) -> Result<ExitCode> {
+pub fn host(
+    args: &HostArgs,
+    dirs: Vec<PathBuf>,
+    dev: Option<Box<dyn Project>>,
+) -> Result<ExitCode> {
     if args.no_supervisor
         && !environment::is_given()
-        && let Some(environment) = dev.as_ref().and_then(Dev::find_environment)
+        && let Some(environment) = dev.as_deref().and_then(Project::find_environment)
     {
         let mut command = sys::this_command()?;
         environment.give_to(&mut command);
@@ -58,7 +61,7 @@ pub fn host(args: &HostArgs, dirs: Vec<PathBuf>, dev: Option<Dev>) -> Result<Exi
             End::Renewal(_) => unreachable!("only a supervised game is renewable"),
         }
     } else {
-        let environment = dev.as_ref().and_then(Dev::foresee_environment).unwrap_or_default();
+        let environment = dev.as_deref().and_then(Project::foresee_environment).unwrap_or_default();
         supervise(&private, &socket.listener, signals, environment)
     }
 }
