@@ -36,6 +36,9 @@ pub enum Subcommand {
         /// The language. In C it is one plugin, with a Makefile and the headers
         #[arg(long, default_value = "rust")]
         lang: Language,
+        /// Start a mod for the game in this folder, which `export --moddable` has made
+        #[arg(long, value_name = "DIR", conflicts_with_all = ["plugin", "lang"])]
+        mod_for: Option<PathBuf>,
     },
     /// Add physics, audio or scripts to a project
     #[command(after_help = ADD_EXAMPLES)]
@@ -120,7 +123,8 @@ const NEW_EXAMPLES: &str = "\
 Examples:
   rekindle new game                  a project
   rekindle new game/enemies          another plugin in it
-  rekindle new . --name game         a project in this folder";
+  rekindle new . --name game         a project in this folder
+  rekindle new --mod-for embers yeti a mod for an exported game";
 
 const ADD_EXAMPLES: &str = "\
 Examples:
@@ -141,7 +145,9 @@ Examples:
   rekindle export game --out dist
   rekindle export --out dist --exclude cheats
   rekindle export --out windows --target x86_64-pc-windows-gnu --zip
-  rekindle export --out server --headless";
+  rekindle export --out server --headless
+  rekindle export --out dist --moddable
+  rekindle export yeti --out embers/plugins    a mod";
 
 const COMPLETIONS_EXAMPLES: &str = "\
 Examples:

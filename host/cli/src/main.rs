@@ -4,6 +4,7 @@ mod args;
 mod check;
 mod ctl;
 mod dev;
+mod modding;
 mod project;
 
 use std::path::Path;
@@ -12,12 +13,12 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use clap::{CommandFactory, Parser};
 use rekindle::Snapshot;
-use rekindle_process::{HostArgs, output};
+use rekindle_process::{HostArgs, Hosting, Project, output};
 use rekindle_tools::{json, units};
 
 use args::{Cli, Subcommand};
 use dev::{Dev, Manner};
-use project::{BuildOptions, Created, Language};
+use project::{BuildOptions, Created, Language, ModProject};
 
 /// The megabytes of history that `dev` keeps unless `--history` says otherwise.
 const DEV_HISTORY: u32 = 64;
@@ -28,16 +29,22 @@ fn main() -> ExitCode {
         let outcome = outcome.context("the compiler or the linker could not be run");
         return outcome.map_or_else(|error| output::fail(&error), done);
     }
+    if let Some(outcome) = check::run_assignment() {
+        return outcome.unwrap_or_else(|error| output::fail(&error));
+    }
     let outcome = match Cli::parse().command {
-        Subcommand::Run { dirs, host } => rekindle_process::host(&host, dirs, None),
+        Subcommand::Run { dirs, host } => rekindle_process::host(&host, Hosting::of(dirs)),
         Subcommand::Dev { project, host, no_optimise, build } => {
             dev(&project, build, host, !no_optimise)
         }
         Subcommand::Replay { file, dirs, verify, host } => {
             let (headless, replay) = (host.headless || verify, Some((file, verify)));
-            rekindle_process::host(&HostArgs { headless, replay, ..host }, dirs, None)
+            rekindle_process::host(&HostArgs { headless, replay, ..host }, Hosting::of(dirs))
         }
-        Subcommand::New { path, name, plugin, lang } => {
+        Subcommand::New { path, name, mod_for: Some(game), .. } => {
+            new_mod(&game, &path, name.as_deref()).map(done)
+        }
+        Subcommand::New { path, name, plugin, lang, mod_for: None } => {
             new(&path, name.as_deref(), plugin, lang).map(done)
         }
         Subcommand::Add { engines, project } => add(&project, &engines).map(done),
@@ -56,7 +63,13 @@ fn dev(path: &Path, options: BuildOptions, args: HostArgs, optimise: bool) -> Re
     let optimise = optimise && !is_debugged && !args.no_watch;
     let dev = Dev::new(path, options, Manner { json: args.json, watch: !args.no_watch, optimise })?;
     let history = args.history.or(Some(DEV_HISTORY));
-    rekindle_process::host(&HostArgs { history, ..args }, Vec::new(), Some(Box::new(dev)))
+    let mut hosting = Hosting { home: Some(dev.dir().into()), ..Hosting::default() };
+    if let Some(project) = ModProject::at(dev.dir()) {
+        let game = modding::refresh(&project)?;
+        (hosting.home, hosting.mods) = (Some(game.dir().into()), Some(project.options(&game)));
+    }
+    hosting.dev = Some(Box::new(dev));
+    rekindle_process::host(&HostArgs { history, ..args }, hosting)
 }
 
 fn new(path: &Path, name: Option<&str>, plugin: bool, lang: Language) -> Result<()> {
@@ -78,6 +91,19 @@ fn new(path: &Path, name: Option<&str>, plugin: bool, lang: Language) -> Result<
     output::print(&output::printable(&text))
 }
 
+fn new_mod(game: &Path, path: &Path, name: Option<&str>) -> Result<()> {
+    let modding::Started { name, toolchain } = modding::start(game, path, name)?;
+    let path = path.to_string_lossy();
+    let remark = toolchain
+        .map(|it| format!(" It asks for Rust {it}, which built the game."))
+        .unwrap_or_default();
+    let text = format!(
+        "Made the mod `{name}`.{remark} Run the game with it:\n\n    rekindle dev {}\n",
+        shlex::try_quote(&path)?
+    );
+    output::print(&output::printable(&text))
+}
+
 fn add(path: &Path, engines: &[project::Engine]) -> Result<()> {
     let package = project::add(&project::locate(path)?, engines)?;
     engines.iter().map(|engine| engine.name()).try_for_each(|name| {
@@ -90,7 +116,13 @@ fn add(path: &Path, engines: &[project::Engine]) -> Result<()> {
 }
 
 fn export(path: &Path, options: &project::ExportOptions) -> Result<()> {
-    let exported = project::export(&project::locate(path)?, options)?;
+    let dir = project::locate(path)?;
+    let exported = match ModProject::at(&dir) {
+        Some(project) => {
+            modding::refresh(&project).and_then(|_| project::export_mod(&project, options))?
+        }
+        None => project::export(&dir, options)?,
+    };
     let mut text = String::from_iter(exported.warnings.iter().map(|it| format!("warning: {it}\n")));
     for file in [exported.program].into_iter().chain(exported.archive) {
         text +=

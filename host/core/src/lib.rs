@@ -68,8 +68,9 @@ pub use {
     assets::AssetStanding,
     code::activity::{Activity, BuildStatus, CodeSite, Job, Progress},
     game::{Origin, Provenance},
+    migrate::outline,
     nearest::nearest,
-    runner::{Frontend, Headless, LiveSettings, Pace, USUAL_LOG},
+    runner::{Frontend, Headless, LiveSettings, Pace, USUAL_LOG, no_window},
     snapshot::Outline,
     state::templates::Step,
 };
@@ -84,6 +85,7 @@ pub use {
 pub use {
     plugins::{PluginBuild, Spent, Swap},
     rekindle_loader as loader,
+    runner::{ModOptions, mods_without_code},
 };
 
 /// What nearly every game uses.

@@ -10,22 +10,18 @@ use rekindle_tools::control::Socket;
 use rekindle_tools::control::sys::Listener;
 
 use crate::file_lock::FileLock;
-use crate::game::{self, Connections, End, HostArgs, Project, Successor};
+use crate::game::{self, Connections, End, HostArgs, Hosting, Project, Successor};
 use crate::supervisor::{Session, supervise};
 use crate::sys::{self, Signal, Signals};
 use crate::{environment, output};
 
-/// Hosts the plugins in `dirs`, and those that `dev` builds, as `args` say.
+/// Hosts a game as `args` say.
 ///
-/// Under a supervisor, the command line runs again in each child, and only there is `dev` started.
-pub fn host(
-    args: &HostArgs,
-    dirs: Vec<PathBuf>,
-    dev: Option<Box<dyn Project>>,
-) -> Result<ExitCode> {
+/// Under a supervisor, the command line runs again in each child, and only there is a project built.
+pub fn host(args: &HostArgs, hosting: Hosting) -> Result<ExitCode> {
     if args.no_supervisor
         && !environment::is_given()
-        && let Some(environment) = dev.as_deref().and_then(Project::find_environment)
+        && let Some(environment) = hosting.dev.as_deref().and_then(Project::find_environment)
     {
         let mut command = sys::this_command()?;
         environment.give_to(&mut command);
@@ -35,10 +31,10 @@ pub fn host(
     let signals = Signals::catch()?;
     if let Some(session) = Session::inherited() {
         PrivateDir::nest_in(session.folder());
-        let control = Socket::path(session.folder(), args.control.as_deref())?;
-        let connections =
-            connect(args, signals, sys::join_parent()?, control, Some(session.clone()))?;
-        let outcome = game::run(args, dirs, dev, connections).and_then(|end| match end {
+        let path = Socket::path(session.folder(), args.control.as_deref())?;
+        let control = sys::join_parent()?.map(|listener| (listener, path));
+        let connections = connect(args, signals, control, Some(session.clone()))?;
+        let outcome = game::run(args, hosting, connections).and_then(|end| match end {
             End::Exit(code) => Ok(Some(code)),
             End::Renewal(Successor(environment)) => {
                 session.ask_for_successor(environment.as_ref()).map(|()| None)
@@ -52,17 +48,20 @@ pub fn host(
     let written = [&args.state, &args.record].into_iter().flatten();
     let _locks = written.map(|path| FileLock::take(path)).collect::<Result<Vec<_>>>()?;
     let private = PrivateDir::new()?;
-    let socket = Socket::listen(private.path(), args.control.as_deref())?;
+    let listen = || Socket::listen(private.path(), args.control.as_deref());
+    let socket = hosting.audience.has_tools().then(listen).transpose()?;
     if args.no_supervisor {
-        let connections =
-            connect(args, signals, socket.listener.try_clone()?, socket.path.clone(), None)?;
-        match game::run(args, dirs, dev, connections)? {
+        let control =
+            socket.as_ref().map(|it| it.listener.try_clone().map(|own| (own, it.path.clone())));
+        let connections = connect(args, signals, control.transpose()?, None)?;
+        match game::run(args, hosting, connections)? {
             End::Exit(code) => Ok(code.into()),
             End::Renewal(_) => unreachable!("only a supervised game is renewable"),
         }
     } else {
-        let environment = dev.as_deref().and_then(Project::foresee_environment).unwrap_or_default();
-        supervise(&private, &socket.listener, signals, environment)
+        let environment =
+            hosting.dev.as_deref().and_then(Project::foresee_environment).unwrap_or_default();
+        supervise(&private, socket.as_ref().map(|it| &it.listener), signals, environment)
     }
 }
 
@@ -70,8 +69,7 @@ pub fn host(
 fn connect(
     args: &HostArgs,
     mut signals: Signals,
-    listener: Listener,
-    control: PathBuf,
+    control: Option<(Listener, PathBuf)>,
     session: Option<Session>,
 ) -> Result<Connections> {
     if args.json {
@@ -89,5 +87,5 @@ fn connect(
             }
         }
     })?;
-    Ok(Connections { listener, control, waker, session })
+    Ok(Connections { control, waker, session })
 }

@@ -8,9 +8,12 @@ pub mod environment;
 mod file_lock;
 mod game;
 mod launch;
+pub mod moddable;
 pub mod output;
+#[cfg(feature = "shipped")]
+pub mod shipped;
 mod supervisor;
 pub mod sys;
 
-pub use game::{Delivery, HostArgs, KeyCommand, Project};
+pub use game::{Audience, Delivery, HostArgs, Hosting, KeyCommand, Project};
 pub use launch::host;

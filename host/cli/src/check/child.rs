@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use crossbeam_channel::{RecvTimeoutError, unbounded};
+use rekindle_process::sys::LIBRARY_PATH;
 
 use super::describe::Plugin;
 use super::report::{Step, Verdict};
@@ -33,6 +34,13 @@ pub fn run(trial: &Trial, limit: Duration) -> Result<TrialResult> {
     command.args(std::env::args_os().skip(1)).stdin(Stdio::null()).stdout(Stdio::piped());
     command.env(TRIAL, assignment).env("REKINDLE_RUNTIME_DIR", &trial.scratch);
     rekindle_process::sys::make_room_for_thread_locals(&mut command);
+    if let Some(game) = &trial.game {
+        // The libraries that its plugins link are beside its executable.
+        let others = std::env::var_os(LIBRARY_PATH);
+        let folders =
+            [game.clone()].into_iter().chain(others.iter().flat_map(std::env::split_paths));
+        command.envs(std::env::join_paths(folders).map(|all| (LIBRARY_PATH, all)));
+    }
     let mut child = command.spawn().context("a process for the plugin could not be started")?;
 
     let (pipe, (sender, lines)) = (child.stdout.take().expect("it is piped"), unbounded());

@@ -1,8 +1,7 @@
 //! Whether plugins that were built for an old version go on working with a new one.
 
-use std::collections::BTreeMap;
-
 use cargo_metadata::semver::Version;
+use rekindle::outline::differences;
 
 use super::describe::{Plugin, Service, Type};
 use super::report::{Finding, Verdict};
@@ -60,16 +59,6 @@ fn break_of(old: &Service, new: Option<&Service>) -> Option<String> {
         lost.push(format!("its reply was `{}` and is `{}`", old.reply, new.reply));
     }
     (!lost.is_empty()).then(|| format!("calls to `{name}` would fail: {}", lost.join(", ")))
-}
-
-/// What the old parts have lost, and what has joined them.
-fn differences(old: &BTreeMap<String, String>, new: &BTreeMap<String, String>) -> [Vec<String>; 2] {
-    let lost = old.iter().filter_map(|(part, was)| match new.get(part) {
-        None => Some(format!("`{part}` is gone")),
-        Some(now) => (now != was).then(|| format!("`{part}` was `{was}` and is `{now}`")),
-    });
-    let added = new.keys().filter(|part| !old.contains_key(*part));
-    [lost.collect(), added.map(|part| format!("`{part}` is new")).collect()]
 }
 
 fn change_of(old: &Type, new: Option<&Type>) -> Option<Finding> {

@@ -6,6 +6,7 @@ use std::hash::{Hash, Hasher};
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use rekindle::outline::parts_of;
 use rekindle::schema::{Field, Kind, Schema};
 use rekindle::{App, Plugins, ServiceInfo, TypeInfo};
 use serde::{Deserialize, Serialize};
@@ -77,7 +78,7 @@ pub fn describe(app: &mut App, plugins: &Plugins, library: &Path) -> Result<Plug
     let services = services.map(|ServiceInfo { name, request, reply, .. }| Service {
         name,
         reply: reply.root().short_name(),
-        parts: outline(&request).0.into_iter().chain(outline(&reply).0).collect(),
+        parts: parts_of(&request).into_iter().chain(parts_of(&reply)).collect(),
     });
     let exported = modules.iter().find(|module| module.name == linkage.module);
     let metadata = exported.context("the plugin has removed itself")?.metadata.clone();
@@ -103,37 +104,27 @@ pub fn describe(app: &mut App, plugins: &Plugins, library: &Path) -> Result<Plug
 
 impl Type {
     fn of(TypeInfo { name, schema, components, resource, .. }: &TypeInfo, shared: bool) -> Self {
-        let (parts, layout) = outline(schema);
+        let (parts, layout) = (parts_of(schema), layout_of(schema));
         Self { name: name.clone(), shared, stored: *resource || *components > 0, parts, layout }
     }
 }
 
-/// The [`Type::parts`] and the [`Type::layout`] of a schema.
-fn outline(schema: &Schema) -> (BTreeMap<String, String>, String) {
-    let (mut parts, mut layout) = (BTreeMap::new(), xxhash_rust::xxh3::Xxh3Default::new());
+/// The [`Type::layout`] of a schema.
+fn layout_of(schema: &Schema) -> String {
+    let mut layout = xxhash_rust::xxh3::Xxh3Default::new();
+    let places =
+        |fields: &[Field]| Vec::from_iter(fields.iter().map(|it| (it.name.clone(), it.offset)));
     for node in &schema.nodes {
-        let owner = node.short_name();
         (node.size, node.align, &node.repr).hash(&mut layout);
-        let holders: Vec<(String, &[Field])> = match &node.kind {
-            Kind::Struct(fields) => vec![(owner, fields)],
-            Kind::Enum(variants) => variants
-                .iter()
-                .map(|it| (format!("{owner}::{}", it.name), &it.fields[..]))
-                .collect(),
-            _ => continue,
-        };
-        for (holder, fields) in holders {
-            for Field { name, node, offset, .. } in fields {
-                (name, offset).hash(&mut layout);
-                parts.insert(format!("{holder}.{name}"), schema.node(*node).short_name());
+        match &node.kind {
+            Kind::Struct(fields) => places(fields).hash(&mut layout),
+            Kind::Enum(variants) => {
+                variants.iter().for_each(|it| (&it.name, places(&it.fields)).hash(&mut layout))
             }
-            if matches!(node.kind, Kind::Enum(_)) {
-                holder.hash(&mut layout);
-                parts.insert(holder, "variant".into());
-            }
+            _ => {}
         }
     }
-    (parts, format!("{:016x}", layout.finish()))
+    format!("{:016x}", layout.finish())
 }
 
 impl fmt::Display for Plugin {

@@ -5,6 +5,7 @@
 mod child;
 mod compare;
 mod describe;
+mod game;
 mod report;
 mod trial;
 mod wire;
@@ -14,9 +15,11 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use rekindle::loader::PrivateDir;
+use rekindle::loader::{PrivateDir, is_library, mod_folder, scan};
+use rekindle_process::moddable::ModdableGame;
 use rekindle_process::output;
 
+pub use game::{GameType, Survey};
 use report::{Report, Step, Verdict};
 use trial::Trial;
 
@@ -24,14 +27,16 @@ pub const EXAMPLES: &str = "\
 Examples:
   rekindle check target/release/libspinner.so
   rekindle check libgame.so --with libphysics.so --assets assets
-  rekindle check libspinner.so --against released/libspinner.so --json";
+  rekindle check libspinner.so --against released/libspinner.so --json
+  rekindle check mods/yeti --against embers-1.1";
 
 #[derive(clap::Args)]
 pub struct CheckArgs {
-    /// The compiled plugin
+    /// The compiled plugin, or a mod's folder
     library: PathBuf,
-    /// An earlier version: see whether its saved state migrates, and whether its users would break
-    #[arg(long, value_name = "OLD")]
+    /// An earlier version: see whether its saved state migrates, and whether its users would break. Or the
+    /// folder of a moddable game: see whether this mod fits it
+    #[arg(long, value_name = "OLD|DIR")]
     against: Option<PathBuf>,
     /// Another plugin that it needs; may be repeated
     #[arg(long, value_name = "LIBRARY")]
@@ -57,28 +62,62 @@ pub struct CheckArgs {
     json: bool,
 }
 
-pub fn check(args: &CheckArgs) -> Result<ExitCode> {
-    if let Some(trial) = child::assignment()? {
-        return trial.run();
-    }
+/// Runs the trial that this process was started for, if it was.
+pub fn run_assignment() -> Option<Result<ExitCode>> {
+    child::assignment().transpose().map(|trial| trial?.run())
+}
+
+/// Starts a game in a process of its own, to see what it offers.
+pub fn survey(game: &ModdableGame) -> Result<Survey> {
+    const PATIENCE: Duration = Duration::from_secs(120);
+
     let scratch = PrivateDir::new()?;
+    let trial = Trial {
+        purpose: trial::Purpose::Survey,
+        library: PathBuf::new(),
+        others: Vec::new(),
+        start: None,
+        assets: game.dir().join("assets"),
+        game: Some(game.dir().into()),
+        scratch: scratch.path().into(),
+        frames: 0,
+    };
+    let findings = child::run(&trial, PATIENCE)?.steps.into_iter().flat_map(|step| step.findings);
+    let failures =
+        Vec::from_iter(findings.filter(|it| it.verdict == Verdict::Failed).map(|it| it.message));
+    let packed = std::fs::read(trial.survey_file()).map_err(|_| {
+        anyhow::anyhow!(
+            "the game in {} does not start: {}",
+            game.dir().display(),
+            failures.join("\n")
+        )
+    })?;
+    Ok(rekindle::__host::unpack(&packed)?)
+}
+
+pub fn check(args: &CheckArgs) -> Result<ExitCode> {
+    let scratch = PrivateDir::new()?;
+    let is_game = |path: &&PathBuf| path.is_dir() && library_of(path).is_err();
+    let game =
+        args.against.as_ref().filter(is_game).map(|dir| ModdableGame::at(dir)).transpose()?;
+    let earlier = args.against.as_ref().filter(|_| game.is_none());
     let trial = |library: &Path, purpose, start: Option<&PathBuf>| -> Result<Trial> {
         Ok(Trial {
             purpose,
-            library: file(library)?,
-            others: args.with.iter().map(|path| file(path)).collect::<Result<_>>()?,
+            library: library_of(library)?,
+            others: args.with.iter().map(|path| library_of(path)).collect::<Result<_>>()?,
             start: start.map(std::path::absolute).transpose()?,
             assets: std::path::absolute(&args.assets)?,
+            game: game.as_ref().map(|game| game.dir().into()),
             scratch: scratch.path().into(),
             frames: args.frames,
         })
     };
     let start = args.load.as_ref();
     start.map(|path| file(path)).transpose()?;
-    let own_start = start.filter(|_| args.against.is_none());
+    let own_start = start.filter(|_| earlier.is_none());
     let own = trial(&args.library, trial::Purpose::Test, own_start)?;
-    let old =
-        args.against.as_ref().map(|old| trial(old, trial::Purpose::Save, start)).transpose()?;
+    let old = earlier.map(|old| trial(old, trial::Purpose::Save, start)).transpose()?;
 
     let child::TrialResult { plugin, mut steps } = child::run(&own, args.timeout)?;
     let mut against = None;
@@ -109,4 +148,16 @@ fn file(path: &Path) -> Result<PathBuf> {
     let metadata = path.metadata().with_context(|| format!("{} cannot be read", path.display()))?;
     ensure!(metadata.is_file(), "{} is not a file", path.display());
     Ok(std::path::absolute(path)?)
+}
+
+/// The same for a library, or for that of a mod's folder.
+fn library_of(path: &Path) -> Result<PathBuf> {
+    if !path.is_dir() {
+        return file(path);
+    }
+    let mut libraries = scan(&[dunce::canonicalize(path)?], false, is_library).into_iter();
+    let library = libraries.find(|library| mod_folder(library).is_some());
+    library.with_context(|| {
+        format!("{} is not a file, nor a folder with a library of its name", path.display())
+    })
 }

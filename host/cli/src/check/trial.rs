@@ -13,6 +13,7 @@ use rekindle_process::sys;
 use serde::{Deserialize, Serialize};
 
 use super::describe::describe;
+use super::game;
 use super::report::Verdict;
 use super::wire::{self, Message};
 
@@ -29,6 +30,8 @@ pub struct Trial {
     /// A snapshot to start from.
     pub start: Option<PathBuf>,
     pub assets: PathBuf,
+    /// The folder of a moddable game, of which the plugin is a mod.
+    pub game: Option<PathBuf>,
     pub scratch: PathBuf,
     pub frames: u64,
 }
@@ -41,6 +44,8 @@ pub enum Purpose {
     Save,
     /// The new version goes on from there.
     Inherit,
+    /// There is no plugin, and the game is described.
+    Survey,
 }
 
 struct Bench<'a> {
@@ -60,6 +65,10 @@ fn step(name: &str) {
 impl Trial {
     pub fn saved_state(&self) -> PathBuf {
         self.scratch.join("old.snapshot")
+    }
+
+    pub fn survey_file(&self) -> PathBuf {
+        self.scratch.join("survey")
     }
 
     pub fn run(&self) -> Result<ExitCode> {
@@ -90,7 +99,10 @@ impl<'a> Bench<'a> {
                 heard.borrow_mut().extend(changes.iter().map(|it| (module.clone(), it.clone())));
             }
         });
-        let plugins = Plugins::unwatched([])?;
+        let (app, plugins) = match &trial.game {
+            Some(dir) => game::set_up(app, dir)?,
+            None => (app, Plugins::unwatched([])?),
+        };
         Ok(Self { trial, plugins, app, module: String::new(), changes })
     }
 
@@ -105,6 +117,11 @@ impl<'a> Bench<'a> {
                 // How the old version ends is no concern of the new one's.
                 std::mem::forget(self);
                 Ok(())
+            }
+            Purpose::Survey => {
+                let dir = self.trial.game.as_ref().context("there is no game")?;
+                let survey = game::survey(&mut self.app, &mut self.plugins, dir)?;
+                Ok(std::fs::write(self.trial.survey_file(), rekindle::__host::pack(&survey))?)
             }
             Purpose::Inherit => {
                 step("migration");
@@ -122,6 +139,18 @@ impl<'a> Bench<'a> {
         self.load()?;
         step("frames");
         self.play()?;
+        if let Some(dir) = &self.trial.game {
+            step("fit");
+            for finding in game::misfits(&mut self.app, &self.module, dir) {
+                wire::send(&Message::Finding(finding));
+            }
+            for problem in self.app.host().scene_problems() {
+                wire::find(
+                    Verdict::Failed,
+                    format!("{}: {}", problem.path.display(), problem.reason),
+                );
+            }
+        }
 
         step("reload");
         self.changes.take();
@@ -153,9 +182,16 @@ impl<'a> Bench<'a> {
         self.plugins.set_files(others.iter().chain([library]).cloned());
         self.plugins.load(&mut self.app);
 
-        let problems = self.plugins.problems().into_iter().map(|problem| {
+        // A library that a game's plugins only link to is no plugin.
+        let mut problems = self.plugins.problems();
+        problems.retain(|it| {
+            it.state != ProblemState::Ignored || it.path == *library || others.contains(&it.path)
+        });
+        let problems = problems.into_iter().map(|problem| {
             let hint = match problem.state {
-                ProblemState::Waiting => "; `--with` adds a plugin that it needs",
+                ProblemState::Waiting if self.trial.game.is_none() => {
+                    "; `--with` adds a plugin that it needs"
+                }
                 _ => "",
             };
             format!("{}: {}{hint}", problem.path.display(), problem.reason)

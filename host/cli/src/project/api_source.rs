@@ -48,20 +48,8 @@ impl ApiSource {
         self.host_crate("rekindle", "core", from)
     }
 
-    /// The same for `rekindle-window`.
-    pub fn window(&self, from: &Path) -> Result<InlineTable> {
-        self.host_crate("rekindle-window", "window", from)
-    }
-
-    /// The same for `rekindle-media`, unless the project has the crates of 0.1.0, which lack it. `lock` is
-    /// its lock file.
-    pub fn media(&self, from: &Path, lock: &str) -> Option<InlineTable> {
-        let is_first_release =
-            lock.replace('\r', "").contains("name = \"rekindle-abi\"\nversion = \"1.0.");
-        self.host_crate("rekindle-media", "media", from).ok().filter(|_| !is_first_release)
-    }
-
-    fn host_crate(&self, name: &str, folder: &str, from: &Path) -> Result<InlineTable> {
+    /// The same for any of the host's crates, which a checkout has in this folder of `host`.
+    pub fn host_crate(&self, name: &str, folder: &str, from: &Path) -> Result<InlineTable> {
         let mut keys = self.beside(name, &format!("host/{folder}"), from)?;
         keys.insert("default-features", false.into());
         Ok(keys)

@@ -88,6 +88,13 @@ pub fn command(dir: &Path) -> Command {
     command
 }
 
+/// What `rustc --version` says in `dir`.
+pub fn compiler_version(dir: &Path) -> Option<String> {
+    let mut command = Command::new("rustc");
+    run_as_user(&mut command, dir);
+    Some(String::from_utf8(command.arg("--version").output().ok()?.stdout).ok()?.trim().into())
+}
+
 /// Has one of Rust's tools run as the user would get it in `dir`.
 pub fn run_as_user(command: &mut Command, dir: &Path) {
     command.current_dir(dir).stdin(Stdio::null());
@@ -97,14 +104,6 @@ pub fn run_as_user(command: &mut Command, dir: &Path) {
     if environment::users("CARGO_MANIFEST_DIR").is_some() {
         command.env_remove("RUSTUP_TOOLCHAIN");
     }
-}
-
-/// `cargo build`, with artifacts as JSON on its output and diagnostics as usual on its error
-/// stream.
-pub fn build_command(dir: &Path) -> Command {
-    let mut command = command(dir);
-    command.args(["build", "--message-format=json-render-diagnostics"]);
-    command
 }
 
 /// The folders in which a build script has the linker look.

@@ -9,6 +9,7 @@ use rekindle_process::environment::{self, Environment};
 use rekindle_process::sys;
 
 use super::cargo::{self, BuildOptions};
+use super::mod_project::ModProject;
 use super::workspace::{Workspace, folder};
 
 /// What a build has made.
@@ -101,6 +102,8 @@ fn library_folders(workspace: &Workspace, products: Products<'_>) -> Vec<PathBuf
     if needed.iter().any(|name| name.contains("std-")) {
         folders.extend(workspace.config().std_folder(workspace.dir(), None));
     }
+    let game = ModProject::at(workspace.dir()).and_then(|project| project.game().ok());
+    folders.extend(game.map(|game| game.dir().to_owned()).filter(|dir| has_library(dir)));
     folders.into_iter().collect()
 }
 

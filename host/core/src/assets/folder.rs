@@ -1,13 +1,14 @@
-//! What a folder's loader is given.
+//! The files in a folder of assets.
 
+use std::collections::BTreeSet;
 use std::io;
 use std::path::Path;
 
-/// The asset paths of the files in `dir`, whose own is `path`: sorted, each with a zero after it.
+/// The asset paths of the files in `dir`, whose own is `path`.
 ///
 /// Links to folders are not followed, since they could form a loop.
-pub fn listing(dir: &Path, path: &str) -> io::Result<Vec<u8>> {
-    let (mut files, mut folders) = (Vec::new(), vec![(dir.to_owned(), path.to_owned())]);
+pub fn files_in(dir: &Path, path: &str) -> io::Result<BTreeSet<String>> {
+    let (mut files, mut folders) = (BTreeSet::new(), vec![(dir.to_owned(), path.to_owned())]);
     while let Some((dir, path)) = folders.pop() {
         let entries = match dir.read_dir() {
             Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
@@ -20,10 +21,9 @@ pub fn listing(dir: &Path, path: &str) -> io::Result<Vec<u8>> {
             if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
                 folders.push((entry.path(), format!("{path}{name}/")));
             } else if entry.path().is_file() {
-                files.push(format!("{path}{name}\0"));
+                files.insert(format!("{path}{name}"));
             }
         }
     }
-    files.sort_unstable();
-    Ok(files.concat().into_bytes())
+    Ok(files)
 }

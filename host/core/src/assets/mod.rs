@@ -28,6 +28,9 @@ use arrivals::Arrivals;
 pub use arrivals::AssetStanding;
 use ids::Ids;
 use mods::Mods;
+pub use mods::mod_of;
+#[cfg(feature = "plugins")]
+pub use mods::{ModFolder, OVERRIDES, OWN_ASSETS};
 pub use scene_files::SceneFiles;
 use thread::{Done, Job, Reading, Thread};
 
@@ -119,9 +122,9 @@ impl Assets {
         }
         let (mut watcher, dir) = (self.watcher.borrow_mut(), self.dir.borrow());
         let mods = self.mods.borrow();
-        let roots = || mods.roots().chain([(String::new(), &**dir)]);
+        let roots = || mods.roots().chain([(String::new(), dir.clone())]);
         let (watcher, has_listed) = watcher.get_or_insert_with(|| {
-            let dirs = roots().map(|(_, dir)| dir.to_owned()).collect();
+            let dirs = roots().map(|(_, dir)| dir).collect();
             (Watcher::new(dirs, true, |path| !is_editor_litter(path)), false)
         });
         let mut paths = Vec::new();
@@ -132,7 +135,9 @@ impl Assets {
             }) {
                 paths.extend(path.match_indices('/').map(|(at, _)| path[..=at].to_owned()));
                 self.scenes.note_change(&path);
-                if let Change::Changed(_) = change {
+                // Behind an override that is deleted, there is another file.
+                let is_there = || mods.locate(&dir, &path).is_ok_and(|it| it.file.is_file());
+                if matches!(change, Change::Changed(_)) || is_there() {
                     paths.push(path);
                 }
             }
@@ -268,13 +273,8 @@ impl AssetAccess<'_> {
 
     /// The files in the game's asset folder that a loader makes this type from.
     pub fn files_for(&self, ty: &str) -> Vec<String> {
-        let listing = folder::listing(&self.assets.dir.borrow(), "").unwrap_or_default();
-        let paths = String::from_utf8_lossy(&listing);
-        paths
-            .split_terminator('\0')
-            .filter(|path| self.loader_for(ty, path).is_some())
-            .map(Into::into)
-            .collect()
+        let files = folder::files_in(&self.assets.dir.borrow(), "").unwrap_or_default();
+        files.into_iter().filter(|path| self.loader_for(ty, path).is_some()).collect()
     }
 
     /// The last in module order that makes this type from a file with this ending.
@@ -353,7 +353,7 @@ impl AssetAccess<'_> {
             }
             Some(_) => assets.mods.borrow().locate(&assets.dir.borrow(), &asset.path),
         };
-        let (dir, file) = match place {
+        let location = match place {
             Ok(place) => place,
             Err(error) => {
                 (asset.loader, asset.ticket, asset.error) = (Weak::new(), None, Some(error));
@@ -366,8 +366,7 @@ impl AssetAccess<'_> {
         Some(Job {
             ticket,
             ty: ty.into(),
-            dir,
-            file,
+            location,
             path: asset.path.clone(),
             loader,
             hash: asset.hash,

@@ -80,12 +80,12 @@ impl Assets {
         self.mods
             .borrow()
             .locate(&self.dir.borrow(), path)
-            .map_or_else(|_| path.into(), |(_, file)| file)
+            .map_or_else(|_| path.into(), |location| location.file)
     }
 
     fn read_scene_bytes(&self, path: &str) -> Result<Vec<u8>, String> {
-        let (dir, file) = self.mods.borrow().locate(&self.dir.borrow(), path)?;
-        thread::read(&dir, &file, path.trim_end_matches('/'), MAX_MEBIBYTES)
+        let location = self.mods.borrow().locate(&self.dir.borrow(), path)?;
+        thread::read(&location, path.trim_end_matches('/'), MAX_MEBIBYTES)
     }
 
     /// A scene file, which is read unless it has been.

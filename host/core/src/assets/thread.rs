@@ -1,5 +1,6 @@
 //! The thread that reads files and runs loaders.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::{PoisonError, Weak};
 use std::thread::JoinHandle;
@@ -10,6 +11,8 @@ use rekindle_api::__host::{Attachment, take_attachment};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::changes::digest_of;
+use super::folder::files_in;
+use super::mods::Location;
 use crate::code::activity::{Activity, BuildStatus, CodeSite, JobCell};
 use crate::code::failure;
 use crate::store::{Loaded, Loader};
@@ -22,9 +25,7 @@ const MAX_MEBIBYTES: u64 = 4 << 10;
 pub struct Job {
     pub ticket: u64,
     pub ty: String,
-    /// The file, and the folder that it must be in.
-    pub file: PathBuf,
-    pub dir: PathBuf,
+    pub location: Location,
     pub path: String,
     /// Weak, so that a loader which has gone does not run. One that is running holds its code.
     pub loader: Weak<Loader>,
@@ -125,7 +126,7 @@ impl Drop for Thread {
 
 /// `cell` is where the calling thread notes what it runs.
 pub fn run(job: &Job, activity: &Activity, cell: &JobCell) -> Reading {
-    let file = read(&job.dir, &job.file, &job.path, MAX_MEBIBYTES);
+    let file = read(&job.location, &job.path, MAX_MEBIBYTES);
     let Some(loader) = job.loader.upgrade() else { return Reading::Needless };
     let module = loader.origin.module.clone();
     let (hash, file) = match file {
@@ -148,20 +149,40 @@ pub fn run(job: &Job, activity: &Activity, cell: &JobCell) -> Reading {
     }
 }
 
-/// Reads the asset `path` from its `file`, which must be in `dir`.
-pub fn read(dir: &Path, file: &Path, path: &str, max_mebibytes: u64) -> Result<Vec<u8>, String> {
-    let unreadable = |error| format!("{} cannot be read: {error}", file.display());
-    let is_folder = path.ends_with('/');
-    if is_folder && matches!(file.try_exists(), Ok(false)) {
-        return Ok(Vec::new());
+fn unreadable(file: &Path, error: &std::io::Error) -> String {
+    format!("{} cannot be read: {error}", file.display())
+}
+
+/// A file's path without links, unless it leads out of `dir`.
+fn resolve(dir: &Path, file: &Path) -> Result<PathBuf, String> {
+    let [dir, real] =
+        [dir, file].map(|path| path.canonicalize().map_err(|it| unreadable(file, &it)));
+    match (real?, dir?) {
+        (real, dir) if real.starts_with(&dir) => Ok(real),
+        _ => Err("a link leads out of the asset folder; copy the file into it".into()),
     }
-    let real = file.canonicalize().map_err(unreadable)?;
-    if !real.starts_with(dir.canonicalize().map_err(unreadable)?) {
-        return Err("a link leads out of the asset folder; copy the file into it".into());
+}
+
+/// What a folder's loader is given: the paths of its files, sorted, each with a zero after it.
+fn list(Location { dir, file, overlays }: &Location, path: &str) -> Result<Vec<u8>, String> {
+    let mut files = BTreeSet::new();
+    let overlays = overlays.iter().map(|dir| (dir, dir.join(path)));
+    for (dir, folder) in overlays.chain([(dir, file.clone())]) {
+        if !matches!(folder.try_exists(), Ok(false)) {
+            let found = files_in(&resolve(dir, &folder)?, path);
+            files.extend(found.map_err(|error| unreadable(&folder, &error))?);
+        }
     }
-    if is_folder {
-        return super::folder::listing(&real, path).map_err(unreadable);
+    Ok(String::from_iter(files.into_iter().map(|file| file + "\0")).into_bytes())
+}
+
+/// Reads the asset `path`.
+pub fn read(location: &Location, path: &str, max_mebibytes: u64) -> Result<Vec<u8>, String> {
+    if path.ends_with('/') {
+        return list(location, path);
     }
+    let Location { dir, file, .. } = location;
+    let (real, unreadable) = (resolve(dir, file)?, |error| unreadable(file, &error));
     if !real.is_file() {
         return Err(format!("{} is not a file", file.display()));
     }

@@ -16,11 +16,14 @@ mod embed;
 mod frame;
 mod hooks;
 mod lifecycle;
+#[cfg(feature = "plugins")]
+mod modding;
 mod origins;
 mod overrides;
 mod parked;
 mod persistence;
 mod restore;
+mod rivalries;
 mod saves;
 mod scenes;
 mod service_calls;
@@ -74,6 +77,7 @@ pub struct Game {
     saves: Saves,
     persistence: Persistence,
     scenes: scenes::Standing,
+    rivalries: rivalries::Told,
     taken: TakenResources,
     deferred: RefCell<VecDeque<Deferred>>,
     overrides: RefCell<Overrides>,
@@ -133,6 +137,7 @@ impl Owner {
             saves: Saves::default(),
             persistence: Persistence::default(),
             scenes: scenes::Standing::default(),
+            rivalries: RefCell::default(),
             taken: TakenResources::default(),
             overrides: RefCell::default(),
             activity: Activity::default(),

@@ -25,6 +25,7 @@ mod marks;
 mod merge;
 mod moves;
 mod notes;
+pub mod outline;
 mod pieces;
 mod plan;
 mod recall;

@@ -73,11 +73,12 @@ impl Ledger {
     }
 }
 
-/// A build's place in module order: linked modules in the order of adding, then plugins by name,
-/// where dependencies do not decide.
+/// A build's place in module order: linked modules in the order of adding, then plugins by name, and
+/// last a moddable game's mods by name, where dependencies do not decide.
 /// A module that another has added comes just before that one.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Rank {
+    pub is_mod: bool,
     plugin: Option<String>,
     /// When each of its ancestors and itself were added, and then a number above all those.
     path: Vec<u64>,
@@ -85,12 +86,17 @@ pub struct Rank {
 
 impl Rank {
     pub fn linked(added: u64) -> Self {
-        Self { plugin: None, path: vec![added, u64::MAX] }
+        Self { is_mod: false, plugin: None, path: vec![added, u64::MAX] }
     }
 
     #[cfg(any(feature = "plugins", feature = "standalone"))]
     pub fn plugin(name: &str) -> Self {
-        Self { plugin: Some(name.into()), path: vec![u64::MAX] }
+        Self { is_mod: false, plugin: Some(name.into()), path: vec![u64::MAX] }
+    }
+
+    #[cfg(feature = "plugins")]
+    pub fn of_mod(name: &str) -> Self {
+        Self { is_mod: true, ..Self::plugin(name) }
     }
 
     pub fn child(&self, added: u64) -> Self {

@@ -47,6 +47,8 @@ pub struct Modules {
     pub epoch: Cell<u64>,
     /// Orders modules and systems by when they were added.
     counter: Cell<u64>,
+    /// In a moddable game, the folder of its own plugins. Any other plugin is a mod.
+    pub own_dir: RefCell<Option<std::path::PathBuf>>,
 }
 
 impl Modules {

@@ -250,10 +250,10 @@ impl Files {
             };
             let replaces =
                 file.running(game).or_else(|| game.modules().find(&name).filter(has_moved));
-            arrivals.push((
-                path.clone(),
-                Arrival { instance, rank: Rank::plugin(&name), ancestors: Vec::new(), replaces },
-            ));
+            let is_mod = game.modules().own_dir.borrow().iter().any(|own| !path.starts_with(own));
+            let rank = if is_mod { Rank::of_mod(&name) } else { Rank::plugin(&name) };
+            arrivals
+                .push((path.clone(), Arrival { instance, rank, ancestors: Vec::new(), replaces }));
         }
         // Where one file goes as one comes, the transaction finds out whether it was only renamed.
         let is_taken = |old: &Rc<Build>| {

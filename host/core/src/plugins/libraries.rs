@@ -197,6 +197,12 @@ impl Plugins {
         !self.news.is_empty()
     }
 
+    /// Takes a plugin out as if its file had been deleted, so that its state is parked.
+    #[doc(hidden)]
+    pub fn take_out(&mut self, app: &mut App, file: PathBuf) {
+        with_game(app, |game| self.files.take(game, vec![News::Gone(file)], Mode::default()));
+    }
+
     /// The folder of private copies. A build that lingers keeps it, unless it is removed at exit.
     #[doc(hidden)]
     pub fn private_dir(&self) -> Arc<PrivateDir> {

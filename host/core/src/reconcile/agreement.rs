@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rekindle_api::schema::Schema;
 
+use crate::migrate::outline::changes_between;
 use crate::modules::{Build, Refusal, Verdict};
 use crate::state::types::{User, can_coexist};
 use crate::state::{ModuleId, ROOT, State};
@@ -30,6 +31,24 @@ pub fn agree(
     let Some(first) = users.iter().min_by_key(precedence).cloned() else { return Ok(users) };
     let name = |module: ModuleId| &state.records[module].name;
     let ty = first.repr.name();
+    let is_mod = |module| builds.iter().any(|build| build.id == module && build.rank.is_mod);
+    let held_by = |build: &Build| build.declaration.get()?.catalogue.get(ty).cloned();
+    let games_version =
+        || builds.iter().filter(|build| !build.rank.is_mod).find_map(|build| held_by(build));
+    let differ = |own, other| {
+        let used = users.iter().find(|user| user.module == own && is_mod(own));
+        match used
+            .zip(games_version())
+            .filter(|(user, (shape, _))| user.repr.traits.shape != *shape)
+        {
+            Some((user, (_, schema))) => format!(
+                "`{}` was made for another version of the game, and must be built again: in `{ty}`, {}",
+                name(own),
+                changes_between(&user.repr.schema, &schema)
+            ),
+            None => differ(ty, name(own), name(other)),
+        }
+    };
 
     for user in users.iter().filter(|user| user.module != first.module) {
         let (own, other) = if arriving(user.module) { (user, &first) } else { (&first, user) };
@@ -42,7 +61,7 @@ pub fn agree(
         }
         let (verdict, reason) = match first.repr.traits {
             traits if traits.shape != user.repr.traits.shape => {
-                (Verdict::Waiting, differ(ty, us, them))
+                (Verdict::Waiting, differ(own.module, other.module))
             }
             traits if traits.opaque && !(shares && embedder) => (
                 Verdict::Clash,
@@ -64,15 +83,16 @@ pub fn agree(
     let idle_embedder = first.module == ROOT && !first.strong && !arriving(ROOT);
     let first_arrives = arriving(first.module);
     for build in builds.iter().filter(|it| !idle_embedder && (first_arrives || arriving(it.id))) {
-        let held = build.declaration.get().and_then(|declaration| declaration.catalogue.get(ty));
-        let differs = |(shape, schema): &(u64, Arc<Schema>)| {
-            *shape != first.repr.traits.shape
-                && !(varies && can_coexist(schema, &first.repr.schema))
+        let differs = |(shape, schema): (u64, Arc<Schema>)| {
+            shape != first.repr.traits.shape
+                && !(varies && can_coexist(&schema, &first.repr.schema))
         };
-        if held.is_some_and(differs) {
+        // A mod holds all of the game's types, and is refused only for one that it uses.
+        if held_by(build).is_some_and(differs) && !(build.rank.is_mod && games_version().is_some())
+        {
             let pairs = [(build.id, first.module), (first.module, build.id)];
             if let Some((own, other)) = pairs.into_iter().find(|pair| arriving(pair.0)) {
-                return Err(Refusal::of(own, Verdict::Waiting, differ(ty, name(own), name(other))));
+                return Err(Refusal::of(own, Verdict::Waiting, differ(own, other)));
             }
         }
     }

@@ -100,7 +100,7 @@ impl Scope<'_> {
         users.extend(self.staying(ty).cloned());
         let live = state.world.repr(ty).map(|repr| &**repr);
         let varies = holding.iter().all(|user| !user.strong) && state.may_vary(ty);
-        let users = agree(
+        let mut users = agree(
             state,
             live,
             users,
@@ -108,6 +108,8 @@ impl Scope<'_> {
             |module| self.candidate(module).is_some(),
             varies,
         )?;
+        // The first user's code migrates the values, and a mod's copy of a game's type lacks its hooks.
+        users.sort_by_key(|user| self.next.iter().any(|it| it.id == user.module && it.rank.is_mod));
         Ok(changes.then_some(users))
     }
 

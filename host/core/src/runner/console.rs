@@ -88,6 +88,12 @@ pub fn divert_stdout() -> io::Result<()> {
     system::divert_stdout()
 }
 
+/// Has a program without a console of its own write to the one that it was started from, if any.
+pub fn join_parents_console() {
+    #[cfg(windows)]
+    system::join_parents_console();
+}
+
 #[cfg(unix)]
 mod system {
     use std::fs::File;
@@ -113,12 +119,17 @@ mod system {
 
     use windows_sys::Win32::Globalization::CP_UTF8;
     use windows_sys::Win32::System::Console::{
-        ENABLE_VIRTUAL_TERMINAL_PROCESSING, GetConsoleMode, STD_OUTPUT_HANDLE, SetConsoleMode,
-        SetConsoleOutputCP, SetStdHandle,
+        ATTACH_PARENT_PROCESS, AttachConsole, ENABLE_VIRTUAL_TERMINAL_PROCESSING, GetConsoleMode,
+        STD_OUTPUT_HANDLE, SetConsoleMode, SetConsoleOutputCP, SetStdHandle,
     };
 
     unsafe extern "C" {
         safe fn _dup2(from: c_int, to: c_int) -> c_int;
+    }
+
+    pub fn join_parents_console() {
+        // SAFETY: it has no preconditions. It fails if there is no such console, or the process has one.
+        unsafe { AttachConsole(ATTACH_PARENT_PROCESS) };
     }
 
     /// A console is also set to take UTF-8 and colours.

@@ -20,6 +20,9 @@ pub trait Frontend: Sized {
 
     /// Shows the frame that has just run.
     fn show_frame(&mut self);
+
+    /// Shows an error in a box of the system's, if it has one, until the player closes that.
+    fn alert(_title: &str, _text: &str) {}
 }
 
 /// No window, and only the module `M`.
@@ -40,3 +43,8 @@ impl<M: Module + Default> Frontend for Headless<M> {
 /// What is logged unless `RUST_LOG` is set. The graphics crates remark on much that does no harm,
 /// and the window reports what does.
 pub const USUAL_LOG: &str = "info,calloop=off,egui=error,naga=off,sctk=off,wgpu=off,winit=off";
+
+/// Why an exported game ends whose window has failed to open.
+pub fn no_window(cause: &Error) -> String {
+    format!("the window cannot be opened: {cause}. `--headless` runs the game without one")
+}

@@ -28,6 +28,8 @@ pub struct LiveSettings {
     due: Option<Instant>,
     /// What the options say, and what holds where the file says nothing.
     given_plugin_dirs: Vec<PathBuf>,
+    #[cfg(feature = "plugins")]
+    mods: Option<super::ModOptions>,
     given_assets: Option<PathBuf>,
     usual_assets: PathBuf,
     /// The asset folder that is in force.
@@ -54,6 +56,8 @@ impl LiveSettings {
             watcher: options.watch.then(|| watch(folders)),
             due: None,
             given_plugin_dirs: plugin_dirs,
+            #[cfg(feature = "plugins")]
+            mods: options.mods.clone(),
             given_assets: options.asset_dir.as_ref().map(std::path::absolute).transpose()?,
             usual_assets: home.join("assets"),
             assets: None,
@@ -65,7 +69,17 @@ impl LiveSettings {
 
     /// All folders of compiled plugins.
     pub fn plugin_dirs(&self) -> Vec<PathBuf> {
-        [self.given_plugin_dirs.clone(), self.settings.plugin_dirs()].concat()
+        let dirs = self.given_plugin_dirs.iter();
+        #[cfg(feature = "plugins")]
+        let dirs =
+            dirs.chain(self.mods.iter().flat_map(|it| [&it.own_dir].into_iter().chain(&it.dirs)));
+        dirs.cloned().chain(self.settings.plugin_dirs()).collect()
+    }
+
+    /// Present for a moddable game.
+    #[cfg(feature = "plugins")]
+    pub fn mods(&self) -> Option<&super::ModOptions> {
+        self.mods.as_ref()
     }
 
     /// Those of them that the options name.

@@ -8,6 +8,8 @@ mod frontend;
 mod health;
 mod input;
 mod live_settings;
+#[cfg(feature = "plugins")]
+mod mods;
 mod options;
 mod pace;
 mod settings;
@@ -21,9 +23,11 @@ use crate::code::activity::Progress;
 use crate::game::with_game;
 #[cfg(feature = "plugins")]
 use crate::plugins::Plugins;
-pub use frontend::{Frontend, Headless, USUAL_LOG};
+pub use frontend::{Frontend, Headless, USUAL_LOG, no_window};
 pub use input::InputQueue;
 pub use live_settings::LiveSettings;
+#[cfg(feature = "plugins")]
+pub use mods::{ModOptions, mods_without_code};
 pub use options::RunnerOptions;
 pub use pace::{Pace, Tick};
 pub use settings::{Settings, WindowSettings};
@@ -109,6 +113,8 @@ impl Runner {
         let mut settings = LiveSettings::new(&options)
             .map_err(|error| Error::of(ErrorKind::Io, error.to_string()))?;
         settings.load(&mut app);
+        #[cfg(feature = "plugins")]
+        mods::apply(&mut app, &settings.plugin_dirs(), options.mods.as_ref());
         Ok(Self {
             #[cfg(feature = "plugins")]
             plugins: match options.watch {
@@ -267,6 +273,7 @@ impl Runner {
         #[cfg(feature = "plugins")]
         if self.settings.plugin_dirs() != former_dirs {
             self.plugins.set_dirs(self.settings.plugin_dirs());
+            mods::apply(&mut self.app, &self.settings.plugin_dirs(), self.settings.mods());
         }
     }
 }

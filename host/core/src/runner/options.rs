@@ -26,6 +26,9 @@ pub struct RunnerOptions {
     /// Makes the run a check: it ends after so many frames, and fails if anything is rejected, waiting
     /// or faulted.
     pub frame_limit: Option<u64>,
+    #[cfg(feature = "plugins")]
+    #[doc(hidden)]
+    pub mods: Option<super::ModOptions>,
 }
 
 impl Default for RunnerOptions {
@@ -39,6 +42,8 @@ impl Default for RunnerOptions {
             fps: 60,
             constant_delta: None,
             frame_limit: None,
+            #[cfg(feature = "plugins")]
+            mods: None,
         }
     }
 }

@@ -9,6 +9,7 @@ Options:
       --fps N         Frames a second; 0 is flat out [default: 60]
       --frames N      End after so many frames, and fail if a module has
       --dt SECONDS    A constant frame delta, in place of the time that has passed
+      --no-supervisor Run the game in this process, as a debugger needs; there is then no log
   -h, --help          Print help
 ";
 
@@ -17,6 +18,7 @@ pub struct Args {
     pub help: bool,
     pub headless: bool,
     pub json: bool,
+    pub no_supervisor: bool,
     pub fps: u32,
     pub frames: Option<u64>,
     pub dt: Option<f32>,
@@ -30,6 +32,7 @@ impl Args {
                 Arg::Short('h') | Arg::Long("help") => args.help = true,
                 Arg::Long("headless") => args.headless = true,
                 Arg::Long("json") => args.json = true,
+                Arg::Long("no-supervisor") => args.no_supervisor = true,
                 Arg::Long("fps") => args.fps = parser.value()?.parse_with(count)?,
                 Arg::Long("frames") => args.frames = Some(parser.value()?.parse_with(count)?),
                 Arg::Long("dt") => args.dt = Some(parser.value()?.parse_with(seconds)?),

@@ -1,59 +1,87 @@
 //! The `main` of an exported game, which `rekindle export` calls from the program that it writes.
 //!
 //! Every later `rekindle` writes that call for a project with this version's crates, so the
-//! signature of [`main`] and the features `standalone` and `plugins` must stay.
+//! signature of [`run`] and the features `standalone` and `plugins` must stay.
 
 mod args;
+mod log_file;
 mod output;
+mod watcher;
 
 use std::error::Error;
 use std::io::{self, Write};
+use std::panic::catch_unwind;
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use rekindle_api::{App, InputEvent};
-use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::consts::SIGINT;
 
 use crate::plugins::LinkedCrates;
 use crate::runner::event::Event;
 use crate::{
     DefaultModules, Embed, Frontend, Notice, Problem, ProblemState, Runner, RunnerOptions, Tick,
+    no_window,
 };
 use args::{Args, OPTIONS};
 use output::Output;
+pub use watcher::Watcher;
 
 /// How long the game may take to end, once it has been asked to.
 const TIME_TO_STOP: Duration = Duration::from_secs(20);
 
-/// Runs the modules that these crates export, with the settings and the assets that are beside the
-/// executable, in a window of the type `F`.
-pub fn main<F: Frontend>(crates: &[&'static str]) -> ExitCode {
-    let fail = |code: u8, message: &dyn std::fmt::Display| {
-        let _ = writeln!(io::stderr(), "error: {message}");
-        code
-    };
-    ExitCode::from(match Args::parse() {
-        Err(error) => fail(2, &format!("{error}\n\n{}", OPTIONS.trim_end())),
+/// Runs the game of this name, in a window of the type `F`: the modules that these crates export, with the settings
+/// and the assets that are beside the executable.
+pub fn run<F: Frontend>(name: &'static str, crates: &[&'static str]) -> ExitCode {
+    if let Some(code) = Watcher::begin::<F>(name) {
+        return code;
+    }
+    let args = match Args::parse() {
         Ok(args) if args.help => {
             let _ = io::stdout().write_all(OPTIONS.as_bytes());
-            0
+            return ExitCode::SUCCESS;
         }
-        Ok(args) => run::<F>(&args, crates).unwrap_or_else(|error| fail(1, &error)),
-    })
+        Ok(args) => args,
+        Err(error) => {
+            let _ = writeln!(io::stderr(), "error: {error}\n\n{}", OPTIONS.trim_end());
+            return ExitCode::from(2);
+        }
+    };
+    let watcher = Watcher::new(name, !args.headless && !args.json && args.frames.is_none());
+    if !args.no_supervisor
+        && let Some(code) = watcher.watch()
+    {
+        return code;
+    }
+    match catch_unwind(|| play::<F>(name, &args, crates, &watcher)) {
+        Ok(Ok(code)) => code.into(),
+        Ok(Err(error)) => watcher.fail(&error.to_string()),
+        Err(_) => watcher.fail("it has panicked outside its modules"),
+    }
 }
 
-fn run<F: Frontend>(args: &Args, crates: &[&'static str]) -> Result<u8, Box<dyn Error>> {
+fn play<F: Frontend>(
+    name: &str,
+    args: &Args,
+    crates: &[&'static str],
+    watcher: &Watcher,
+) -> Result<u8, Box<dyn Error>> {
     let is_stopping = catch_signals()?;
     let mut app = App::new();
     let output = Output::start(args.json, app.host().activity().progress().clone())?;
     app.add_modules(DefaultModules);
-    app.host().set_error_boundary(|fault| output.emit(&fault.into()));
+    let teller = watcher.clone();
+    app.host().set_error_boundary(move |fault| {
+        output.emit(&fault.into());
+        teller.alert(&format!("A part of the game has stopped working: {fault}"));
+    });
 
     let program = std::env::current_exe()?;
     let options = RunnerOptions {
         home: program.parent().map(Into::into),
+        save_dir: watcher.folder(),
         watch: false,
         fps: args.fps,
         constant_delta: args.dt,
@@ -63,12 +91,8 @@ fn run<F: Frontend>(args: &Args, crates: &[&'static str]) -> Result<u8, Box<dyn 
     let mut runner = Runner::new(app, options)?;
     check_settings(&runner)?;
 
-    let name = program.file_stem().unwrap_or_default().to_string_lossy();
     let wanted = Some(runner.settings.window()).filter(|_| !args.headless);
-    let mut window = F::start(&mut runner.app, &name, wanted).unwrap_or_else(|error| {
-        log::info!("running headless: {error}");
-        None
-    });
+    let mut window = F::start(&mut runner.app, name, wanted).map_err(|error| no_window(&error))?;
     runner.input.push(InputEvent::Resize(runner.settings.window().size.as_vec2()));
 
     load(&mut runner, crates, output)?;
@@ -144,12 +168,10 @@ fn catch_signals() -> io::Result<Arc<AtomicBool>> {
     let is_stopping = Arc::new(AtomicBool::new(false));
     // A second Ctrl-C ends the game at once.
     signal_hook::flag::register_conditional_shutdown(SIGINT, 1, Arc::clone(&is_stopping))?;
-    for signal in [SIGINT, SIGTERM] {
+    for &signal in watcher::system::STOP_SIGNALS {
         signal_hook::flag::register(signal, Arc::clone(&is_stopping))?;
     }
-    // With this caught, a save past `ulimit -f` fails as it does on a full disk.
-    #[cfg(unix)]
-    signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::default())?;
+    catch_full_files()?;
 
     let flag = Arc::clone(&is_stopping);
     std::thread::Builder::new().name("rekindle-guard".into()).spawn(move || {
@@ -160,4 +182,11 @@ fn catch_signals() -> io::Result<Arc<AtomicBool>> {
         signal_hook::low_level::exit(1)
     })?;
     Ok(is_stopping)
+}
+
+/// Has a write past `ulimit -f` fail as it does on a full disk.
+fn catch_full_files() -> io::Result<()> {
+    #[cfg(unix)]
+    signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::default())?;
+    Ok(())
 }

@@ -3,11 +3,10 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use rekindle::RunnerOptions;
 use rekindle_tools::HistoryOptions;
 use rekindle_tools::units::{delta, duration};
 
-#[derive(clap::Args, Clone)]
+#[derive(clap::Args, Clone, Default)]
 pub struct HostArgs {
     /// Open no window
     #[arg(long)]
@@ -27,6 +26,9 @@ pub struct HostArgs {
     /// The asset folder [default: assets]
     #[arg(long, value_name = "DIR")]
     pub assets: Option<PathBuf>,
+    /// The folder of persistent resources and slots [default: one for this game among your data]
+    #[arg(long, value_name = "DIR")]
+    pub saves: Option<PathBuf>,
     /// Where to put the socket for `rekindle ctl`
     #[arg(long, value_name = "PATH")]
     pub control: Option<PathBuf>,
@@ -61,23 +63,6 @@ pub struct HostArgs {
 }
 
 impl HostArgs {
-    /// `home` is a project's folder.
-    pub(super) fn runner_options(
-        &self,
-        dirs: Vec<PathBuf>,
-        home: Option<PathBuf>,
-    ) -> RunnerOptions {
-        let mut options = RunnerOptions::default();
-        options.plugin_dirs = dirs;
-        options.home = home;
-        options.asset_dir = self.assets.clone();
-        options.watch = !self.no_watch;
-        options.fps = self.fps;
-        options.constant_delta = self.dt;
-        options.frame_limit = self.frames;
-        options
-    }
-
     pub(super) fn history_options(&self) -> HistoryOptions {
         let mut options = HistoryOptions::default();
         options.megabytes = self.history.unwrap_or(0);

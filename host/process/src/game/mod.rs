@@ -5,7 +5,9 @@
 
 mod args;
 mod growth;
+mod hosting;
 mod keeping;
+mod mods;
 mod old_news;
 mod project;
 mod renewal;
@@ -26,12 +28,15 @@ use rekindle_tools::control::{Request, Server};
 use rekindle_tools::{Answer, Command, DevHost, Extent, Waker};
 
 pub use args::HostArgs;
+pub use hosting::{Audience, Hosting};
+pub use mods::WARNING as MODS_WARNING;
 pub use project::{Delivery, KeyCommand, Project};
 pub use renewal::Successor;
 
 use crate::output;
 use crate::supervisor::{self, Session};
 use keeping::Keeper;
+use mods::Mods;
 use renewal::Renewer;
 use required::Required;
 use runtime_folder::RuntimeFolder;
@@ -48,9 +53,8 @@ pub enum End {
 
 /// A game's lines to the world outside its process.
 pub struct Connections {
-    pub listener: Listener,
-    /// The path of the listener's socket.
-    pub control: PathBuf,
+    /// The socket for `ctl`, and its path. A player has none unless they ask for it.
+    pub control: Option<(Listener, PathBuf)>,
     /// Told of signals.
     pub waker: Waker,
     /// Present under a supervisor.
@@ -64,20 +68,17 @@ struct Process {
     host: DevHost,
     screen: Screen,
     keeper: Keeper,
+    /// Present for a player.
+    mods: Option<Mods>,
     renewer: Renewer,
     required: Required,
     runtime_folder: RuntimeFolder,
     server: Server,
 }
 
-/// Runs a game for as long as this process has it, with the plugins in `dirs` and those that `dev` builds.
-pub fn run(
-    args: &HostArgs,
-    dirs: Vec<PathBuf>,
-    dev: Option<Box<dyn Project>>,
-    connections: Connections,
-) -> Result<End> {
-    let (mut process, old_news) = Process::new(args, dirs, dev, connections)?;
+/// Runs a game for as long as this process has it.
+pub fn run(args: &HostArgs, hosting: Hosting, connections: Connections) -> Result<End> {
+    let (mut process, old_news) = Process::new(args, hosting, connections)?;
     let outcome = process.set_up(args).and_then(|()| {
         loop {
             process.follow_project()?;
@@ -202,6 +203,9 @@ impl Process {
     /// Passes on what has happened to the game since the last call.
     fn follow_changes(&mut self) {
         let changes = self.host.take_changes();
+        if let Some(mods) = self.mods.as_ref().filter(|_| changes.extent != Extent::Unchanged) {
+            mods.turn_off_faulted(&mut self.host.runner);
+        }
         self.renewer.follow(&changes, self.host.history.bytes());
         self.keeper.follow(&mut self.host, &changes);
         if changes.extent != Extent::Unchanged {
@@ -235,7 +239,8 @@ impl Process {
     fn serve_last_requests(&mut self) {
         const PATIENCE: Duration = Duration::from_millis(200);
 
-        self.server.stop_accepting(&self.runtime_folder.control);
+        let Some(control) = &self.runtime_folder.control else { return };
+        self.server.stop_accepting(control);
         let deadline = Instant::now() + PATIENCE;
         while self.server.has_clients() && Instant::now() < deadline {
             for Request { command, reply } in self.server.take() {

@@ -3,24 +3,29 @@
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::bail;
+use anyhow::{Result, bail};
 use rekindle::{App, InputEvent, Runner};
 use rekindle_tools::control::Outcome;
 use rekindle_tools::{Command, DevHost};
 
-const REASON: &str = "this `rekindle` was built without its feature `window`";
+use super::Hosting;
+
+const REASON: &str = "this program was built without the feature `window`";
 
 pub struct Screen;
 
 impl Screen {
-    pub fn new(_: &mut App, _: Option<&Path>) -> Self {
+    /// Meshes, pictures and fonts are still loaded, so that the game can read their sizes.
+    pub fn new(app: &mut App, _: &Hosting, _: Option<&Path>) -> Self {
+        app.add_module(rekindle_media::Media::default());
         Self
     }
 
     pub fn note_change(&mut self) {}
 
-    pub fn open_window(&mut self, _: &Runner, _: Option<&Path>) {
+    pub fn open_window(&mut self, _: &Runner) -> Result<()> {
         log::info!("running headless: {REASON}");
+        Ok(())
     }
 
     pub fn poll(&mut self, DevHost { runner, .. }: &mut DevHost) {

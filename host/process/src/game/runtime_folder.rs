@@ -12,8 +12,8 @@ use super::keeping::Keeper;
 const CHECK_INTERVAL: Duration = Duration::from_millis(500);
 
 pub struct RuntimeFolder {
-    /// The path of the socket for `ctl`.
-    pub control: PathBuf,
+    /// The path of the socket for `ctl`, if there is one.
+    pub control: Option<PathBuf>,
     /// Whether the user has put the socket elsewhere than in the runtime folder.
     is_chosen: bool,
     due: Instant,
@@ -24,7 +24,7 @@ pub struct RuntimeFolder {
 }
 
 impl RuntimeFolder {
-    pub fn new(control: PathBuf, is_chosen: bool, follows_crash: bool) -> Self {
+    pub fn new(control: Option<PathBuf>, is_chosen: bool, follows_crash: bool) -> Self {
         Self { control, is_chosen, due: Instant::now(), is_in_doubt: follows_crash, socket: None }
     }
 
@@ -35,20 +35,21 @@ impl RuntimeFolder {
         self.due = now + CHECK_INTERVAL;
         keeper.mend_folder(host);
         let is_in_doubt = std::mem::take(&mut self.is_in_doubt);
-        if (!sys::is_socket(&self.control) || is_in_doubt && sys::connect(&self.control).is_err())
-            && let Err(error) = self.listen_again(server)
+        if let Some(control) = self.control.clone()
+            && (!sys::is_socket(&control) || is_in_doubt && sys::connect(&control).is_err())
+            && let Err(error) = self.listen_again(control, server)
         {
             log::debug!("the control socket cannot be made again: {error:#}");
         }
     }
 
-    fn listen_again(&mut self, server: &Server) -> Result<()> {
+    fn listen_again(&mut self, control: PathBuf, server: &Server) -> Result<()> {
         self.socket = None;
         if !self.is_chosen {
             rekindle::loader::user_dir()?;
-            self.control.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+            control.parent().map_or(Ok(()), std::fs::create_dir_all)?;
         }
-        let socket = Socket::at(self.control.clone())?;
+        let socket = Socket::at(control)?;
         server.accept_from(socket.listener.try_clone()?)?;
         self.socket = Some(socket);
         Ok(())

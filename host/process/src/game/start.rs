@@ -1,6 +1,5 @@
 //! From the command line to a game that is ready.
 
-use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
@@ -15,7 +14,7 @@ use super::renewal::Renewer;
 use super::required::Required;
 use super::runtime_folder::RuntimeFolder;
 use super::screen::Screen;
-use super::{Connections, HostArgs, Process, Project};
+use super::{Connections, HostArgs, Hosting, Mods, Process, Project};
 use crate::output;
 use crate::supervisor::{self, Awaited, Renewal};
 
@@ -23,9 +22,8 @@ impl Process {
     /// Refuses files that cannot be used. No plugin runs yet.
     pub(super) fn new(
         args: &HostArgs,
-        dirs: Vec<PathBuf>,
-        dev: Option<Box<dyn Project>>,
-        Connections { listener, control, waker, session }: Connections,
+        hosting: Hosting,
+        Connections { control, waker, session }: Connections,
     ) -> Result<(Self, Rc<OldNews>)> {
         let mut app = App::new();
         let activity = app.host().activity();
@@ -34,18 +32,24 @@ impl Process {
         // Without a supervisor, ending a process that hangs would bring nothing back.
         let timeout = if session.is_some() { args.hang_timeout } else { Duration::ZERO };
         let keeper = Keeper::new(args.state.as_deref(), session, &activity)?;
-        supervisor::start_watchdog(activity.clone(), timeout, waker.clone())?;
+        supervisor::start_watchdog(
+            activity.clone(),
+            timeout,
+            hosting.trusted_dir(),
+            waker.clone(),
+        )?;
         let predecessor = keeper.predecessor();
         ensure!(
             args.replay.is_none() || !predecessor.exists,
             "the replay cannot go on after a crash or a hang"
         );
         app.add_modules(DefaultModules);
-        let screen = Screen::new(&mut app, session_folder.as_deref());
+        let screen = Screen::new(&mut app, &hosting, session_folder.as_deref());
 
         let mut history = args.history_options();
         (history.mirror_dir, history.is_continued) = (session_folder, predecessor.was_ready);
-        let options = args.runner_options(dirs, dev.as_ref().map(|it| it.dir().to_owned()));
+        let options = hosting.runner_options(args)?;
+        let (mods, dev) = (hosting.trusted_dir().map(Mods::new), hosting.dev);
         let old_news = Rc::new(OldNews::new(keeper.old_news()));
         let stamp = dev.as_ref().map_or_else(|| Box::new(|event| event) as _, |dev| dev.stamper());
         let filter = Rc::clone(&old_news);
@@ -55,7 +59,8 @@ impl Process {
 
         let renewer = Renewer::new(activity, args.hang_timeout);
         let arrival = renewer.growth.arrival();
-        let server = Server::start(listener, waker.clone())?;
+        let (server, (listener, control)) = (Server::idle(waker.clone()), control.unzip());
+        listener.map_or(Ok(()), |listener| server.accept_from(listener))?;
         host.runner.plugins.set_waker(move || {
             arrival.note();
             waker.wake();
@@ -63,7 +68,8 @@ impl Process {
         let required = Required::new(args.require.clone());
         let runtime_folder =
             RuntimeFolder::new(control, args.control.is_some(), predecessor.exists);
-        let process = Self { dev, host, screen, keeper, renewer, required, runtime_folder, server };
+        let process =
+            Self { dev, host, screen, keeper, mods, renewer, required, runtime_folder, server };
         Ok((process, old_news))
     }
 
@@ -71,7 +77,7 @@ impl Process {
     pub(super) fn set_up(&mut self, args: &HostArgs) -> Result<()> {
         self.keeper.restore(&mut self.host.runner, args.load.as_deref())?;
         if !args.headless {
-            self.screen.open_window(&self.host.runner, self.dev.as_deref().map(Project::dir));
+            self.screen.open_window(&self.host.runner)?;
         }
         if let Some(dev) = &mut self.dev {
             dev.start(&mut self.host.runner, &self.host.waker)?;
@@ -103,6 +109,9 @@ impl Process {
         self.keeper.note_first_builds(runner);
         runner.start_as_loaded();
         self.required.check(&runner.app, Instant::now())?;
+        if let Some(mods) = self.mods.as_ref().filter(|_| !was_ready) {
+            mods.check_start(runner)?;
+        }
         self.keeper.begin(&mut runner.app)?;
         self.host.settle(if was_ready { Extent::Edited } else { Extent::Replaced });
         self.follow_changes();
@@ -117,7 +126,7 @@ impl Process {
         }
         if !was_ready {
             remark_on_emptiness(&self.host.runner);
-            output::emit(&Event::Ready { pid, control: Some(self.runtime_folder.control.clone()) });
+            output::emit(&Event::Ready { pid, control: self.runtime_folder.control.clone() });
         }
         Ok(())
     }

@@ -44,7 +44,7 @@ pub fn follow(progress: &Progress) {
     let _ = PROGRESS.set(progress.clone());
 }
 
-/// Gives the one listener each event from now on, but of the log records only the errors.
+/// Gives the one listener each event from now on, but of the log records only the errors and the warnings.
 #[cfg(feature = "window")]
 pub fn listen() -> crossbeam_channel::Receiver<Event> {
     let (sender, events) = crossbeam_channel::unbounded();
@@ -55,7 +55,8 @@ pub fn listen() -> crossbeam_channel::Receiver<Event> {
 /// Writes an event at once, from any thread.
 pub fn emit(event: &Event) {
     let is_mere_log = matches!(event, Event::Log { level, .. } if *level != Level::Error);
-    if let Some(listener) = LISTENER.get().filter(|_| !is_mere_log) {
+    let is_chatter = matches!(event, Event::Log { level, .. } if *level > Level::Warn);
+    if let Some(listener) = LISTENER.get().filter(|_| !is_chatter) {
         let _ = listener.send(event.clone());
     }
     // Frames that run unseen have said all this before. Errors and faults still show.

@@ -30,7 +30,7 @@ use stop::Requests;
 /// Runs the command line again in one child after another, until a game ends in good order.
 pub fn supervise(
     folder: &PrivateDir,
-    listener: &Listener,
+    listener: Option<&Listener>,
     signals: Signals,
     mut environment: Environment,
 ) -> Result<ExitCode> {

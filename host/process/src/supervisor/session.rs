@@ -44,7 +44,7 @@ impl Session {
     pub(super) fn spawn(
         &self,
         environment: &Environment,
-        listener: &Listener,
+        listener: Option<&Listener>,
     ) -> io::Result<Child> {
         let _ = fs::remove_file(self.stack());
         let mut command = sys::this_command()?;

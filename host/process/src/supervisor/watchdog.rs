@@ -4,6 +4,7 @@
 //! so counts as one nap.
 
 use std::io;
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
@@ -45,13 +46,19 @@ pub fn as_last_save<R>(save: impl FnOnce() -> R) -> R {
 }
 
 /// From now on, plugin code that runs for `timeout` ends the process. Zero is never, until the `waker`
-/// is told to stop.
-pub fn start_watchdog(activity: Activity, timeout: Duration, waker: Waker) -> io::Result<()> {
+/// is told to stop. The plugins in `trusted_dir` may take any time until then.
+pub fn start_watchdog(
+    activity: Activity,
+    timeout: Duration,
+    trusted_dir: Option<PathBuf>,
+    waker: Waker,
+) -> io::Result<()> {
     let timeout = if timeout.is_zero() { Duration::MAX } else { timeout };
     let nap = (timeout / FEWEST_NAPS).clamp(Duration::from_millis(1), LONGEST_NAP);
     let mut watch = Watch {
         activity,
         nap,
+        trusted_dir,
         usual_signals: sys::main_threads_blocked_signals(),
         ..Watch::default()
     };
@@ -72,6 +79,7 @@ pub fn start_watchdog(activity: Activity, timeout: Duration, waker: Waker) -> io
 struct Watch {
     activity: Activity,
     nap: Duration,
+    trusted_dir: Option<PathBuf>,
     beats: u64,
     /// How long each piece of code has been seen on the frame thread in this turn of the loop. Code
     /// that loops may call into other modules.
@@ -109,11 +117,15 @@ impl Watch {
         if self.cleanup.add(cleanup.as_ref().map(|it| it.serial), nap) > timeout {
             return cleanup.map(|it| (Stuck::Cleanup(it.thread), timeout));
         }
-        let opening = self.activity.opening().map(|site| std::ptr::from_ref(site).addr() as u64);
+        let opening = self
+            .activity
+            .opening()
+            .filter(|site| self.suspects(site))
+            .map(|site| std::ptr::from_ref(site).addr() as u64);
         if self.opening.add(opening, nap) > timeout {
             return Some((Stuck::Opening, timeout));
         }
-        let loading = self.activity.loading();
+        let loading = self.activity.loading().filter(|job| self.suspects(job.site));
         let time = self.loader.add(loading.map(|job| job.serial), nap);
         let limit =
             limit_of(loading.map_or(0, |job| job.bytes), timeout.saturating_mul(LOADER_TIMEOUTS));
@@ -121,6 +133,12 @@ impl Watch {
             return Some((Stuck::Loader, limit));
         }
         self.look_at_frame_thread(timeout)
+    }
+
+    fn suspects(&self, site: &CodeSite) -> bool {
+        self.trusted_dir
+            .as_ref()
+            .is_none_or(|dir| site.path.as_ref().is_some_and(|path| !path.starts_with(dir)))
     }
 
     fn look_at_frame_thread(&mut self, timeout: Duration) -> Option<(Stuck, Duration)> {
@@ -137,7 +155,7 @@ impl Watch {
         {
             return Some((Stuck::Frame, timeout));
         }
-        let job = self.activity.type_code();
+        let job = self.activity.type_code().filter(|job| self.suspects(job.site));
         let time = self.type_code.add(job.map(|job| job.serial), self.nap);
         if time == self.nap {
             let memory = sys::private_memory().unwrap_or(0);
@@ -151,7 +169,8 @@ impl Watch {
             let limit = limit_of(job.map_or(0, |job| job.bytes) + self.unmeasured, least);
             return (time > limit).then_some((Stuck::TypeCode, limit));
         }
-        let site = self.activity.current().filter(|site| !site.is_hosts_work())?;
+        let site =
+            self.activity.current().filter(|site| !site.is_hosts_work() && self.suspects(site))?;
         let at = self.turn.iter().position(|(seen, _)| std::ptr::eq(*seen, site));
         let at = at.unwrap_or_else(|| {
             self.turn.push((site, Duration::ZERO));

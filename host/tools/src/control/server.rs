@@ -44,14 +44,18 @@ struct Desk {
 impl Server {
     /// Serves clients for as long as the process lives.
     pub fn start(listener: Listener, waker: Waker) -> io::Result<Self> {
+        let server = Self::idle(waker);
+        server.accept_from(listener).map(|()| server)
+    }
+
+    /// One that has no socket yet.
+    pub fn idle(waker: Waker) -> Self {
         let (sender, requests) = unbounded();
         let owed = Arc::new(());
         let (is_closing, clients) = Default::default();
         let desk =
             Desk { requests: sender, owed: Arc::downgrade(&owed), waker, is_closing, clients };
-        let desk = Arc::new(desk);
-        let server = Self { requests, owed, desk };
-        server.accept_from(listener).map(|()| server)
+        Self { requests, owed, desk: Arc::new(desk) }
     }
 
     pub fn accept_from(&self, listener: Listener) -> io::Result<()> {

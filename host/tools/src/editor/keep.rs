@@ -6,6 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result, bail, ensure};
+use rekindle::ModOptions;
 use rekindle::prelude::*;
 use rekindle::{Origin, Problem, Provenance, Settings, Value};
 use serde_json::{Value as Json, json};
@@ -157,11 +158,25 @@ impl Keeping<'_> {
                 "{} is broken; mend it first",
                 settings.path().display()
             );
+            let is_for_a_mod = settings.mods().is_some();
+            ensure!(!is_for_a_mod, "the settings are the game's; have the mod insert the resource");
             return TomlFile::open(settings.path().into());
         };
         let (path, merged) = self.bench.app().host().scene_file(scene);
         let merged =
             merged.with_context(|| format!("{} is broken; mend it first", path.display()))?;
+        if let Some(mods) = self.bench.runner().settings.mods() {
+            let is_own = mods.project.as_ref().is_some_and(|(_, folder)| {
+                [ModOptions::ASSETS, ModOptions::OVERRIDES]
+                    .iter()
+                    .any(|it| path.starts_with(folder.join(it)))
+            });
+            ensure!(
+                is_own,
+                "{} is not the mod's; copy it to the mod's `overrides` first",
+                path.display()
+            );
+        }
         let file = TomlFile::open(path)?;
         ensure!(file.was(&merged), "{} has changed meanwhile; try again", file.path.display());
         Ok(file)

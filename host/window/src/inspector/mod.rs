@@ -174,6 +174,8 @@ pub struct Message {
 #[derive(Default)]
 pub struct Inspector {
     open: bool,
+    /// Whether F1 is the game's, so that only notices and problems show.
+    is_locked: bool,
     panels: Panels,
     news: News,
     /// Made when it is first needed.
@@ -201,6 +203,11 @@ impl Inspector {
     pub fn choose(&mut self, entity: Entity) {
         self.panels.choose(Some(entity));
         self.needs_repaint = true;
+    }
+
+    /// Keeps the panels from a player.
+    pub fn lock(&mut self) {
+        self.is_locked = true;
     }
 
     /// Whether the panels are open.
@@ -234,6 +241,7 @@ impl Inspector {
         window.poll_under(input, |native, event| {
             if let WindowEvent::KeyboardInput { event, is_synthetic, .. } = event
                 && event.physical_key == KeyCode::F1
+                && !self.is_locked
             {
                 if event.state.is_pressed() && !event.repeat && !is_synthetic {
                     self.set_open(!self.open);

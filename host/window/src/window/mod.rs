@@ -325,6 +325,13 @@ impl rekindle::Frontend for Window {
     fn show_frame(&mut self) {
         self.show_frame();
     }
+
+    fn alert(title: &str, text: &str) {
+        let dialog =
+            native_dialog::DialogBuilder::message().set_level(native_dialog::MessageLevel::Error);
+        // Linux may have no program for it. The terminal and the log have the same text.
+        let _ = dialog.set_title(title).set_text(text).alert().show();
+    }
 }
 
 impl std::fmt::Debug for Window {

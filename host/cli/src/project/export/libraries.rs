@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use object::Object;
 
-/// Those that are in `folders`, by the names under which the program asks for them, or another of them does.
-pub fn needed_by(program: &Path, folders: &[PathBuf]) -> Result<BTreeMap<PathBuf, PathBuf>> {
-    let (mut found, mut unread) = (BTreeMap::new(), vec![program.to_owned()]);
+/// Those that are in `folders`, by the names under which these files ask for them, or another of them does.
+pub fn needed_by(files: &[PathBuf], folders: &[PathBuf]) -> Result<BTreeMap<PathBuf, PathBuf>> {
+    let (mut found, mut unread) = (BTreeMap::new(), files.to_vec());
     while let Some(file) = unread.pop() {
         let names = imports(&file).with_context(|| format!("{} cannot be read", file.display()))?;
         for name in names {

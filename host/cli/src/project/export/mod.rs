@@ -1,7 +1,8 @@
-//! `rekindle export`: one executable, with what it needs beside it.
+//! `rekindle export`: a game's executable or a mod's library, with what it needs beside it.
 
 mod archive;
 mod bundle;
+mod compile;
 mod libraries;
 mod program;
 mod toolchain;
@@ -11,27 +12,34 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use rekindle::loader::{is_editor_litter, is_library, mod_folder, scan, scan_plugins};
-use rekindle::{App, Embed, Settings};
+use rekindle::{App, Embed, ModOptions, Settings, mods_without_code};
+use rekindle_process::moddable::{self, OWN_PLUGINS};
 
 use super::cargo::BuildOptions;
 use super::config::TARGET;
+use super::mod_project::ModProject;
 use super::workspace::Workspace;
 use archive::Archive;
 use bundle::Bundle;
+use compile::Compiler;
+use program::Kind;
 
 /// The folders beside the executable.
 const ASSETS: &str = "assets";
-const PLUGINS: &str = "plugins";
+const PLUGINS: &str = moddable::MODS;
 
 /// What to make of a project.
 #[derive(clap::Args)]
 pub struct ExportOptions {
-    /// The folder to put the game in
+    /// The folder to put the game in, or a mod's folder
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
     /// Leave out the window and the renderer, as for a server
     #[arg(long)]
     headless: bool,
+    /// Let players add mods, and modders work on the game live
+    #[arg(long)]
+    moddable: bool,
     /// Build for another system, such as x86_64-pc-windows-gnu
     #[arg(long, value_name = "TRIPLE")]
     target: Option<String>,
@@ -43,6 +51,7 @@ pub struct ExportOptions {
 }
 
 pub struct Exported {
+    /// The executable, or a mod's library.
     pub program: PathBuf,
     pub archive: Option<PathBuf>,
     pub warnings: Vec<String>,
@@ -57,43 +66,112 @@ pub fn export(dir: &Path, options: &ExportOptions) -> Result<Exported> {
     if plugins.is_empty() {
         bail!(workspace.no_plugins());
     }
+    let kind = match options.moddable {
+        true => Kind::Moddable,
+        false if settings.plugin_dirs().is_empty() => Kind::Linked,
+        false => Kind::WithLoader,
+    };
 
     let target = options.target.as_deref();
+    let name = settings.name().map_or_else(|| usual_name(dir, &workspace), Into::into);
+    let program = program_file(&name, kind, target);
     let mut bundle = Bundle::new(&options.out)?;
     let archive = options.zip.then(|| Archive::beside(bundle.dir())).transpose()?;
-    let loader = !settings.plugin_dirs().is_empty();
     add_assets(&mut bundle, dir, &settings)?;
-    add_compiled_plugins(&mut bundle, &settings, target)?;
-    add_settings(&mut bundle, &file, loader)?;
-    let name = program_name(dir, &workspace, target);
-    bundle.check(&name)?;
+    add_compiled_plugins(&mut bundle, &settings, kind, target)?;
+    add_settings(&mut bundle, &file, kind == Kind::WithLoader)?;
+    bundle.check(&program)?;
 
-    let parts = program::Parts { loader, window: !options.headless };
-    let built = program::build(dir, &workspace, &plugins, (&options.build, target), parts)?;
-    bundle.copy(&built.executable, &name)?;
-    for (name, library) in libraries::needed_by(&built.executable, &built.library_folders)? {
-        bundle.copy(&library, &name)?;
+    let mut compiler = Compiler::new(&workspace, &options.build, target)?;
+    let parts = program::Parts { name: &name, kind, window: !options.headless };
+    let mut built = vec![program::build(&mut compiler, &plugins, parts)?];
+    bundle.copy(&built[0], &program)?;
+    if kind == Kind::Moddable {
+        bundle.text(moddable::readme(&name), &Path::new(PLUGINS).join(moddable::README))?;
+        for library in compiler.libraries(&plugins)? {
+            bundle.copy(&library, &within(OWN_PLUGINS.as_ref(), &library))?;
+            built.push(library);
+        }
     }
+    add_linked_libraries(&mut bundle, &built, &compiler)?;
+    finish(bundle, archive, &options.out, &program)
+}
+
+/// Builds a mod, and makes its folder within the one that the options name, unless that has the mod's name itself.
+pub fn export_mod(project: &ModProject, options: &ExportOptions) -> Result<Exported> {
+    if options.moddable || options.headless {
+        bail!("this project is a mod, and `--moddable` and `--headless` are for games");
+    }
+    let workspace = Workspace::read(&project.dir)?;
+    let [plugin] = workspace.plugins(&options.build)?[..] else {
+        bail!("a mod is one plugin; have its module add any others with `add_module`");
+    };
+    let out =
+        if options.out.ends_with(&project.name) && super::resolve(&options.out)? != project.dir {
+            options.out.clone()
+        } else {
+            options.out.join(&project.name)
+        };
+    if super::resolve(&out)? == project.dir {
+        bail!("{} is the project itself; give `--out` another folder", out.display());
+    }
+    let mut bundle = Bundle::new(&out)?;
+    let archive = options.zip.then(|| Archive::beside(bundle.dir())).transpose()?;
+    copy_mods_files(&mut bundle, &project.dir, "".as_ref())?;
+
+    let mut compiler = Compiler::new(&workspace, &options.build, options.target.as_deref())?;
+    let built = compiler.mod_library(plugin)?;
+    let library = built.first().context("cargo has made no library")?;
+    let name = within("".as_ref(), library);
+    if name
+        .file_stem()
+        .is_none_or(|stem| !stem.to_string_lossy().ends_with(&project.name.replace('-', "_")))
+    {
+        bail!("a mod's library is named like its package; take `name` out of `[lib]`");
+    }
+    bundle.copy(library, &name)?;
+    add_linked_libraries(&mut bundle, &built, &compiler)?;
+    finish(bundle, archive, &out, &name)
+}
+
+fn finish(
+    bundle: Bundle,
+    archive: Option<Archive>,
+    out: &Path,
+    program: &Path,
+) -> Result<Exported> {
     bundle.write()?;
     if let Some(archive) = &archive {
-        archive.write(&bundle.entries(), &name)?;
+        archive.write(&bundle.entries(), program)?;
     }
-    let (program, archive) = (options.out.join(name), archive.map(|archive| archive.path));
-    Ok(Exported { program, archive, warnings: bundle.warnings })
+    Ok(Exported {
+        program: out.join(program),
+        archive: archive.map(|it| it.path),
+        warnings: bundle.warnings,
+    })
 }
 
 /// The package in the project's own folder names the game, or else that folder does.
-fn program_name(dir: &Path, workspace: &Workspace, target: Option<&str>) -> PathBuf {
+fn usual_name(dir: &Path, workspace: &Workspace) -> String {
     let root = workspace.members().iter().find(|it| super::workspace::folder(it) == dir);
-    let folder = dir.file_name().unwrap_or("game".as_ref());
-    let mut name = root.map_or(folder, |package| package.name.as_str().as_ref()).to_owned();
-    if [ASSETS, PLUGINS].iter().any(|folder| name == *folder) {
-        name.push("-game");
-    }
-    if target.unwrap_or(TARGET).contains("windows") {
-        name.push(".exe");
-    }
-    name.into()
+    let folder = dir.file_name().map_or("game".into(), |name| name.to_string_lossy());
+    root.map_or(folder.into_owned(), |package| package.name.to_string())
+}
+
+fn program_file(name: &str, kind: Kind, target: Option<&str>) -> PathBuf {
+    let is_a_folders =
+        [ASSETS, PLUGINS].contains(&name) || (kind == Kind::Moddable && name == OWN_PLUGINS);
+    let ending = if target.unwrap_or(TARGET).contains("windows") { ".exe" } else { "" };
+    format!("{name}{}{ending}", if is_a_folders { "-game" } else { "" }).into()
+}
+
+fn add_linked_libraries(
+    bundle: &mut Bundle,
+    built: &[PathBuf],
+    compiler: &Compiler<'_>,
+) -> Result<()> {
+    let needed = libraries::needed_by(built, &compiler.library_folders)?;
+    needed.iter().try_for_each(|(name, library)| bundle.copy(library, name))
 }
 
 fn add_assets(bundle: &mut Bundle, dir: &Path, settings: &Settings) -> Result<()> {
@@ -121,17 +199,25 @@ fn copy_assets(bundle: &mut Bundle, folder: &Path, name: &Path) -> Result<()> {
     Ok(())
 }
 
+fn copy_mods_files(bundle: &mut Bundle, folder: &Path, name: &Path) -> Result<()> {
+    let parts = [ModOptions::ASSETS, ModOptions::OVERRIDES];
+    parts.iter().try_for_each(|part| copy_assets(bundle, &folder.join(part), &name.join(part)))
+}
+
+/// In a moddable game, these count as its own.
 fn add_compiled_plugins(
     bundle: &mut Bundle,
     settings: &Settings,
+    kind: Kind,
     target: Option<&str>,
 ) -> Result<()> {
     let dirs = settings.plugin_dirs().into_iter().map(existing);
     let dirs = dirs.collect::<Result<Vec<_>>>()?;
+    let place = Path::new(if kind == Kind::Moddable { OWN_PLUGINS } else { PLUGINS });
     if !dirs.is_empty() {
-        bundle.folder(PLUGINS.as_ref());
+        bundle.folder(place);
     }
-    let mut mods = BTreeSet::new();
+    let mut mods = BTreeSet::from_iter(mods_without_code(&dirs).into_iter().map(|it| it.path));
     for library in scan_plugins(&dirs) {
         if let Some(target) = target.filter(|&target| target != TARGET) {
             bail!(
@@ -142,13 +228,13 @@ fn add_compiled_plugins(
         let is_loose = dirs.iter().any(|dir| library.parent() == Some(dir));
         match mod_folder(&library).filter(|_| !is_loose) {
             Some(folder) => _ = mods.insert(folder.to_owned()),
-            None => bundle.copy(&library, &within(PLUGINS.as_ref(), &library))?,
+            None => bundle.copy(&library, &within(place, &library))?,
         }
     }
     // A mod comes with its assets, and with the libraries that it may link to.
     for folder in mods {
-        let name = within(PLUGINS.as_ref(), &folder);
-        copy_assets(bundle, &folder.join(ASSETS), &name.join(ASSETS))?;
+        let name = within(place, &folder);
+        copy_mods_files(bundle, &folder, &name)?;
         for library in scan(&[folder], false, is_library) {
             bundle.copy(&library, &within(&name, &library))?;
         }

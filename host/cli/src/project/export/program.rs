@@ -1,18 +1,17 @@
-//! The package that links a project's plugins into one program.
+//! The package of an exported game's executable.
 //!
 //! It is generated below the project's target folder, as a workspace of its own that takes the
 //! project's profiles, patches and locked versions.
 
 use std::collections::BTreeSet;
-use std::fs::{self, File};
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
 
 use anyhow::{Context, Result, bail};
-use cargo_metadata::{CrateType, Message, Package, Target};
+use cargo_metadata::{CrateType, Package, Target};
 use toml_edit::{Array, DocumentMut, value};
 
-use super::toolchain;
+use super::compile::{Compiler, target_dir};
 use crate::project::api_source::{ApiSource, by_path, relative};
 use crate::project::cargo::{self, BuildOptions};
 use crate::project::lock::add_tested_versions;
@@ -42,80 +41,60 @@ const BUILD_SCRIPT: &str = r#"fn main() {
 }
 "#;
 
-pub struct Built {
-    pub executable: PathBuf,
-    /// Where the dynamic libraries are that the build has made, or that are the project's or Rust's own.
-    pub library_folders: Vec<PathBuf>,
-    /// Keeps another export from replacing the executable.
-    _turn: File,
-}
-
-/// What a program has besides the game.
+/// What a program is, and has besides the game.
 #[derive(Clone, Copy)]
-pub struct Parts {
-    /// For compiled plugins.
-    pub loader: bool,
-    /// With the renderer, and never the inspector.
+pub struct Parts<'a> {
+    /// The game's, for its players' folders.
+    pub name: &'a str,
+    pub kind: Kind,
+    /// With the renderer.
     pub window: bool,
 }
 
-/// Builds the program, with cargo's output on standard error.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    /// The project's plugins are linked in.
+    Linked,
+    /// So they are, and it has a loader for compiled ones.
+    WithLoader,
+    /// It loads the project's plugins as it does mods, under a supervisor.
+    Moddable,
+}
+
+/// Builds the program, and gives its file.
 pub fn build(
-    dir: &Path,
-    workspace: &Workspace,
+    compiler: &mut Compiler<'_>,
     plugins: &[&Package],
-    (options, triple): (&BuildOptions, Option<&str>),
-    parts: Parts,
-) -> Result<Built> {
-    // A plugin's library has the same file name in every build, so this one has its own folder.
-    let target = crate::project::resolve(&workspace.target_dir().join("export"))?;
-    let package = target.join("package");
+    parts: Parts<'_>,
+) -> Result<PathBuf> {
+    let workspace = compiler.workspace;
+    let package = target_dir(workspace, "export/package")?;
     let locked = lock_file(workspace)?;
-    let mut manifest = manifest(workspace, plugins, options, parts, &package)?;
-    let main = main(plugins, &manifest)?;
-    let prepare = || -> std::io::Result<File> {
+    let mut manifest = manifest(workspace, plugins, compiler.options, parts, &package)?;
+    let main = main(plugins, &manifest, parts, is_first_release(workspace))?;
+    let prepare = || {
         fs::create_dir_all(package.join("src"))?;
-        let turn = File::create(target.join("lock"))?;
-        turn.lock()?;
         fs::write(package.join("Cargo.toml"), manifest.to_string())?;
         fs::write(package.join("src/main.rs"), main)?;
         fs::write(package.join("build.rs"), BUILD_SCRIPT)?;
-        fs::write(package.join("Cargo.lock"), locked)?;
-        Ok(turn)
+        fs::write(package.join("Cargo.lock"), locked)
     };
-    let turn = prepare().with_context(|| format!("{} could not be written", package.display()))?;
+    prepare().with_context(|| format!("{} could not be written", package.display()))?;
+    drop_idle_overrides(&mut manifest, workspace.dir(), &package)?;
 
-    if let Some(triple) = triple {
-        toolchain::check(dir, &target.join("probe"), triple)?;
-    }
-    drop_idle_overrides(&mut manifest, dir, &package)?;
+    let mut command = compiler.command("build", "export")?;
+    let artifacts = compiler.run(command.arg("--manifest-path").arg(package.join("Cargo.toml")))?;
+    let executable = artifacts.into_iter().rev().find_map(|artifact| artifact.executable);
+    Ok(executable.context("cargo has made no executable")?.into())
+}
 
-    let mut command = cargo::build_command(dir);
-    command.arg(format!("--profile={}", options.profile().unwrap_or("release")));
-    command.args(triple.map(|triple| format!("--target={triple}")));
-    command.arg("--manifest-path").arg(package.join("Cargo.toml")).arg("--target-dir").arg(&target);
-    let output = command.stderr(Stdio::inherit()).output().context(cargo::MISSING)?;
-
-    let (mut executable, mut library_folders) = (None, Vec::new());
-    for message in Message::parse_stream(&*output.stdout).flatten() {
-        match message {
-            Message::CompilerArtifact(artifact) => executable = artifact.executable.or(executable),
-            Message::BuildScriptExecuted(script) => library_folders.extend(
-                cargo::searched_folders(&script).filter_map(|it| crate::project::resolve(it).ok()),
-            ),
-            _ => {}
-        }
-    }
-    let Some(executable) = executable.filter(|_| output.status.success()).map(PathBuf::from) else {
-        bail!("the project did not build, so nothing was exported");
-    };
-    // The others are the system's.
-    let root = crate::project::resolve(workspace.root())?;
-    library_folders
-        .retain(|it| it.starts_with(&target) || it.starts_with(&root) || workspace.is_built(it));
-    library_folders.push(executable.with_file_name("deps"));
-    library_folders.extend(workspace.config().std_folder(dir, triple));
-    Ok(Built { executable, library_folders, _turn: turn })
+/// Whether the project has the crates of 0.1.0, which have no `rekindle-media`, saves or mods.
+fn is_first_release(workspace: &Workspace) -> bool {
+    let lock = fs::read_to_string(workspace.root().join("Cargo.lock")).unwrap_or_default();
+    let vendored = fs::read_to_string(workspace.root().join(".rekindle/plugin-api/abi/Cargo.toml"))
+        .unwrap_or_default();
+    lock.replace('\r', "").contains("name = \"rekindle-abi\"\nversion = \"1.0.")
+        || vendored.contains("\nversion = \"1.0.")
 }
 
 /// Takes out the profiles' entries for packages that the program lacks, of which cargo would warn.
@@ -159,40 +138,37 @@ fn manifest(
     workspace: &Workspace,
     plugins: &[&Package],
     options: &BuildOptions,
-    Parts { loader, window }: Parts,
+    Parts { kind, window, .. }: Parts<'_>,
     dir: &Path,
 ) -> Result<DocumentMut> {
     let mut manifest: DocumentMut = MANIFEST.parse()?;
     let api = plugins.iter().find_map(|plugin| workspace.api_of(plugin));
     let source = ApiSource::of(api.context("no plugin uses rekindle-api")?);
-    if window {
-        manifest["dependencies"]["rekindle-window"] = value(source.window(dir)?);
-    } else {
-        let lock = fs::read_to_string(workspace.root().join("Cargo.lock")).unwrap_or_default();
-        if let Some(media) = source.media(dir, &lock) {
-            manifest["dependencies"]["rekindle-media"] = value(media);
+    let mut add = |name: &str, folder: &str, features: &[&str]| -> Result<()> {
+        let mut keys = source.host_crate(name, folder, dir)?;
+        keys.insert("features", Array::from_iter(features.iter().copied()).into());
+        manifest["dependencies"][name] = value(keys);
+        Ok(())
+    };
+    match (kind, window) {
+        (Kind::Moddable, _) if is_first_release(workspace) => {
+            bail!(
+                "`--moddable` needs later crates of Rekindle; replace the project's `.rekindle` with that of a new one"
+            )
         }
+        (Kind::Moddable, true) => add("rekindle-process", "process", &["shipped", "window"])?,
+        (Kind::Moddable, false) => add("rekindle-process", "process", &["shipped"])?,
+        (_, true) => add("rekindle-window", "window", &[])?,
+        (_, false) if is_first_release(workspace) => {}
+        (_, false) => add("rekindle-media", "media", &[])?,
     }
-    let mut host = source.host(dir)?;
-    let features = ["standalone"].into_iter().chain(loader.then_some("plugins"));
-    host.insert("features", Array::from_iter(features).into());
-    manifest["dependencies"]["rekindle"] = value(host);
-
-    let unknown = |wanted: &&str| plugins.iter().all(|it| feature_of(it, wanted).is_none());
-    if let Some(wanted) = options.features().find(unknown) {
-        let known = plugins.iter().flat_map(|plugin| plugin.features.keys());
-        bail!("no exported plugin has a feature `{wanted}`{}", rekindle::nearest(wanted, known));
+    match kind {
+        Kind::Linked => add("rekindle", "core", &["standalone"])?,
+        Kind::WithLoader => add("rekindle", "core", &["standalone", "plugins"])?,
+        Kind::Moddable => {}
     }
-    for (at, plugin) in plugins.iter().enumerate() {
-        let mut keys = by_path(workspace::folder(plugin), dir);
-        keys.insert("package", plugin.name.as_str().into());
-        keys.insert("default-features", (!options.no_default_features).into());
-        let features: Array = match options.all_features {
-            true => plugin.features.keys().collect(),
-            false => options.features().filter_map(|it| feature_of(plugin, it)).collect(),
-        };
-        keys.insert("features", features.into());
-        manifest["dependencies"][&format!("plugin{at}")] = value(keys);
+    if kind != Kind::Moddable {
+        add_plugins(&mut manifest, plugins, options, dir)?;
     }
 
     let root = workspace.root();
@@ -211,13 +187,52 @@ fn manifest(
     Ok(manifest)
 }
 
+fn add_plugins(
+    manifest: &mut DocumentMut,
+    plugins: &[&Package],
+    options: &BuildOptions,
+    dir: &Path,
+) -> Result<()> {
+    let unknown = |wanted: &&str| plugins.iter().all(|it| feature_of(it, wanted).is_none());
+    if let Some(wanted) = options.features().find(unknown) {
+        let known = plugins.iter().flat_map(|plugin| plugin.features.keys());
+        bail!("no exported plugin has a feature `{wanted}`{}", rekindle::nearest(wanted, known));
+    }
+    for (at, plugin) in plugins.iter().enumerate() {
+        let mut keys = by_path(workspace::folder(plugin), dir);
+        keys.insert("package", plugin.name.as_str().into());
+        keys.insert("default-features", (!options.no_default_features).into());
+        let features: Array = match options.all_features {
+            true => plugin.features.keys().collect(),
+            false => options.features().filter_map(|it| feature_of(plugin, it)).collect(),
+        };
+        keys.insert("features", features.into());
+        manifest["dependencies"][&format!("plugin{at}")] = value(keys);
+    }
+    Ok(())
+}
+
 /// The feature of `plugin` that `wanted` means: `fast`, or `PACKAGE/fast`.
 fn feature_of<'a>(plugin: &Package, wanted: &'a str) -> Option<&'a str> {
     let (package, feature) = wanted.split_once('/').unwrap_or((&plugin.name, wanted));
     (package == *plugin.name && plugin.features.contains_key(feature)).then_some(feature)
 }
 
-fn main(plugins: &[&Package], manifest: &DocumentMut) -> Result<String> {
+fn main(
+    plugins: &[&Package],
+    manifest: &DocumentMut,
+    parts: Parts<'_>,
+    is_first_release: bool,
+) -> Result<String> {
+    let name = parts.name;
+    // Windows opens a console for any other kind of program.
+    let head = if parts.window { "#![windows_subsystem = \"windows\"]\n\n" } else { "" };
+    let program = |uses: &str, call: &str| {
+        format!("{head}{uses}\nfn main() -> std::process::ExitCode {{\n    {call}\n}}\n")
+    };
+    if parts.kind == Kind::Moddable {
+        return Ok(program("", &format!("rekindle_process::shipped::run({name:?})")));
+    }
     let crates = plugins.iter().map(|plugin| {
         let own = &linkable(plugin)?.name;
         Ok(workspace::reexported(plugin).unwrap_or(own).replace('-', "_"))
@@ -230,9 +245,12 @@ fn main(plugins: &[&Package], manifest: &DocumentMut) -> Result<String> {
         (false, true) => "rekindle::Headless<rekindle_media::Media>",
         (false, false) => "()",
     };
-    Ok(format!(
-        "{uses}\nfn main() -> std::process::ExitCode {{\n    rekindle::standalone::main::<{window}>(&{crates:?})\n}}\n"
-    ))
+    Ok(match is_first_release {
+        true => program(&uses, &format!("rekindle::standalone::main::<{window}>(&{crates:?})")),
+        false => {
+            program(&uses, &format!("rekindle::standalone::run::<{window}>({name:?}, &{crates:?})"))
+        }
+    })
 }
 
 fn linkable(plugin: &Package) -> Result<&Target> {

@@ -14,6 +14,7 @@ mod plan;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
+use rekindle::ModOptions;
 use toml_edit::{DocumentMut, value};
 
 use super::api_source::{ApiSource, by_path, relative};
@@ -45,12 +46,7 @@ pub enum Created {
 ///
 /// It joins the project around it if `new` made that project, or if it is to be a `plugin`.
 pub fn create(path: &Path, name: Option<&str>, plugin: bool, lang: Language) -> Result<Created> {
-    let dir = resolve(path).with_context(|| format!("{} cannot be used", path.display()))?;
-    let name = name.map_or(dir.file_name().unwrap_or_default().to_string_lossy(), Into::into);
-    if let Some(reason) = name::objection(&name) {
-        bail!("`{name}` cannot be a package's name: {reason}; choose another with `--name`");
-    }
-    let name = name.into_owned();
+    let (dir, name) = place_and_name(path, name)?;
     match lang {
         Language::C if plugin => bail!("Cargo cannot build a plugin in C; leave out `--plugin`"),
         Language::C => return start_in_c(&dir, &name).map(|()| Created::CPlugin { name }),
@@ -68,6 +64,43 @@ pub fn create(path: &Path, name: Option<&str>, plugin: bool, lang: Language) -> 
         ),
         None => start_project(&dir, &name).map(|()| Created::Project { name }),
     }
+}
+
+fn place_and_name(path: &Path, name: Option<&str>) -> Result<(PathBuf, String)> {
+    let dir = resolve(path).with_context(|| format!("{} cannot be used", path.display()))?;
+    let name = name.map_or(dir.file_name().unwrap_or_default().to_string_lossy(), Into::into);
+    if let Some(reason) = name::objection(&name) {
+        bail!("`{name}` cannot be a package's name: {reason}; choose another with `--name`");
+    }
+    let name = name.into_owned();
+    Ok((dir, name))
+}
+
+/// Makes a project that is a mod for the game in `game`, and gives its name. `taken` are the names that it cannot have,
+/// and `more` are further files, by their paths in it.
+pub fn create_mod(
+    path: &Path,
+    name: Option<&str>,
+    game: &Path,
+    taken: &[String],
+    more: Vec<(PathBuf, String)>,
+) -> Result<String> {
+    let (dir, name) = place_and_name(path, name)?;
+    if taken.contains(&name) {
+        bail!("the game already has something called `{name}`; choose another name with `--name`");
+    }
+    let mut manifest: DocumentMut = fill(template!("mod/Cargo.toml.in"), &name).parse()?;
+    manifest["package"]["metadata"]["rekindle"]["mod-for"] = value(relative(game, &dir));
+    let mut plan = Plan::default();
+    plan.add(dir.join("Cargo.toml"), manifest.to_string().into_bytes());
+    plan.add(dir.join("src/lib.rs"), fill(template!("mod/lib.rs"), &name).into_bytes());
+    for folder in [ModOptions::ASSETS, ModOptions::OVERRIDES] {
+        plan.add_if_absent(dir.join(folder).join(".gitkeep"), Vec::new());
+    }
+    plan.add_if_absent(dir.join(".gitignore"), template!("project/gitignore").as_bytes());
+    more.into_iter().for_each(|(file, text)| plan.add(dir.join(file), text.into_bytes()));
+    add_sdk(&mut plan, &dir);
+    plan.write(|| Ok(())).map(|()| name)
 }
 
 fn start_project(dir: &Path, name: &str) -> Result<()> {

@@ -141,6 +141,7 @@ impl Folder {
         // A test that wants a window brings a display of its own.
         command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY").env_remove("WAYLAND_SOCKET");
         command.env("REKINDLE_RUNTIME_DIR", self.runtime_dir());
+        command.env("REKINDLE_DATA_DIR", self.path("data"));
         command.args(args).current_dir(self.root()).stdin(Stdio::null());
         command
     }

@@ -40,7 +40,9 @@ table! {
     }
 
     fn misses_types() {
-        Ok(game.state_mut()?.misses_types())
+        // A mod must not bring another version of a type that the game is yet to use.
+        let is_moddable = game.modules.own_dir.borrow().is_some();
+        Ok(is_moddable || game.state_mut()?.misses_types())
     }
 
     fn holds(reason: Str, bytes: Bytes, comparable: bool) {

@@ -136,7 +136,9 @@ impl Exclusive<'_> {
         // These come first, since a `resume` may add such a module again.
         let removals = notices.extract_if(.., |notice| matches!(notice, Notice::Removed { .. }));
         removals.for_each(|notice| self.notify(&notice));
-        self.assets().follow_mods();
+        if self.assets().follow_mods(&self.modules.all()) {
+            self.follow_scene_files();
+        }
         self.settle_templates(&[]);
         self.assets().load_wanted();
         let faults = self.wake_all();
@@ -149,6 +151,7 @@ impl Exclusive<'_> {
             }
             self.notify(notice);
         }
+        self.tell_rivalries();
         // A stored game is opened before its plugins come, with the types and prefabs that its files name.
         if !(is_restore && self.lacks_a_module()) {
             self.tell_scene_flaws();
@@ -237,7 +240,17 @@ impl Transaction<'_> {
                     .chain([candidate.build.id])
                     .any(|id| Some(id) == refusal.module)
             };
-            match self.candidates.iter().rfind(blamed) {
+            let culprit = self.candidates.iter().rfind(blamed);
+            let is_mod = |candidate: &&Candidate| candidate.build.rank.is_mod;
+            let last_mod = self.candidates.iter().rfind(is_mod).filter(|_| self.is_change());
+            match culprit {
+                // No mod keeps the game's own modules out. It is tried again once they are in.
+                Some(own)
+                    if !is_mod(&own)
+                        && let Some(last) = last_mod =>
+                {
+                    self.refuse(last.arrival, Refusal { verdict: Verdict::Clash, ..refusal })
+                }
                 Some(culprit) => self.refuse(culprit.arrival, refusal),
                 None => return self.refuse_all(&refusal),
             }

@@ -32,6 +32,10 @@ impl Transaction<'_> {
         check_all(&builds, arriving)?;
         check_providers(&builds, arriving)?;
 
+        // Scenes are planned as the mods will have them. Should these not come, the transaction's end undoes that.
+        if game.assets().follow_mods(&builds) {
+            game.assets.read_changed_scenes();
+        }
         let (state, overrides) = (game.own_state(), game.overrides.borrow());
         let scope = Scope {
             state: &state,

@@ -175,6 +175,11 @@ impl Settings {
         self.entries.assets.as_deref().map(|dir| self.dir.join(dir))
     }
 
+    /// The name of the game's export and of its players' folders, if the file gives one.
+    pub fn name(&self) -> Option<&str> {
+        self.entries.name.as_deref()
+    }
+
     /// What the file says of the window.
     pub fn window(&self) -> &WindowSettings {
         &self.entries.window

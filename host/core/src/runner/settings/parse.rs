@@ -7,8 +7,8 @@ use super::WindowSettings;
 use crate::nearest;
 use crate::toml_text::{self, At, Flaw, Lines, describe};
 
-const KEYS: [&str; 7] =
-    ["assets", "disabled", "layers", "plugins", "resources", "timestep", "window"];
+const KEYS: [&str; 8] =
+    ["assets", "disabled", "layers", "name", "plugins", "resources", "timestep", "window"];
 const WINDOW_KEYS: [&str; 4] = ["fullscreen", "height", "title", "width"];
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -16,6 +16,7 @@ pub struct Entries {
     pub assets: Option<String>,
     pub disabled: Vec<At<String>>,
     pub layers: Vec<At<String>>,
+    pub name: Option<String>,
     pub plugins: Vec<At<String>>,
     pub timestep: Option<f32>,
     pub window: WindowSettings,
@@ -45,6 +46,11 @@ pub fn parse(bytes: &[u8]) -> Result<Entries, Flaw> {
             }
             "disabled" => entries.disabled = names("spinner")?,
             "layers" => entries.layers = names("enemies")?,
+            "name" => {
+                let name = item.as_str().filter(|name| is_fit_for_a_file(name));
+                let wanted = "1 to 64 letters, digits, spaces, `-` or `_` in quotes";
+                entries.name = Some(name.ok_or_else(|| wrong(wanted))?.into());
+            }
             "plugins" => entries.plugins = names("mods")?,
             "timestep" => {
                 let number = item.as_float().or(item.as_integer().map(|it| it as f64));
@@ -69,6 +75,11 @@ pub fn parse(bytes: &[u8]) -> Result<Entries, Flaw> {
         }
     }
     Ok(entries)
+}
+
+fn is_fit_for_a_file(name: &str) -> bool {
+    let is_plain = |letter: char| letter.is_alphanumeric() || " -_".contains(letter);
+    (1..=64).contains(&name.len()) && name.trim() == name && name.chars().all(is_plain)
 }
 
 impl Lines {

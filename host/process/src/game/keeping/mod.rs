@@ -81,6 +81,7 @@ impl Keeper {
             (None, None, None) => Ok(()),
         };
         outcome.context("the game cannot start from its snapshot")?;
+        app.host().return_to_present();
         runner.progress.set_frame(app.time.frame);
         Ok(())
     }
@@ -209,6 +210,9 @@ impl Keeper {
 
     /// Replies to an edit once that would outlast a crash.
     pub fn send_once_saved(&mut self, host: &mut DevHost, answer: Answer) {
+        if let Err(error) = host.runner.app.host().store_persistent() {
+            log::warn!("a crash would lose this command: {error}");
+        }
         let saver = match &mut self.recovery {
             Some(recovery) => Some(&mut recovery.checkpoints).filter(|_| self.has_begun),
             None => self.present_state(host).map(|state| &mut state.saver),

@@ -1,12 +1,14 @@
 //! Shows the game: in a window with the inspector over it, and in screenshots.
 
 mod actions;
+mod player_news;
 mod problem_list;
 mod screenshot;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use anyhow::{Result, bail};
 use rekindle::glam::{IVec2, UVec2};
 use rekindle::{App, InputEvent, Runner};
 use rekindle_tools::control::Outcome;
@@ -16,6 +18,7 @@ use rekindle_window::{Placement, Renderer, Window};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use super::{Audience, Hosting};
 use problem_list::ProblemList;
 
 /// The time between looks at the window, while no frame is due.
@@ -24,6 +27,8 @@ const GLANCE: Duration = Duration::from_millis(16);
 pub struct Screen {
     view: Option<View>,
     renderer: Renderer,
+    title: String,
+    audience: Audience,
     /// Where the window's [`SavedWindow`] is kept, under a supervisor.
     placement_file: Option<PathBuf>,
     /// Whether the game has changed other than by a frame, since it was last shown.
@@ -47,11 +52,12 @@ struct SavedWindow {
 
 impl Screen {
     /// Adds the renderer, which a headless game needs too, for its loaders and for screenshots.
-    pub fn new(app: &mut App, session_folder: Option<&Path>) -> Self {
+    pub fn new(app: &mut App, hosting: &Hosting, session_folder: Option<&Path>) -> Self {
         let renderer = Renderer::default();
         app.add_module(renderer.clone());
         let placement_file = session_folder.map(|folder| folder.join("window"));
-        Self { view: None, renderer, placement_file, changed: true }
+        let (title, audience) = (hosting.title(), hosting.audience);
+        Self { view: None, renderer, title, audience, placement_file, changed: true }
     }
 
     pub fn note_change(&mut self) {
@@ -72,25 +78,35 @@ impl View {
 }
 
 impl Screen {
-    /// Opens the window, unless the machine rules that out.
-    pub fn open_window(&mut self, runner: &Runner, project: Option<&Path>) {
+    /// Opens the window. If the machine rules that out, only a player's game fails.
+    pub fn open_window(&mut self, runner: &Runner) -> Result<()> {
         let kept = self.placement_file.as_ref().and_then(|file| std::fs::read(file).ok());
         let saved: Option<SavedWindow> = kept.and_then(|bytes| serde_json::from_slice(&bytes).ok());
         let placement = saved.map(|SavedWindow { position, size, .. }| Placement {
             position: position.map(IVec2::from),
             size: UVec2::from(size),
         });
-        let name = project.and_then(Path::file_name).map(|name| name.to_string_lossy());
-        let name = name.as_deref().unwrap_or("Rekindle");
-        match Window::open_at(name, runner.settings.window(), placement, self.renderer.clone()) {
+        match Window::open_at(
+            &self.title,
+            runner.settings.window(),
+            placement,
+            self.renderer.clone(),
+        ) {
             Ok(window) => {
                 let mut inspector = Inspector::over(self.renderer.clone());
                 inspector.set_open(saved.is_some_and(|it| it.inspecting));
-                self.view =
-                    Some(View { inspector, window, problem_list: ProblemList::new(), saved });
+                if !self.audience.has_tools() {
+                    inspector.lock();
+                }
+                let problem_list = ProblemList::new(self.audience);
+                self.view = Some(View { inspector, window, problem_list, saved });
             }
-            Err(error) => log::info!("running headless: {error}"),
+            Err(error) if self.audience == Audience::Developer => {
+                log::info!("running headless: {error}")
+            }
+            Err(error) => bail!(rekindle::no_window(&error)),
         }
+        Ok(())
     }
 
     /// Takes in what the player has done.

@@ -7,10 +7,13 @@ use rekindle::{Change, ModuleState, Problem, ProblemState, Runner};
 use rekindle_tools::Event;
 use rekindle_window::inspector::{Inspector, Message, Tone};
 
+use super::player_news;
+use crate::game::Audience;
 use crate::output;
 
 pub struct ProblemList {
     events: Receiver<Event>,
+    is_for_player: bool,
     /// Until then, plugins that load are no news.
     ready: bool,
     building: bool,
@@ -35,9 +38,16 @@ fn own_frames(backtrace: Option<&str>) -> String {
 }
 
 impl ProblemList {
-    pub fn new() -> Self {
-        let events = output::listen();
-        Self { events, ready: false, building: false, errors: None, faults: HashMap::new() }
+    pub fn new(audience: Audience) -> Self {
+        let (events, is_for_player) = (output::listen(), audience != Audience::Developer);
+        Self {
+            events,
+            is_for_player,
+            ready: false,
+            building: false,
+            errors: None,
+            faults: HashMap::new(),
+        }
     }
 
     pub fn is_building(&self) -> bool {
@@ -58,6 +68,7 @@ impl ProblemList {
         let listed =
             |changes: &[Change]| changes.iter().map(|it| format!("{it}\n")).collect::<String>();
         match event {
+            _ if self.is_for_player => return player_news::notice_of(event),
             Event::Loaded { module, changes, .. } if self.ready => {
                 return Some(message(Tone::Good, format!("Loaded {module}"), listed(&changes)));
             }
@@ -72,7 +83,7 @@ impl ProblemList {
             Event::Removed { module } => {
                 return Some(message(Tone::Doubtful, format!("Removed {module}"), ""));
             }
-            Event::Log { module, message: text, .. } => {
+            Event::Log { module, message: text, level: log::Level::Error } => {
                 return Some(message(Tone::Bad, format!("An error in {module}"), text));
             }
             Event::Recovered { .. } => {
@@ -116,6 +127,7 @@ impl ProblemList {
         let file = |Problem { path, state, reason, .. }| {
             let name = path.file_name().unwrap_or_default().display();
             Some(match state {
+                _ if self.is_for_player => return None,
                 ProblemState::Ignored => return None,
                 ProblemState::Waiting => {
                     message(Tone::Doubtful, format!("{name} is waiting"), reason)

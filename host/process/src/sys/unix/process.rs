@@ -51,16 +51,18 @@ pub fn become_command(mut command: Command) -> io::Error {
     command.exec()
 }
 
-/// Starts [this program](this_command) again, and hands it `listener`. The calling thread must
+/// Starts [this program](this_command) again, and hands it any `listener`. The calling thread must
 /// outlive the child.
 #[allow(unsafe_code)]
-pub fn spawn_child(mut command: Command, listener: &Listener) -> io::Result<Child> {
-    let (descriptor, parent) = (listener.as_raw_fd(), std::process::id());
-    command.env(LISTENER, descriptor.to_string());
+pub fn spawn_child(mut command: Command, listener: Option<&Listener>) -> io::Result<Child> {
+    let (descriptor, parent) = (listener.map(AsRawFd::as_raw_fd), std::process::id());
+    command.env_remove(LISTENER).envs(descriptor.map(|it| (LISTENER, it.to_string())));
 
     let prepare = move || {
-        // SAFETY: `listener` is borrowed until the fork is over, so the child has it open.
-        fcntl_setfd(unsafe { BorrowedFd::borrow_raw(descriptor) }, FdFlags::empty())?;
+        if let Some(descriptor) = descriptor {
+            // SAFETY: `listener` is borrowed until the fork is over, so the child has it open.
+            fcntl_setfd(unsafe { BorrowedFd::borrow_raw(descriptor) }, FdFlags::empty())?;
+        }
         kernel::tie_to_parent()?;
         if parent_id() == parent { Ok(()) } else { Err(Errno::SRCH.into()) }
     };
@@ -68,16 +70,17 @@ pub fn spawn_child(mut command: Command, listener: &Listener) -> io::Result<Chil
     unsafe { command.pre_exec(prepare) }.spawn()
 }
 
-/// Gives the listener from [`spawn_child`], and has this process end when its parent does, however
+/// Gives any listener from [`spawn_child`], and has this process end when its parent does, however
 /// that happens. Call it once, and only in such a child.
 #[allow(unsafe_code)]
-pub fn join_parent() -> io::Result<Listener> {
+pub fn join_parent() -> io::Result<Option<Listener>> {
     kernel::follow_parent()?;
-    let number = std::env::var(LISTENER).ok().and_then(|number| number.parse::<u16>().ok());
+    let Ok(number) = std::env::var(LISTENER) else { return Ok(None) };
+    let number = number.parse::<u16>().or(Err(Errno::BADF))?;
     // SAFETY: the parent left this descriptor open for us, and nothing else here knows of it.
-    let listener = unsafe { Listener::from_raw_fd(number.ok_or(Errno::BADF)?.into()) };
+    let listener = unsafe { Listener::from_raw_fd(number.into()) };
     fcntl_setfd(&listener, FdFlags::CLOEXEC)?;
-    Ok(listener)
+    Ok(Some(listener))
 }
 
 /// Ends the process without running any more of its code.

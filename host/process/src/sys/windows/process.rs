@@ -72,9 +72,9 @@ pub(super) fn wait_for(handle: &OwnedHandle, time: u32) -> bool {
     unsafe { WaitForSingleObject(handle.as_raw_handle(), time) != WAIT_TIMEOUT }
 }
 
-/// Starts this program again with the same arguments, and hands it `listener`.
-pub fn spawn_child(mut command: Command, listener: &Listener) -> io::Result<Child> {
-    command.env(LISTENER, &listener.name);
+/// Starts this program again with the same arguments, and hands it any `listener`.
+pub fn spawn_child(mut command: Command, listener: Option<&Listener>) -> io::Result<Child> {
+    command.env_remove(LISTENER).envs(listener.map(|it| (LISTENER, &it.name)));
     signals::with_child(|| command.spawn())
 }
 
@@ -109,16 +109,16 @@ pub fn is_short_of_files() -> bool {
     false
 }
 
-/// Gives the listener from [`spawn_child`], and has this process end when its parent does, however
+/// Gives any listener from [`spawn_child`], and has this process end when its parent does, however
 /// that happens. Call it once, and only in such a child.
-pub fn join_parent() -> io::Result<Listener> {
+pub fn join_parent() -> io::Result<Option<Listener>> {
     let (id, parent) = PARENT.as_ref().ok_or(io::ErrorKind::NotFound)?;
     signals::obey(*id)?;
     std::thread::Builder::new().name("rekindle-parent".into()).spawn(move || {
         wait_for(parent, INFINITE);
         exit_now(1)
     })?;
-    std::env::var(LISTENER).map(Listener::joining).map_err(io::Error::other)
+    Ok(std::env::var(LISTENER).ok().map(Listener::joining))
 }
 
 /// Ends the process without running any more of its code.

@@ -1,0 +1,76 @@
+//! What the tools for mods need of a game.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use rekindle_abi::Stage;
+use rekindle_api::schema::Schema;
+
+use super::{Exclusive, Host, with_game};
+use crate::assets::ModFolder;
+use crate::migrate::Migration;
+use crate::store::Traits;
+
+impl Exclusive<'_> {
+    /// Has each plugin that comes from outside this folder count as a mod.
+    pub fn set_own_dir(&self, dir: &Path) {
+        self.modules.own_dir.replace(Some(dir.into()));
+    }
+
+    pub fn set_fixed_mods(&self, without_code: Vec<ModFolder>, project: Option<ModFolder>) {
+        self.assets().set_fixed_mods(without_code, project);
+        if self.assets().follow_mods(&self.modules.all()) {
+            self.follow_scene_files();
+        }
+        self.assets().refresh();
+        self.tell_rivalries();
+    }
+}
+
+#[doc(hidden)]
+impl Host<'_> {
+    /// In a moddable game, all the types that a module's library holds, used or not.
+    pub fn types_held_by(&mut self, module: &str) -> Vec<Arc<Schema>> {
+        with_game(self.0, |game| {
+            let build = game.modules.find(module);
+            let declarations = build.iter().filter_map(|build| build.declaration.get());
+            let mut all = Vec::from_iter(
+                declarations.flat_map(|it| it.catalogue.values()).map(|it| Arc::clone(&it.1)),
+            );
+            all.sort_by(|a, b| a.root().name.cmp(&b.root().name));
+            all
+        })
+    }
+
+    /// Has the modules register those of them that can be shared.
+    pub fn register_held_types(&mut self) {
+        with_game(self.0, |game| {
+            let builds = game.modules.all();
+            let held = builds
+                .iter()
+                .filter_map(|build| build.declaration.get())
+                .flat_map(|it| &it.catalogue);
+            let shared = held.filter(|(_, (_, schema))| !Traits::of(schema).opaque);
+            let former =
+                game.scenes.wanted_types.replace(shared.map(|(name, _)| name.clone()).collect());
+            for build in builds.iter().filter(|build| build.origin().path().is_some()) {
+                if let Err(failure) = build.instance.invoke(Stage::REGISTER_WANTED, game.proof) {
+                    failure.log(build.name(), "registering its types");
+                }
+            }
+            game.scenes.wanted_types.replace(former);
+        });
+    }
+
+    /// The packed value of a registered type's own `Default`.
+    pub fn packed_default(&mut self, name: &str) -> Option<Vec<u8>> {
+        with_game(self.0, |game| {
+            let state = game.own_state();
+            let repr = state
+                .world
+                .repr(state.types.find(name)?)
+                .filter(|it| it.schema.root().has_default)?;
+            Migration::new(&repr.schema, repr).default_value().ok()?.map(<[u8]>::to_vec)
+        })
+    }
+}
