@@ -132,6 +132,7 @@ fn an_exported_game_has_the_events_and_the_state_of_a_hot_loaded_one() {
     let play = |args: &[&str]| {
         let mut command = Command::new(&game);
         command.env("STATE", project.folder.path("exported")).current_dir("/");
+        command.env("REKINDLE_DATA_DIR", project.folder.path("data"));
         Finished::run(command.args(["--headless", "--json"]).args(args))
     };
     let state = |file| {
@@ -179,6 +180,7 @@ fn an_exported_game_has_the_events_and_the_state_of_a_hot_loaded_one() {
     assert_mentions(play(&["--control", "x"]).failure(2), &["--control"]);
 
     let mut command = Command::new(&game);
+    command.env("REKINDLE_DATA_DIR", project.folder.path("data"));
     command.arg("--json").env("STATE", project.folder.path("ignored"));
     let mut running = Host::spawn(&project.folder, command);
     running.wait("ready");
@@ -263,9 +265,54 @@ fn an_unpacked_export_has_all_that_the_game_needs_and_nothing_else() {
 
     let late = Plugin::new("late").build(r#"info!("a player's mod");"#);
     fs::write(game.join("plugins").join(late.file_name()), late.bytes()).unwrap();
-    let played =
-        Finished::run(Command::new(game.join("packed")).env_clear().args(["--frames", "1"]));
+    let mut command = Command::new(game.join("packed"));
+    command.env_clear().env("HOME", project.folder.root());
+    let played = Finished::run(command.args(["--frames", "1"]));
+    assert!(project.folder.path(".local/share/rekindle/packed/game.log").exists());
     assert_mentions(played.success(), &["packed: 42 \\u{1b}[2J\n    error\n", "a player's mod"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn an_export_keeps_progress_apart_from_dev_and_leaves_a_log_of_its_crash() {
+    let (site, _turn) = export_site();
+    let project = Project::at(site.join("game"), Folder::new(), "kept");
+    let build = r#"app.persistent::<u32>();
+        app.add_system(Schedule::Update, |app| {
+            if app.time.frame == 1 { *app.persistent::<u32>() += 1; info!("launch {}", app.persistent::<u32>()); }
+            if std::env::var_os("DEEP").is_some() { dive(0); }
+        });"#;
+    let dive =
+        "#[allow(unconditional_recursion)] fn dive(depth: u64) -> u64 { dive(depth + 1) + 1 }";
+    project.write("src/lib.rs", module("kept", dive, build));
+    project.write("rekindle.toml", "name = 'Kept Game'");
+    project.rekindle(&["export", "--headless", "--out", "dist"]).success();
+    let game = |args: &[&str]| {
+        let mut command = Command::new(project.path("dist/Kept Game"));
+        command.env("REKINDLE_DATA_DIR", project.folder.path("data")).args(args);
+        command
+    };
+    let log =
+        |name: &str| fs::read_to_string(project.folder.path("data/Kept Game").join(name)).unwrap();
+
+    // Without its watcher, the game stops in good order.
+    let mut host = Host::spawn(&project.folder, game(&["--json"]));
+    host.wait_log("launch 1");
+    host.signal("KILL");
+    host.finish();
+    crate::support::eventually("the progress", || {
+        project.folder.path("data/Kept Game/persistent.snapshot").exists()
+    });
+    assert_mentions(
+        Finished::run(&mut project.dev_command(&["--frames", "1"])).success(),
+        &["launch 1"],
+    );
+
+    let crashed = Finished::run(game(&["--frames", "1"]).env("DEEP", "1"));
+    assert_mentions(crashed.failure(128 + 6), &["error: the game has crashed"]);
+    assert_mentions(log("game.log"), &["launch 2", "overflowed its stack", "has crashed"]);
+    Finished::run(&mut game(&["--frames", "1"])).success();
+    assert_mentions(log("game.previous.log"), &["has crashed"]);
 }
 
 #[test]
@@ -356,6 +403,7 @@ fn the_tutorial_works_as_written() {
     game.quit();
 
     let mut shipped = Command::new(site.join("dist/game"));
+    shipped.env("REKINDLE_DATA_DIR", folder.path("data"));
     let shipped = Finished::run(shipped.args(["--frames", "1", "--dt", "1.5"]));
     assert_mentions(shipped.success(), &["lap 3"]);
 }

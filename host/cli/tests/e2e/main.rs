@@ -24,6 +24,8 @@ mod lifecycle;
 mod limits;
 mod merging;
 mod migration;
+#[cfg(unix)]
+mod modding;
 mod mods;
 mod new;
 mod opaque;
@@ -38,6 +40,7 @@ mod random;
 mod released;
 mod rules;
 mod run;
+mod saves;
 mod schedule;
 mod services;
 mod settings;

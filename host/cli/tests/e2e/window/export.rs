@@ -27,11 +27,17 @@ fn an_exported_game_has_a_window_and_no_inspector() {
 
     let mut blind = Command::new(&program);
     blind.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY").args(["--frames", "2"]);
-    assert_mentions(Finished::run(&mut blind).success(), &["running headless"]);
-    assert!(!Finished::run(blind.arg("--headless")).success().contains("running headless"));
+    blind.env("REKINDLE_DATA_DIR", project.folder.path("data"));
+    assert_mentions(
+        Finished::run(&mut blind).failure(1),
+        &["the window cannot be opened", "display"],
+    );
+    let log = std::fs::read_to_string(project.folder.path("data/framed/game.log")).unwrap();
+    assert_mentions(log, &["the window cannot be opened"]);
+    Finished::run(blind.arg("--headless")).success();
 
     let mut command = Command::new(&program);
-    display.attach(command.arg("--json"));
+    display.attach(command.arg("--json").env("REKINDLE_DATA_DIR", project.folder.path("data")));
     let mut desk = Desk { host: Host::spawn(&project.folder, command), display };
     desk.focus();
     desk.xdotool("key F1 d");
