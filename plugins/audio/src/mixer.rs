@@ -8,6 +8,7 @@ use kira::sound::static_sound::{StaticSoundData, StaticSoundHandle};
 use kira::track::MainTrackBuilder;
 use kira::{AudioManager, AudioManagerSettings};
 
+/// The rate of sound that goes to memory, or to a server that takes any.
 pub const SAMPLE_RATE: u32 = 48_000;
 /// How many sounds can play at once.
 pub const MAX_VOICES: usize = 512;
@@ -42,8 +43,10 @@ impl Mixer {
 pub struct Tap(Arc<Mutex<Renderer>>);
 
 impl Tap {
-    pub fn render(&self, frames: &mut [[f32; 2]]) {
+    /// Kira resamples each sound anyway, so it mixes straight at the rate that is asked for.
+    pub fn render(&self, frames: &mut [[f32; 2]], sample_rate: u32) {
         let mut renderer = self.lock();
+        renderer.on_change_sample_rate(sample_rate);
         renderer.on_start_processing();
         renderer.process(frames.as_flattened_mut(), 2);
     }
@@ -72,5 +75,33 @@ impl Backend for Unplugged {
     fn start(&mut self, renderer: Renderer) -> Result<(), Infallible> {
         self.0 = Some(renderer);
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::f32::consts::TAU;
+
+    use super::*;
+
+    #[test]
+    fn a_sound_has_its_pitch_and_its_length_at_any_rate() {
+        let tone = |at| kira::Frame::from_mono((at as f32 / 22_050.0 * 440.0 * TAU).sin());
+        for rate in [16_000, 44_100, 96_000] {
+            let mut mixer = Mixer::new();
+            let frames = (0..11_025).map(tone).collect();
+            let settings = Default::default();
+            mixer.play(StaticSoundData { sample_rate: 22_050, frames, settings, slice: None });
+            let mut second = vec![[0.0; 2]; rate as usize];
+            second.chunks_mut(441).for_each(|block| mixer.tap().render(block, rate));
+
+            let waves = second.windows(2).filter(|it| it[0][0] < 0.5 && it[1][0] >= 0.5).count();
+            let end = second.iter().rposition(|frame| frame[0].abs() > 0.1).unwrap();
+            assert_eq!(
+                (waves, (end as f32 * 1000.0 / rate as f32).round()),
+                (220, 500.0),
+                "{rate}"
+            );
+        }
     }
 }

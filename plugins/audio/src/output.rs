@@ -69,15 +69,17 @@ impl Output {
         } else if device.is_none() && tried.is_none_or(|time| time.elapsed() >= RETRY) {
             *tried = Some(Instant::now());
             let mixer = Mixer::new();
-            let (tap, last_frame) = (mixer.tap().clone(), last_frame.clone());
-            let render = move |frames: &mut [[f32; 2]]| {
-                let is_running = last_frame.time().elapsed() <= COAST;
-                if is_running { tap.render(frames) } else { frames.fill([0.0; 2]) }
+            let (tap, latest) = (mixer.tap().clone(), last_frame.clone());
+            let render = move |frames: &mut [[f32; 2]], sample_rate| {
+                let is_running = latest.time().elapsed() <= COAST;
+                if is_running { tap.render(frames, sample_rate) } else { frames.fill([0.0; 2]) }
             };
-            match Device::open(SAMPLE_RATE, render) {
+            match Device::open(render) {
                 Ok(opened) => (*device, self.mixer) = (Some(opened), Some(mixer)),
                 Err(reason) => report(&reason),
             }
+            // Or a device that is slow to open would seem to have run ahead, and be opened again.
+            *last_frame.time() = Instant::now();
         }
         self.mixer.as_mut()
     }
@@ -91,7 +93,7 @@ impl Output {
         let start = recording.len();
         recording.resize(start + due.round() as usize, [0.0; 2]);
         if let Some(mixer) = &self.mixer {
-            mixer.tap().render(&mut recording[start..]);
+            mixer.tap().render(&mut recording[start..], SAMPLE_RATE);
         }
     }
 

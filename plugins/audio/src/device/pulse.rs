@@ -14,6 +14,9 @@ use pulseaudio::protocol::{
     PlaybackStreamParams, Prop, Props, ProtocolError, SampleFormat, SampleSpec, SetClientNameReply,
 };
 
+use super::Render;
+use crate::mixer::SAMPLE_RATE;
+
 /// The time from mixing a sound to hearing it that the server is asked for.
 const LATENCY_MS: u32 = 40;
 const FRAME_BYTES: usize = size_of::<[f32; 2]>();
@@ -28,10 +31,7 @@ pub struct Device {
 
 impl Device {
     /// Connects, and leaves all that waits for the server to the thread.
-    pub fn open(
-        sample_rate: u32,
-        render: impl FnMut(&mut [[f32; 2]]) + Send + 'static,
-    ) -> Result<Self, String> {
+    pub fn open(render: impl Render) -> Result<Self, String> {
         let path = pulseaudio::socket_path_from_env()
             .ok_or("no PulseAudio or PipeWire server is running for this user")?;
         let failed = |error: &dyn std::fmt::Display| format!("{}: {error}", path.display());
@@ -40,7 +40,7 @@ impl Device {
             socket: BufReader::new(socket.try_clone().map_err(|error| failed(&error))?),
             version: protocol::MAX_VERSION,
         };
-        let run = move || match server.play(sample_rate, render) {
+        let run = move || match server.play(SAMPLE_RATE, render) {
             Ok(()) => "the sound server ended the stream".to_owned(),
             Err(error) => format!("the sound server failed: {error}"),
         };
@@ -71,14 +71,14 @@ struct Server {
 type PulseResult<T = ()> = Result<T, ProtocolError>;
 
 impl Server {
-    fn play(mut self, sample_rate: u32, mut render: impl FnMut(&mut [[f32; 2]])) -> PulseResult {
+    fn play(mut self, sample_rate: u32, mut render: impl Render) -> PulseResult {
         let stream = self.create_stream(sample_rate)?;
         let (mut frames, mut bytes) = ([[0.0; 2]; BLOCK], Vec::new());
         let mut wanted = stream.requested_bytes as usize;
         loop {
             while wanted >= FRAME_BYTES {
                 let frames = &mut frames[..BLOCK.min(wanted / FRAME_BYTES)];
-                render(frames);
+                render(frames, sample_rate);
                 bytes.clear();
                 bytes.extend(frames.as_flattened().iter().flat_map(|sample| sample.to_le_bytes()));
                 protocol::write_memblock(self.socket.get_mut(), stream.channel, &bytes, 0)?;
