@@ -52,4 +52,16 @@ impl Bitmap {
         };
         Ok(Self { width: frame.width, height: frame.height, rgba })
     }
+
+    /// As a PNG file. It panics if there are no pixels, or not as many as the size says.
+    pub fn to_png(&self) -> Vec<u8> {
+        let mut file = Vec::new();
+        let mut encoder = png::Encoder::new(&mut file, self.width, self.height);
+        encoder.set_color(png::ColorType::Rgba);
+        encoder.set_compression(png::Compression::Fast);
+        encoder.set_source_srgb(png::SrgbRenderingIntent::Perceptual);
+        let written = encoder.write_header().and_then(|mut to| to.write_image_data(&self.rgba));
+        written.expect("the picture should have as many pixels as its size says");
+        file
+    }
 }

@@ -10,6 +10,7 @@ mod cache;
 #[allow(missing_docs)]
 mod geometry;
 mod gltf;
+mod icon;
 #[allow(missing_docs)]
 mod picture;
 mod shapes;
@@ -18,12 +19,13 @@ use ab_glyph::FontArc;
 use rekindle_api::Error;
 use rekindle_api::prelude::*;
 
-// For `rekindle-window`, which asks for this very version. Not part of the API.
+// For `rekindle-window` and `rekindle-cli`, which ask for this very version. Not part of the API.
 #[doc(hidden)]
 pub use {
     bitmap::Bitmap,
     cache::{Asset, AssetCache, Version},
     geometry::{Geometry, Vertex},
+    icon::Icon,
     picture::{Opacity, Picture},
 };
 

@@ -40,14 +40,7 @@ impl Image {
     /// # Panics
     /// If it has no pixels, or not as many as its size says.
     pub fn to_png(&self) -> Vec<u8> {
-        let mut file = Vec::new();
-        let mut encoder = png::Encoder::new(&mut file, self.width, self.height);
-        encoder.set_color(png::ColorType::Rgba);
-        encoder.set_compression(png::Compression::Fast);
-        encoder.set_source_srgb(png::SrgbRenderingIntent::Perceptual);
-        let written = encoder.write_header().and_then(|mut to| to.write_image_data(&self.rgba));
-        written.expect("the picture should have as many pixels as its size says");
-        file
+        Bitmap { width: self.width, height: self.height, rgba: self.rgba.clone() }.to_png()
     }
 }
 

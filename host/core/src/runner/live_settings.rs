@@ -123,6 +123,7 @@ impl LiveSettings {
 
         let assets = self.given_assets.clone().or_else(|| self.settings.asset_dir());
         let assets = assets.unwrap_or_else(|| self.usual_assets.clone());
+        self.settings.find_icon_in(&assets);
         if self.assets.as_ref() != Some(&assets) {
             app.host().set_asset_dir(&assets);
             self.assets = Some(assets);

@@ -4,6 +4,7 @@
 mod devices;
 mod events;
 mod farewell;
+mod icon;
 mod keys;
 mod surface;
 
@@ -103,8 +104,9 @@ impl Window {
         let (events, native) = Events::start(attributes)?;
         farewell::intercept(&native);
         let native = Arc::new(native);
-        let surface = Surface::new(&native, renderer.gpu())?;
+        let surface = Surface::new(&native, &events.display, renderer.gpu())?;
         renderer.set_gpu(surface.gpu.clone());
+        icon::show(&native, settings.icon.as_deref());
         native.set_visible(true);
         Ok(Self {
             renderer,
@@ -134,6 +136,9 @@ impl Window {
         let old = std::mem::replace(&mut self.settings, settings.clone());
         if old.title != settings.title {
             self.native.set_title(settings.title.as_deref().unwrap_or(&self.name));
+        }
+        if old.icon != settings.icon {
+            icon::show(&self.native, settings.icon.as_deref());
         }
         if old.fullscreen != settings.fullscreen {
             self.native.set_fullscreen(fullscreen(settings));
@@ -277,7 +282,7 @@ impl Window {
         }
         let complained = self.retry.is_some_and(|due| due.elapsed() < RETRY);
         self.retry = Some(Instant::now() + RETRY);
-        match Surface::new(&self.native, self.renderer.gpu()) {
+        match Surface::new(&self.native, &self.events.display, self.renderer.gpu()) {
             Ok(surface) => self.renderer.set_gpu(self.surface.insert(surface).gpu.clone()),
             Err(error) if !complained => log::warn!("the window cannot be drawn for now: {error}"),
             Err(_) => {}

@@ -5,9 +5,11 @@ use std::sync::Arc;
 use rekindle::Error;
 use wgpu::{CurrentSurfaceTexture, DownlevelFlags, PresentMode, TextureFormat};
 use winit::dpi::PhysicalSize;
+use winit::event_loop::OwnedDisplayHandle;
 use winit::window::Window;
 
-use crate::Gpu;
+use super::events::surface_target;
+use crate::gpu::{Gpu, Unfit, first_that_draws};
 
 pub struct Surface {
     inner: wgpu::Surface<'static>,
@@ -20,19 +22,33 @@ pub struct Surface {
 
 impl Surface {
     /// A surface on `former` if that still works, and else on another device.
-    pub fn new(window: &Arc<Window>, former: Option<Gpu>) -> Result<Self, Error> {
-        let former = former.filter(|gpu| !gpu.is_lost());
-        let instance = former.as_ref().map_or_else(Gpu::instance, |gpu| gpu.instance.clone());
-        let inner = instance.create_surface(Arc::clone(window)).map_err(|error| {
-            log::debug!("{error}");
-            Error::new("no graphics driver can draw on this display")
-        })?;
-        let gpu = match former.filter(|gpu| gpu.adapter.is_surface_supported(&inner)) {
-            Some(gpu) => gpu,
-            None => Gpu::new(instance, Some(&inner))?,
+    pub fn new(
+        window: &Arc<Window>,
+        display: &OwnedDisplayHandle,
+        former: Option<Gpu>,
+    ) -> Result<Self, Error> {
+        let create = |instance: &wgpu::Instance| {
+            instance.create_surface(surface_target(window)).map_err(Unfit::no_adapter)
         };
+        if let Some(gpu) = former.filter(|gpu| !gpu.is_lost())
+            && let Ok(inner) = create(&gpu.instance)
+            && let Ok(surface) = Self::on(inner, gpu)
+        {
+            return Ok(surface);
+        }
+        // OpenGL presents only to the display that its instance was made for.
+        let descriptor =
+            || wgpu::InstanceDescriptor::new_with_display_handle(Box::new(display.clone()));
+        first_that_draws(descriptor, |instance| {
+            let inner = create(&instance)?;
+            let gpu = Gpu::new(instance, Some(&inner))?;
+            Self::on(inner, gpu)
+        })
+    }
+
+    fn on(inner: wgpu::Surface<'static>, gpu: Gpu) -> Result<Self, Unfit> {
         let config = configuration(&inner, &gpu)
-            .ok_or_else(|| Error::new("the graphics adapter cannot show sRGB on this display"))?;
+            .ok_or_else(|| Unfit::adapter(&gpu.adapter, "cannot show sRGB on this display"))?;
         Ok(Self { inner, gpu, config, outdated: true, lost: false })
     }
 

@@ -122,17 +122,20 @@ fn the_render_phase_prepares_only_while_active_and_changes_no_state() {
         stage.renderer.set_active(active);
         stage.app.update(0.1);
 
-        // As a window's surface often is: BGRA, with sRGB only as a view.
+        // As a window's surface often is: BGRA, with sRGB only as a view. OpenGL has no such views.
         let gpu = stage.renderer.gpu().unwrap();
+        let flags = gpu.adapter.get_downlevel_capabilities().flags;
+        let srgb = wgpu::TextureFormat::Bgra8UnormSrgb;
+        let has_views = flags.contains(wgpu::DownlevelFlags::VIEW_FORMATS);
         let target = gpu.device.create_texture(&wgpu::TextureDescriptor {
             label: None,
             size: wgpu::Extent3d { width: SIDE, height: SIDE, depth_or_array_layers: 1 },
             mip_level_count: 1,
             sample_count: 1,
             dimension: wgpu::TextureDimension::D2,
-            format: wgpu::TextureFormat::Bgra8Unorm,
+            format: if has_views { srgb.remove_srgb_suffix() } else { srgb },
             usage: wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC,
-            view_formats: &[wgpu::TextureFormat::Bgra8UnormSrgb],
+            view_formats: &[srgb],
         });
         stage.renderer.draw(&target, 1.0);
         (Shot(gpu.read(&target).unwrap()).at(2.3, 0.3), stage.app.snapshot().unwrap())

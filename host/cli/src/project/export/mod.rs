@@ -2,6 +2,7 @@
 
 mod archive;
 mod bundle;
+mod icon;
 mod libraries;
 mod program;
 mod toolchain;
@@ -70,7 +71,8 @@ pub fn export(dir: &Path, options: &ExportOptions) -> Result<Exported> {
 
     let parts = program::Parts { loader, window: !options.headless };
     let built = program::build(dir, &workspace, &plugins, (&options.build, target), parts)?;
-    bundle.copy(&built.executable, &name)?;
+    let executable = icon::with_icon(&built.executable, &settings, &mut bundle.warnings)?;
+    bundle.copy(&executable, &name)?;
     for (name, library) in libraries::needed_by(&built.executable, &built.library_folders)? {
         bundle.copy(&library, &name)?;
     }

@@ -6,6 +6,8 @@ mod display;
 mod editing;
 mod export;
 mod headless;
+mod icon;
+mod opengl;
 mod overlay;
 
 use crate::support::{Plugin, eventually, json};

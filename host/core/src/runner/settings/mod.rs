@@ -37,6 +37,8 @@ pub struct Settings {
     /// The folder that the file is in.
     dir: PathBuf,
     entries: Entries,
+    /// That of the entries, with the whole path of the icon.
+    window: WindowSettings,
     /// Whether any file has been accepted. Until then, nobody knows which values it would override.
     loaded: bool,
     /// The modules that have been disabled for being listed.
@@ -103,6 +105,7 @@ impl Settings {
 
         self.dir = path.parent().unwrap_or(path).to_owned();
         self.entries = entries;
+        self.find_icon_in(&self.asset_dir().unwrap_or_else(|| self.dir.join("assets")));
         self.enforce(app);
         Ok(())
     }
@@ -177,7 +180,13 @@ impl Settings {
 
     /// What the file says of the window.
     pub fn window(&self) -> &WindowSettings {
-        &self.entries.window
+        &self.window
+    }
+
+    /// Says which asset folder is in force, for the path of the window's icon.
+    pub(super) fn find_icon_in(&mut self, assets: &Path) {
+        let icon = self.entries.window.icon.as_ref().map(|icon| assets.join(icon));
+        self.window = WindowSettings { icon, ..self.entries.window.clone() };
     }
 
     /// The folders of compiled plugins.

@@ -4,12 +4,12 @@ use rekindle_api::Value;
 use toml_edit::{Item, TableLike};
 
 use super::WindowSettings;
-use crate::nearest;
 use crate::toml_text::{self, At, Flaw, Lines, describe};
+use crate::{asset_path, nearest};
 
 const KEYS: [&str; 7] =
     ["assets", "disabled", "layers", "plugins", "resources", "timestep", "window"];
-const WINDOW_KEYS: [&str; 4] = ["fullscreen", "height", "title", "width"];
+const WINDOW_KEYS: [&str; 5] = ["fullscreen", "height", "icon", "title", "width"];
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Entries {
@@ -18,6 +18,7 @@ pub struct Entries {
     pub layers: Vec<At<String>>,
     pub plugins: Vec<At<String>>,
     pub timestep: Option<f32>,
+    /// With the icon's path relative to the asset folder.
     pub window: WindowSettings,
     /// Addresses and their values, sorted by address.
     pub resources: Vec<At<(String, Value)>>,
@@ -101,6 +102,12 @@ impl Lines {
                     window.fullscreen = item.as_bool().ok_or_else(|| wrong("true or false"))?;
                 }
                 "height" => window.size.y = side()?,
+                "icon" => {
+                    let path = item.as_str().filter(|path| asset_path::split_mod(path).is_none());
+                    let path = path.and_then(|path| asset_path::normal(path).ok());
+                    let wanted = "a path within the asset folder such as \"icon.png\"";
+                    window.icon = Some(path.ok_or_else(|| wrong(wanted))?.into());
+                }
                 "title" => {
                     let title = item.as_str().filter(|text| !text.contains(char::is_control));
                     window.title = Some(title.ok_or_else(|| wrong("a line in quotes"))?.into());
@@ -218,6 +225,11 @@ waves = [{ count = 1 }, { count = 2 }]
             ("[window]\nwidht = 1", "2: `window` has no `widht`; did you mean `width`"),
             ("window.height = 0", "1: `window.height` must be a whole number of pixels from 1"),
             ("window.title = \"a\\u0000\"", "must be a line in quotes"),
+            (
+                "window.icon = '../icon.png'",
+                "1: `window.icon` must be a path within the asset folder",
+            ),
+            ("window.icon = true", "such as \"icon.png\", but is true"),
             ("window = true", "must be a table"),
             ("[resources.A]\nb = 2020-01-01", "2: no value is a date"),
             ("assets = 'a'\nassets = 'b'", "2: duplicate key"),

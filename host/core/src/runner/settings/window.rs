@@ -1,5 +1,7 @@
 //! The `[window]` table.
 
+use std::path::PathBuf;
+
 use rekindle_api::glam::UVec2;
 
 /// How a game's window opens, from [`Settings::window`](crate::Settings::window).
@@ -12,6 +14,8 @@ pub struct WindowSettings {
     pub size: UVec2,
     /// Whether it covers the screen.
     pub fullscreen: bool,
+    /// The PNG file of its icon. The setting names one in the asset folder, and this is its path.
+    pub icon: Option<PathBuf>,
 }
 
 impl WindowSettings {
@@ -23,6 +27,6 @@ impl WindowSettings {
 impl Default for WindowSettings {
     fn default() -> Self {
         let size = rekindle_api::InputState::default().at_rest().window_size().as_uvec2();
-        Self { title: None, size, fullscreen: false }
+        Self { title: None, size, fullscreen: false, icon: None }
     }
 }

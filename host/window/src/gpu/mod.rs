@@ -1,5 +1,7 @@
 //! The graphics device.
 
+mod backends;
+
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::RecvTimeoutError;
@@ -8,6 +10,7 @@ use std::time::Duration;
 use rekindle_api::Error;
 
 use crate::Image;
+pub(crate) use backends::{Unfit, first_that_draws};
 
 /// A graphics device, which the window and the renderer share. Clones are the same device.
 ///
@@ -26,36 +29,19 @@ pub struct Gpu {
 }
 
 impl Gpu {
-    /// The way to the system's drivers.
-    pub fn instance() -> wgpu::Instance {
-        let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
-        // The default asks for validation layers in a debug build, which is how games are made.
-        descriptor.flags = wgpu::InstanceFlags::empty();
-        wgpu::Instance::new(descriptor.with_env())
-    }
-
     /// A device that can draw to `surface`, if one is given.
-    pub fn new(instance: wgpu::Instance, surface: Option<&wgpu::Surface>) -> Result<Self, Error> {
-        let options = wgpu::RequestAdapterOptions {
-            power_preference: wgpu::PowerPreference::from_env()
-                .unwrap_or(wgpu::PowerPreference::HighPerformance),
-            compatible_surface: surface,
-            ..Default::default()
-        };
-        let adapter = pollster::block_on(instance.request_adapter(&options)).map_err(|error| {
-            log::debug!(target: "rekindle", "{error}");
-            Error::new(
-                "there is no graphics adapter; install a Vulkan driver, such as Debian's \
-                 mesa-vulkan-drivers",
-            )
-        })?;
+    pub(crate) fn new(
+        instance: wgpu::Instance,
+        surface: Option<&wgpu::Surface>,
+    ) -> Result<Self, Unfit> {
+        let adapter = backends::adapter(&instance, surface)?;
         let descriptor =
             wgpu::DeviceDescriptor { required_limits: adapter.limits(), ..Default::default() };
-        let (device, queue) =
-            pollster::block_on(adapter.request_device(&descriptor)).map_err(|error| {
-                let name = adapter.get_info().name;
-                Error::new(format!("the graphics adapter `{name}` gave no device: {error}"))
-            })?;
+        let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
+            .map_err(|error| Unfit::adapter(&adapter, format!("gave no device: {error}")))?;
+        backends::check_compiler(&adapter, &device)?;
+        let wgpu::AdapterInfo { name, backend, .. } = adapter.get_info();
+        log::debug!(target: "rekindle", "drawing with `{name}` through {backend}");
 
         // A mistake tends to come again in each frame.
         let told = AtomicBool::new(false);
@@ -72,7 +58,8 @@ impl Gpu {
 
     /// A device for drawing without a window.
     pub fn headless() -> Result<Self, Error> {
-        Self::new(Self::instance(), None)
+        let descriptor = wgpu::InstanceDescriptor::new_without_display_handle;
+        first_that_draws(descriptor, |instance| Self::new(instance, None))
     }
 
     /// Whether the device has gone, as after a driver's reset. Only a new one draws again.

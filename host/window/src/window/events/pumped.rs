@@ -1,19 +1,25 @@
 //! winit's event loop, run a turn at a time from the host's own.
 
 use std::panic::{self, AssertUnwindSafe};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use rekindle::Error;
 use winit::application::ApplicationHandler;
 use winit::event::WindowEvent;
-use winit::event_loop::{ActiveEventLoop, EventLoop};
+use winit::event_loop::{ActiveEventLoop, EventLoop, OwnedDisplayHandle};
 use winit::platform::pump_events::{EventLoopExtPumpEvents, PumpStatus};
 use winit::window::{Window, WindowAttributes, WindowId};
+
+use super::reason;
 
 /// How long the system may take to let a window be made.
 const PATIENCE: Duration = Duration::from_secs(5);
 
-pub struct Events(Option<EventLoop<()>>);
+pub struct Events {
+    event_loop: Option<EventLoop<()>>,
+    pub display: OwnedDisplayHandle,
+}
 
 /// One turn of the loop.
 #[derive(Default)]
@@ -46,14 +52,16 @@ impl Events {
                 event_loop.pump_app_events(Some(Duration::from_millis(1)), &mut turn);
             }
             let window = turn.made.ok_or_else(|| Error::new("the display does not answer"))??;
-            Ok((Self(Some(event_loop)), window))
+            let display = event_loop.owned_display_handle();
+            Ok((Self { event_loop: Some(event_loop), display }, window))
         })
     }
 
     /// The events that have come, without waiting. The loss of the display closes the window.
     pub fn take(&mut self) -> Vec<WindowEvent> {
         let mut turn = Turn::default();
-        let status = self.0.as_mut().map(|it| it.pump_app_events(Some(Duration::ZERO), &mut turn));
+        let status =
+            self.event_loop.as_mut().map(|it| it.pump_app_events(Some(Duration::ZERO), &mut turn));
         if !matches!(status, Some(PumpStatus::Continue)) {
             turn.events.push(WindowEvent::Destroyed);
         }
@@ -62,8 +70,13 @@ impl Events {
 
     /// Gives the connection up without closing it.
     pub fn abandon(&mut self) {
-        std::mem::forget(self.0.take());
+        std::mem::forget(self.event_loop.take());
     }
+}
+
+/// What wgpu makes a surface of.
+pub fn surface_target(window: &Arc<Window>) -> wgpu::SurfaceTarget<'static> {
+    Arc::clone(window).into()
 }
 
 /// Makes an error of a panic, which is how winit reports a missing system library.
@@ -76,13 +89,4 @@ fn quietly<T>(run: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
         let text = payload.downcast_ref::<String>().map(String::as_str);
         Err(reason(text.or(payload.downcast_ref::<&str>().copied()).unwrap_or("winit panicked")))
     })
-}
-
-/// An error in one line, without the place in winit's source that it begins with.
-fn reason(error: impl ToString) -> Error {
-    let text = error.to_string();
-    let cause = text.strip_prefix("os error at ").and_then(|rest| rest.split_once(": "));
-    let cause = cause.map_or(text.as_str(), |(_, cause)| cause);
-    let line = cause.lines().next().unwrap_or_default().trim_end_matches('.');
-    Error::new(format!("the display cannot be used ({line})"))
 }
