@@ -3,6 +3,7 @@
 mod archive;
 mod bundle;
 mod compile;
+mod icon;
 mod libraries;
 mod program;
 mod toolchain;
@@ -85,7 +86,8 @@ pub fn export(dir: &Path, options: &ExportOptions) -> Result<Exported> {
     let mut compiler = Compiler::new(&workspace, &options.build, target)?;
     let parts = program::Parts { name: &name, kind, window: !options.headless };
     let mut built = vec![program::build(&mut compiler, &plugins, parts)?];
-    bundle.copy(&built[0], &program)?;
+    let executable = icon::with_icon(&built[0], &settings, &mut bundle.warnings)?;
+    bundle.copy(&executable, &program)?;
     if kind == Kind::Moddable {
         bundle.text(moddable::readme(&name), &Path::new(PLUGINS).join(moddable::README))?;
         for library in compiler.libraries(&plugins)? {
