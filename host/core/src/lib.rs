@@ -85,7 +85,7 @@ pub use {
 pub use {
     plugins::{PluginBuild, Spent, Swap},
     rekindle_loader as loader,
-    runner::{ModOptions, mods_without_code},
+    runner::{ModOptions, folders_in, mods_without_code},
 };
 
 /// What nearly every game uses.

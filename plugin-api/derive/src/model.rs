@@ -153,6 +153,11 @@ fn options(attrs: &[Attribute], place: &str, allowed: &[&str]) -> Result<Options
     for attr in attrs.iter().filter(|attr| attr.path().is_ident("reflect")) {
         attr.parse_nested_meta(|meta| {
             let key = meta.path.to_token_stream().to_string();
+            // Only `rekindle new --mod-for` writes this, for one instance of a game's generic type.
+            if key == "identity" && allowed.contains(&"name") {
+                options.name = Some(unless_glams(meta.value()?.parse()?)?);
+                return Ok(());
+            }
             if !allowed.contains(&key.as_str()) {
                 let allowed = allowed.join("`, `");
                 let message = format!("`{key}` does not apply to {place}, which takes `{allowed}`");
@@ -193,11 +198,15 @@ fn name(key: &str, meta: &ParseNestedMeta) -> Result<String> {
             "a name is made of letters, digits, `_`, `-` and `::`, without type arguments";
         return Err(Error::new_spanned(literal, message));
     }
-    if key == "name" && name.starts_with("glam::") {
+    if key == "name" { unless_glams(literal) } else { Ok(name) }
+}
+
+fn unless_glams(name: LitStr) -> Result<String> {
+    if name.value().starts_with("glam::") {
         let message = "the host takes a type of this name to be glam's own; choose another name";
-        return Err(Error::new_spanned(literal, message));
+        return Err(Error::new_spanned(name, message));
     }
-    Ok(name)
+    Ok(name.value())
 }
 
 /// Two numbers with `..=` or `..` between them. An editor offers both ends.

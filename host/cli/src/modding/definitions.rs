@@ -292,7 +292,7 @@ impl Definitions<'_> {
         let mut text = String::from(if is_resource { "/// A resource.\n" } else { "" });
         let _ = writeln!(
             text,
-            "#[derive({})]\n#[reflect(name = {:?})]",
+            "#[derive({})]\n#[reflect(identity = {:?})]",
             self.derives(ty).join(", "),
             ty.node.name
         );

@@ -165,8 +165,10 @@ fn start_mod(site: &Path) -> Project {
 
 fn edit_it_live(yeti: &Project) {
     let mut host = yeti.dev(&["--fps", "1000"]);
+    let built = host
+        .wait_until("a build", |event| ["build_finished", "build_failed"].contains(&event.kind()));
+    assert_eq!(built["diagnostics"], "");
     host.wait("ready");
-    assert_eq!(host.events("build_finished")[0]["diagnostics"], "");
     host.wait_log("launch 1 with 3 lives");
     yeti.write("src/lib.rs", module("yeti", YETI, YETI_BUILD));
     let end = host.wait_until("the edit", |event| {
@@ -178,7 +180,7 @@ fn edit_it_live(yeti: &Project) {
     host.ctl(&["rewind", "0.01"]);
 
     host.ctl(&["set", "Rules.pace", "2"]);
-    assert_mentions(host.ctl(&["keep"]).to_string(), &["Rules.pace"]);
+    assert_mentions(host.try_ctl(&["keep"]).failure(1), &["the settings are the game's"]);
     assert!(!yeti.read("../modders/rekindle.toml").contains("pace"));
     yeti.write("overrides/stage.scene.toml", "[[entity]]\nname = 'cave'\n");
     host.wait("merged");
@@ -256,7 +258,7 @@ fn break_mods(player: &Player) {
     fs::create_dir(player.own_mods().join("yeti-1.0")).unwrap();
 
     let mut command = player.command(&["--frames", "10", "--hang-timeout", "0.3"]);
-    let printed = Finished::run(command.env("ERRAND", "dawdle")).failure(1);
+    let printed = Finished::run(command.env("ERRAND", "dawdle")).success();
     assert_mentions(
         &printed,
         &failures
@@ -266,9 +268,9 @@ fn break_mods(player: &Player) {
     );
     assert_mentions(
         &printed,
-        &["with 9 lives", "yeti-1.0 is not loaded", "the run ended with", "aaa.so rejected\n"],
+        &["with 9 lives", "yeti-1.0 is not loaded", "already a module `realm`"],
     );
-    assert!(!printed.contains("faulted realm"), "{printed}");
+    assert!(!printed.contains("faulted realm") && !printed.contains("cave"), "{printed}");
     assert_mentions(
         fs::read_to_string(player.folder.path("data/realm/game.log")).unwrap(),
         &["`hanger`"],

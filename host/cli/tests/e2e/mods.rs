@@ -117,7 +117,7 @@ fn the_last_mod_that_is_in_the_game_has_its_override_used_and_rivals_are_named()
 fn start_finds_the_scene_and_the_folder_as_a_mod_has_them() {
     let game = Plugin::new("game")
         .build(r#"app.spawn_scene("town.scene.toml");"#)
-        .build(r#"app.assets.add_folder_loader(|paths| Ok::<_, String>(paths.join(" ")));"#)
+        .build(r#"app.assets.add_folder_loader(|paths| paths.join(" "));"#)
         .start(r#"info!("the town has a hatter: {}", app.scene.find("hatter").is_some());"#)
         .show(r#"app.assets.get(app.assets.load::<String>("signs/")).cloned()"#);
     let folder = Folder::with(&[&game]);

@@ -41,6 +41,8 @@ pub struct Mods {
     /// Those that go before the mods with libraries, and any that goes after them.
     without_code: Vec<ModFolder>,
     project: Option<ModFolder>,
+    /// Those that stand in for the mods with libraries, until the first plugin comes.
+    expected: Vec<ModFolder>,
     /// All that are in the game. Of two overrides, the later counts.
     all: Vec<ModFolder>,
     /// The mods that have gone or moved since their assets were loaded.
@@ -126,10 +128,18 @@ impl AssetAccess<'_> {
         (mods.without_code, mods.project) = (without_code, project);
     }
 
+    #[cfg(feature = "plugins")]
+    pub fn expect_mods(&self, expected: Vec<ModFolder>) {
+        self.assets.mods.borrow_mut().expected = expected;
+    }
+
     /// Takes note of the mods among these builds, and says whether a scene file may now be another.
     pub fn follow_mods(&self, builds: &[Rc<Build>]) -> bool {
         let mods = &mut *self.assets.mods.borrow_mut();
-        let mut all = mods.without_code.clone();
+        if builds.iter().any(|build| build.origin().path().is_some()) {
+            mods.expected.clear();
+        }
+        let mut all = [&mods.without_code[..], &mods.expected].concat();
         all.extend(builds.iter().filter(|it| it.ancestors.is_empty()).filter_map(|it| mod_of(it)));
         all.extend(mods.project.clone());
         if mods.all == all {
@@ -151,6 +161,7 @@ impl AssetAccess<'_> {
 
     /// The game's files that several mods override, each with their names in order.
     pub fn contested_files(&self) -> BTreeMap<String, Vec<String>> {
-        self.assets.mods.borrow().contested.clone()
+        let mods = self.assets.mods.borrow();
+        if mods.expected.is_empty() { mods.contested.clone() } else { BTreeMap::new() }
     }
 }

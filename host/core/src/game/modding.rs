@@ -19,6 +19,15 @@ impl Exclusive<'_> {
 
     pub fn set_fixed_mods(&self, without_code: Vec<ModFolder>, project: Option<ModFolder>) {
         self.assets().set_fixed_mods(without_code, project);
+        self.follow_mods();
+    }
+
+    pub fn expect_mods(&self, mods: Vec<ModFolder>) {
+        self.assets().expect_mods(mods);
+        self.follow_mods();
+    }
+
+    fn follow_mods(&self) {
         if self.assets().follow_mods(&self.modules.all()) {
             self.follow_scene_files();
         }

@@ -27,7 +27,7 @@ pub use frontend::{Frontend, Headless, USUAL_LOG, no_window};
 pub use input::InputQueue;
 pub use live_settings::LiveSettings;
 #[cfg(feature = "plugins")]
-pub use mods::{ModOptions, mods_without_code};
+pub use mods::{ModOptions, folders_in, mods_without_code};
 pub use options::RunnerOptions;
 pub use pace::{Pace, Tick};
 pub use settings::{Settings, WindowSettings};
@@ -114,7 +114,10 @@ impl Runner {
             .map_err(|error| Error::of(ErrorKind::Io, error.to_string()))?;
         settings.load(&mut app);
         #[cfg(feature = "plugins")]
-        mods::apply(&mut app, &settings.plugin_dirs(), options.mods.as_ref());
+        {
+            mods::apply(&mut app, &settings.plugin_dirs(), options.mods.as_ref());
+            mods::expect(&mut app, &settings.plugin_dirs());
+        }
         Ok(Self {
             #[cfg(feature = "plugins")]
             plugins: match options.watch {
@@ -180,6 +183,8 @@ impl Runner {
 impl Runner {
     /// As [`start`](Self::start), with the modules that are in the game by now.
     pub fn start_as_loaded(&mut self) {
+        #[cfg(feature = "plugins")]
+        mods::expect(&mut self.app, &[]);
         self.enforce_settings();
     }
 

@@ -1,6 +1,5 @@
 //! Which of a game's plugins are mods, and the mods that have no library.
 
-use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::path::{Path, PathBuf};
 
 use rekindle_api::App;
@@ -36,7 +35,8 @@ pub fn mods_without_code(dirs: &[PathBuf]) -> Vec<ModFolder> {
     mods
 }
 
-fn folders_in(dirs: &[PathBuf]) -> impl Iterator<Item = PathBuf> {
+/// The folders in these, but for hidden ones.
+pub fn folders_in(dirs: &[PathBuf]) -> impl Iterator<Item = PathBuf> {
     let entries = dirs.iter().flat_map(|dir| dir.read_dir()).flatten().flatten();
     entries.map(|entry| entry.path()).filter(|path| path.is_dir() && !is_editor_litter(path))
 }
@@ -56,22 +56,16 @@ pub(super) fn apply(app: &mut App, dirs: &[PathBuf], options: Option<&ModOptions
     let without_code = mods_without_code(dirs);
     if let Some(options) = options {
         with_game(app, |game| game.set_own_dir(&options.own_dir));
-        warn_of_strays(&options.dirs, &without_code);
     }
     with_game(app, |game| game.set_fixed_mods(without_code, project));
 }
 
-/// A player who has unpacked a mod under another name, or one for another system, would see nothing happen.
-fn warn_of_strays(dirs: &[PathBuf], without_code: &[ModFolder]) {
+/// Has the mods that have libraries count as present until the first plugins come. A stored game is opened before
+/// that, and its scenes would otherwise be merged with the game's own files, and back again.
+pub(super) fn expect(app: &mut App, dirs: &[PathBuf]) {
     let libraries = scan_plugins(dirs);
-    let mods = libraries.iter().filter_map(|library| mod_folder(library));
-    let mods = Vec::from_iter(mods.chain(without_code.iter().map(|it| &*it.path)));
-    for stray in folders_in(dirs).filter(|folder| !mods.contains(&&**folder)) {
-        log::warn!(
-            target: "rekindle",
-            "{} is not loaded: a mod's folder is called NAME and has {DLL_PREFIX}NAME{DLL_SUFFIX} in it, \
-             or has no library and a folder `{OVERRIDES}`",
-            stray.display()
-        );
-    }
+    let mut mods =
+        Vec::from_iter(libraries.iter().filter_map(|library| ModFolder::at(mod_folder(library)?)));
+    mods.sort_by(|a, b| a.name.cmp(&b.name));
+    with_game(app, |game| game.expect_mods(mods));
 }

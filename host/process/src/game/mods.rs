@@ -1,9 +1,11 @@
 //! Looks after the player of a moddable game: its own modules must load, and a mod that fails is turned off.
 
+use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use rekindle::{ModuleInfo, ModuleState, ProblemState, Runner, mods_without_code};
+use rekindle::loader::{mod_folder, scan_plugins};
+use rekindle::{ModuleInfo, ModuleState, ProblemState, Runner, folders_in, mods_without_code};
 
 /// What players are told wherever they meet mods.
 pub const WARNING: &str = "Mods are native code: a mod can do anything on this computer that you can. Use only \
@@ -38,6 +40,7 @@ impl Mods {
         if !modules.iter().any(|it| it.path.is_some() && self.file_of(it).is_none()) {
             bail!("its modules are not in {}; install the game again", self.own_dir.display());
         }
+        runner.settings.mods().into_iter().for_each(|mods| warn_of_strays(&mods.dirs));
         let without_code =
             mods_without_code(&runner.settings.plugin_dirs()).into_iter().map(|it| it.name);
         let with_code =
@@ -64,5 +67,21 @@ impl Mods {
                 runner.plugins.take_out(&mut runner.app, file.into());
             }
         }
+    }
+}
+
+/// A player who has unpacked a mod under another name, or one for another system, would see nothing happen.
+fn warn_of_strays(dirs: &[PathBuf]) {
+    let (libraries, without_code) = (scan_plugins(dirs), mods_without_code(dirs));
+    let with_code = libraries.iter().filter_map(|library| mod_folder(library));
+    let mods = Vec::from_iter(with_code.chain(without_code.iter().map(|it| &*it.path)));
+    for stray in folders_in(dirs).filter(|folder| !mods.contains(&&**folder)) {
+        log::warn!(
+            target: "rekindle",
+            "{} is not loaded\nA mod's folder is called NAME and has {DLL_PREFIX}NAME{DLL_SUFFIX} in it, or it has no \
+             library and a folder `overrides`. This one is in {}",
+            stray.file_name().unwrap_or_default().display(),
+            stray.parent().unwrap_or(&stray).display()
+        );
     }
 }

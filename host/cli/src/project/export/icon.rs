@@ -1,4 +1,6 @@
 //! The icon that Windows shows for an exported program.
+//!
+//! The crate `editpe` would do this, but it leaves the pointer to the symbols of a MinGW program stale.
 
 mod resources;
 mod section;
