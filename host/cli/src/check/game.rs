@@ -102,6 +102,8 @@ pub fn misfits(app: &mut App, module: &str, game: &Path) -> Vec<Finding> {
     for own in app.host().types_held_by(module) {
         let name = &own.root().name;
         let change = match games.get(name) {
+            // A generic type is held only as a part of others, which are compared whole.
+            None if name.contains('<') => continue,
             Some(now) if now.nodes.iter().any(|node| node.hides_fields) => continue,
             Some(now) if outline::parts_of(now) == outline::parts_of(&own) => continue,
             Some(now) => format!("in the game's `{name}`, {}", changes_between(&own, now)),

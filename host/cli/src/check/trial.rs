@@ -238,7 +238,10 @@ impl<'a> Bench<'a> {
     fn remove(mut self, files_before: Vec<String>) -> Result<()> {
         let parked_before = self.app.host().parked();
         self.app.try_remove_module(&self.module)?;
-        for parked in self.app.host().parked().iter().filter(|it| !parked_before.contains(it)) {
+        let mut parked = self.app.host().parked();
+        // What a mod has changed in a game's scenes and prefabs is parked as after any edit.
+        parked.retain(|it| !parked_before.contains(it) && self.trial.game.is_none());
+        for parked in parked {
             let message = format!("{} values of `{}` stay parked", parked.values, parked.name);
             wire::find(Verdict::Warning, message);
         }
@@ -250,7 +253,10 @@ impl<'a> Bench<'a> {
             let verdict = if old.permanent { Verdict::Warning } else { Verdict::Failed };
             wire::find(verdict, format!("its code stays in memory: {}", old.cause));
         }
-        for file in sys::open_files().iter().filter(|file| !files_before.contains(file)) {
+        // The loader keeps one for the builds that it has unloaded.
+        let is_plugins =
+            |file: &&String| !files_before.contains(file) && !file.contains("memfd:rekindle-");
+        for file in sys::open_files().iter().filter(is_plugins) {
             wire::find(Verdict::Warning, format!("{file} is still open; close it in `suspend`"));
         }
         Ok(())
