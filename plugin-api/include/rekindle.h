@@ -1223,6 +1223,25 @@ typedef struct rk_saves_table {
 } rk_saves_table;
 #define RK_SAVES_TABLE "rekindle.saves/1"
 
+// The further files that an asset is made from. Since 1.1; a plugin can do without. Any thread, but
+// only within the `load` of a loader, and on the thread that the host has called it on.
+typedef struct rk_files_table {
+    // Writes the path of the asset that is being loaded, as plain UTF-8.
+    // Thread: any.
+    // Ownership: nothing changes hands.
+    // Lifetime: arguments need last only for the call.
+    rk_status (*asset_path)(rk_sink out);
+
+    // Writes the bytes of a file as they are. The path starts at the folder that the asset is in,
+    // unless it is a mod's `name:path`. The asset is loaded again when that file is saved, even if
+    // this call fails.
+    // Thread: any.
+    // Ownership: nothing changes hands.
+    // Lifetime: arguments need last only for the call.
+    rk_status (*read)(rk_str path, rk_sink out);
+} rk_files_table;
+#define RK_FILES_TABLE "rekindle.files/1"
+
 #ifdef __cplusplus
 }
 #endif

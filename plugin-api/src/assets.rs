@@ -16,7 +16,7 @@ use crate::reflect::code::{Code, Packing};
 use crate::reflect::describe::{Described, field};
 use crate::reflect::impls::reflect;
 use crate::reflect::packed::{Reader, Writer};
-use crate::{Component, Error, Reflect};
+use crate::{AssetFiles, Component, Error, Reflect};
 
 /// Loads files from the asset folder, off the frame thread, and again when a file or its loader
 /// changes. New values arrive between frames.
@@ -57,6 +57,35 @@ impl AssetServer {
         };
         // SAFETY: its functions are for the box in `data`, and make the type with that index.
         answer(unsafe { raw_call!(link.assets.add_loader(&loader)) }).or_panic();
+    }
+
+    /// As [`add_loader`](Self::add_loader), for files that refer to others. The asset is loaded
+    /// again when any file that its loader has asked for is saved.
+    ///
+    /// ```
+    /// # use rekindle_api::{Error, prelude::*};
+    /// #[derive(Reflect)]
+    /// struct Book(Vec<String>);
+    ///
+    /// fn build(app: &mut App) {
+    ///     // Each line of a book names the file of a chapter.
+    ///     app.assets.add_loader_with_files(&["book"], |book, files| {
+    ///         let mut chapters = Vec::new();
+    ///         for path in String::from_utf8_lossy(book).lines() {
+    ///             chapters.push(String::from_utf8_lossy(&files.read(path)?).into_owned());
+    ///         }
+    ///         Ok::<_, Error>(Book(chapters))
+    ///     });
+    /// }
+    /// ```
+    #[track_caller]
+    pub fn add_loader_with_files<T, E, F>(&self, extensions: &[&str], loader: F)
+    where
+        T: Reflect + Send,
+        E: fmt::Display,
+        F: Fn(&[u8], &AssetFiles) -> Result<T, E> + Send + Sync + 'static,
+    {
+        self.add_loader(extensions, move |file| loader(file, &AssetFiles::new()));
     }
 
     /// Makes assets of type `T` from folders, which are loaded by a path that ends in `/`.

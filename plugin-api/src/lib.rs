@@ -55,6 +55,7 @@ macro_rules! for_tuples {
 }
 
 mod app;
+mod asset_files;
 mod assets;
 mod attachment;
 mod commands;
@@ -81,6 +82,7 @@ mod types;
 pub use {glam, log};
 
 pub use app::App;
+pub use asset_files::AssetFiles;
 pub use assets::{AssetChanged, AssetInfo, AssetServer, Handle, LoadState};
 pub use commands::Commands;
 pub use components::{

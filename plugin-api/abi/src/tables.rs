@@ -54,6 +54,7 @@ tables! {
     Errors = "rekindle.errors/1",
     Prefabs = "rekindle.prefabs/1",
     Saves = "rekindle.saves/1",
+    Files = "rekindle.files/1",
 }
 
 /// The tables of version 1.0, which every host has.
@@ -411,4 +412,16 @@ pub struct Saves {
     pub delete_slot: unsafe extern "C" fn(Context, name: Str) -> Status,
     /// Writes a `Vec<Slot>`, the newest first.
     pub slots: unsafe extern "C" fn(Context, out: Sink) -> Status,
+}
+
+/// The further files that an asset is made from. Since 1.1; a plugin can do without. Any thread, but only
+/// within the `load` of a loader, and on the thread that the host has called it on.
+#[repr(C)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
+pub struct Files {
+    /// Writes the path of the asset that is being loaded, as plain UTF-8.
+    pub asset_path: unsafe extern "C" fn(out: Sink) -> Status,
+    /// Writes the bytes of a file as they are. The path starts at the folder that the asset is in, unless it
+    /// is a mod's `name:path`. The asset is loaded again when that file is saved, even if this call fails.
+    pub read: unsafe extern "C" fn(path: Str, out: Sink) -> Status,
 }

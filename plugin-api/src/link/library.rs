@@ -11,8 +11,9 @@ use super::instance;
 use crate::{Error, ErrorKind, Module};
 
 static REPORT: OnceLock<&'static tables::Report> = OnceLock::new();
-/// Absent in a host of ABI 1.0.
+/// These two are absent in a host of ABI 1.0.
 static ERRORS: OnceLock<Option<&'static tables::Errors>> = OnceLock::new();
+static FILES: OnceLock<Option<&'static tables::Files>> = OnceLock::new();
 static MODULE: OnceLock<&'static str> = OnceLock::new();
 
 /// Makes a module the plugin that this crate's `cdylib` exports.
@@ -111,6 +112,11 @@ pub unsafe fn create(
 pub(super) fn connect(lookup: Lookup) {
     REPORT.get_or_init(|| super::table(lookup));
     ERRORS.get_or_init(|| super::table_if_any(lookup));
+    FILES.get_or_init(|| super::table_if_any(lookup));
+}
+
+pub(crate) fn files() -> Option<&'static tables::Files> {
+    FILES.get().copied().flatten()
 }
 
 fn module_name() -> Str {

@@ -2,7 +2,9 @@
 
 mod arrivals;
 mod changes;
+mod file;
 mod folder;
+pub mod further_files;
 mod ids;
 mod mods;
 mod scene_files;
@@ -10,6 +12,7 @@ mod thread;
 mod unused;
 
 use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Weak};
 use std::time::Duration;
@@ -27,8 +30,8 @@ use crate::store::{Asset, Loader, Presence, World};
 use arrivals::Arrivals;
 pub use arrivals::AssetStanding;
 use ids::Ids;
-use mods::Mods;
 pub use mods::mod_of;
+use mods::{Folders, Mods};
 #[cfg(feature = "plugins")]
 pub use mods::{ModFolder, OVERRIDES, OWN_ASSETS};
 pub use scene_files::SceneFiles;
@@ -53,6 +56,9 @@ pub struct Assets {
     received: Cell<u64>,
     /// What `received` was when a wait last ran out.
     stuck_at: Cell<Option<u64>>,
+    /// The files that have changed since the thread was last idle. A load that is under way may
+    /// turn out to have read one of them.
+    changed_meanwhile: RefCell<BTreeSet<String>>,
     arrivals: Arrivals,
     sweeper: unused::Sweeper,
     pub scenes: SceneFiles,
@@ -80,6 +86,7 @@ impl Default for Assets {
             sent: Cell::new(0),
             received: Cell::new(0),
             stuck_at: Cell::new(None),
+            changed_meanwhile: RefCell::default(),
             arrivals: Arrivals::default(),
             sweeper: Default::default(),
             scenes: SceneFiles::default(),
@@ -96,6 +103,10 @@ impl Assets {
     pub fn stop(&self) {
         self.thread.take();
         self.unwatch();
+    }
+
+    fn folders(&self) -> Folders {
+        self.mods.borrow().folders(&self.dir.borrow())
     }
 
     fn has_files(&self) -> bool {
@@ -136,7 +147,8 @@ impl Assets {
                 paths.extend(path.match_indices('/').map(|(at, _)| path[..=at].to_owned()));
                 self.scenes.note_change(&path);
                 // Behind an override that is deleted, there is another file.
-                let is_there = || mods.locate(&dir, &path).is_ok_and(|it| it.file.is_file());
+                let is_there =
+                    || mods.folders(&dir).locate(&path).is_ok_and(|it| it.file.is_file());
                 if matches!(change, Change::Changed(_)) || is_there() {
                     paths.push(path);
                 }
@@ -172,6 +184,7 @@ impl State {
                 }
                 let place = request(&mut self.world, ty, asset.path.clone());
                 place.preloaders.clone_from(&asset.preloaders);
+                place.further_files.clone_from(&asset.further_files);
                 if asset.presence != Presence::Kept {
                     place.free(Presence::Freed);
                 } else if stays {
@@ -292,6 +305,24 @@ impl AssetAccess<'_> {
             .find_map(|build| build.ledger.borrow().loaders.iter().rfind(fits).cloned())
     }
 
+    /// Says that no loader fits, and which endings would work.
+    fn no_loader(&self, ty: &str, path: &str) -> String {
+        let mut endings = BTreeSet::new();
+        for build in self.modules.builds().iter() {
+            for loader in build.ledger.borrow().loaders.iter().filter(|it| it.repr.name() == ty) {
+                endings.extend(loader.extensions.iter().map(|ending| match ending.as_str() {
+                    "/" => "`/`".to_owned(),
+                    ending => format!("`.{ending}`"),
+                }));
+            }
+        }
+        let cause = format!("no loader makes a `{ty}` from `{path}`");
+        if endings.is_empty() {
+            return format!("{cause}; add one for its ending");
+        }
+        format!("{cause}; the endings that work are {}", Vec::from_iter(endings).join(", "))
+    }
+
     /// Loads the assets whose loaders or mods have changed.
     pub fn refresh(&self) {
         self.assets.arrivals.unannounced.add_all();
@@ -310,7 +341,7 @@ impl AssetAccess<'_> {
                 let loader = self.loader_for(&entry.name, &asset.path);
                 let same =
                     loader.as_ref().is_some_and(|new| std::ptr::eq(asset.loader.as_ptr(), &**new));
-                if !same || stale(&asset.path) {
+                if !same || stale(&asset.path) || asset.further_files.keys().any(|it| stale(it)) {
                     asset.hash = asset.hash.filter(|_| same);
                     self.begin_load(loader, &entry.name, asset);
                 }
@@ -318,14 +349,15 @@ impl AssetAccess<'_> {
         }
     }
 
-    /// Loads the assets of these files again. If they `have_changed`, that goes for freed ones too,
-    /// whose change may be awaited.
-    fn follow_files(&self, paths: &[String], have_changed: bool) {
-        let ids = Ids::These(paths.iter().map(|path| id_of(path)).collect());
-        self.state.own().visit_assets(&ids, |ty, _, asset| {
-            if asset.presence == Presence::Kept
-                || (have_changed && asset.presence == Presence::Freed)
-            {
+    /// Loads again the assets that are made from these files. If they `have_changed`, that goes for
+    /// freed ones too, whose change may be awaited.
+    fn follow_files(&self, paths: &BTreeSet<String>, have_changed: bool) {
+        self.state.own().visit_assets(&Ids::All, |ty, _, asset| {
+            let is_wanted = asset.presence == Presence::Kept
+                || (have_changed && asset.presence == Presence::Freed);
+            let is_meant = paths.contains(&asset.path)
+                || asset.further_files.keys().any(|file| paths.contains(file));
+            if is_wanted && is_meant {
                 self.begin_load(self.loader_for(ty, &asset.path), ty, asset);
             }
         });
@@ -343,15 +375,13 @@ impl AssetAccess<'_> {
     fn job_for(&self, loader: Option<Arc<Loader>>, ty: &str, asset: &mut Asset) -> Option<Job> {
         let assets = self.assets;
         assets.arrivals.dirty.add(id_of(&asset.path));
+        let folders = assets.folders();
         let place = match &loader {
-            None => Err(format!(
-                "no loader makes a `{ty}` from `{}`; add one for its ending",
-                asset.path
-            )),
+            None => Err(self.no_loader(ty, &asset.path)),
             Some(loader) if loader.origin.bars.holds_loaders() => {
                 Err(format!("the loader of `{}` has failed, and is paused", loader.origin.module))
             }
-            Some(_) => assets.mods.borrow().locate(&assets.dir.borrow(), &asset.path),
+            Some(_) => folders.locate(&asset.path),
         };
         let location = match place {
             Ok(place) => place,
@@ -370,6 +400,8 @@ impl AssetAccess<'_> {
             path: asset.path.clone(),
             loader,
             hash: asset.hash,
+            further_files: asset.further_files.clone(),
+            folders,
         })
     }
 
@@ -399,7 +431,9 @@ impl AssetAccess<'_> {
     /// Takes in what has been loaded, and says whether later frames have to as well.
     fn take_in_assets(&self) -> bool {
         while let Some((paths, have_changed)) = self.assets.changed() {
+            let paths = BTreeSet::from_iter(paths);
             self.follow_files(&paths, have_changed);
+            self.assets.changed_meanwhile.borrow_mut().extend(paths);
         }
         self.take_loaded(false);
         self.sweep_assets();
@@ -431,20 +465,39 @@ impl AssetAccess<'_> {
             };
             assets.received.update(|received| received + 1);
             self.modules.schedule.note_work();
-            self.state.own().finish_load(done, &assets.arrivals);
+            let changed = assets.changed_meanwhile.borrow();
+            let is_outdated =
+                done.further_files.iter().flatten().any(|(file, _)| changed.contains(file));
+            let (ty, id) = (done.job.ty.clone(), id_of(&done.job.path));
+            let state = &mut *self.state.own();
+            if state.finish_load(done, &assets.arrivals) && is_outdated {
+                state.visit_assets(&Ids::These([id].into()), |other, _, asset| {
+                    if other == ty {
+                        self.begin_load(self.loader_for(&ty, &asset.path), &ty, asset);
+                    }
+                });
+            }
         }
+        assets.changed_meanwhile.borrow_mut().clear();
     }
 }
 
 impl State {
-    fn finish_load(&mut self, Done { job, reading }: Done, arrivals: &Arrivals) {
-        let Some(ty) = self.types.find(&job.ty) else { return };
+    /// Says whether the load was still wanted.
+    fn finish_load(&mut self, done: Done, arrivals: &Arrivals) -> bool {
+        let Done { job, reading, further_files } = done;
+        let Some(ty) = self.types.find(&job.ty) else { return false };
         let repr = self.world.repr(ty).cloned();
         let id = id_of(&job.path);
         arrivals.dirty.add(id);
         let asset = self.world.assets_mut(ty).get_mut(&id);
-        let Some(asset) = asset.filter(|asset| asset.ticket == Some(job.ticket)) else { return };
+        let Some(asset) = asset.filter(|asset| asset.ticket == Some(job.ticket)) else {
+            return false;
+        };
         asset.ticket = None;
+        if let Some(files) = further_files {
+            asset.further_files = files;
+        }
         match (reading, repr) {
             (Reading::Loaded { value, attachment, file_hash, digest }, Some(repr)) => {
                 if asset.follow_digest(digest) && asset.value.is_some() {
@@ -465,5 +518,6 @@ impl State {
             }
             _ => {}
         }
+        true
     }
 }

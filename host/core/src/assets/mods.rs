@@ -53,13 +53,21 @@ pub struct Mods {
     contested: BTreeMap<String, Vec<String>>,
 }
 
-impl Mods {
-    /// `main` is the game's own folder.
-    pub fn locate(&self, main: &Path, path: &str) -> Result<Location, String> {
+/// All that it takes to find an asset's file, on any thread.
+#[derive(Clone)]
+pub struct Folders {
+    /// The game's own.
+    main: PathBuf,
+    mods: Vec<ModFolder>,
+}
+
+impl Folders {
+    pub fn locate(&self, path: &str) -> Result<Location, String> {
+        let Self { main, mods } = self;
         let within =
             |dir: PathBuf, path: &str| Location { file: dir.join(path), dir, overlays: Vec::new() };
         let Some((name, inner)) = split_mod(path) else {
-            let mut overlays = self.all.iter().map(|it| it.path.join(OVERRIDES));
+            let mut overlays = mods.iter().map(|it| it.path.join(OVERRIDES));
             if path.ends_with('/') {
                 return Ok(Location { overlays: overlays.collect(), ..within(main.into(), path) });
             }
@@ -68,11 +76,18 @@ impl Mods {
         };
         // A path may get its colon only when it is made normal, and so be unchecked after it.
         let inner = normal(inner).map_err(|error| error.to_string())?;
-        let found = self.all.iter().rfind(|it| it.name == name).ok_or_else(|| {
-            let others = nearest(name, self.all.iter().map(|it| &it.name));
+        let found = mods.iter().rfind(|it| it.name == name).ok_or_else(|| {
+            let others = nearest(name, mods.iter().map(|it| &it.name));
             format!("`{path}` is an asset of the mod `{name}`, which is not in the game{others}")
         })?;
         Ok(within(found.path.join(OWN_ASSETS), &inner))
+    }
+}
+
+impl Mods {
+    /// `main` is the game's own folder.
+    pub fn folders(&self, main: &Path) -> Folders {
+        Folders { main: main.into(), mods: self.all.clone() }
     }
 
     /// The folders of assets, each with how its paths begin.
@@ -163,5 +178,33 @@ impl AssetAccess<'_> {
     pub fn contested_files(&self) -> BTreeMap<String, Vec<String>> {
         let mods = self.assets.mods.borrow();
         if mods.expected.is_empty() { mods.contested.clone() } else { BTreeMap::new() }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::further_files::{read, track};
+    use super::*;
+
+    #[test]
+    fn a_further_file_comes_from_an_override_or_from_its_assets_mod() {
+        let root = tempfile::tempdir().unwrap();
+        let files = ["game/a.png", "game/b.png", "ice/overrides/b.png", "ice/assets/a.png"];
+        for file in files {
+            std::fs::create_dir_all(root.path().join(file).parent().unwrap()).unwrap();
+            std::fs::write(root.path().join(file), file).unwrap();
+        }
+        let mods = vec![ModFolder { name: "ice".into(), path: root.path().join("ice") }];
+        let folders = Folders { main: root.path().join("game"), mods };
+        for (asset, wanted, path, file) in [
+            ("ship.gltf", "a.png", "a.png", files[0]),
+            ("ship.gltf", "b.png", "b.png", files[2]),
+            ("ship.gltf", "ice:a.png", "ice:a.png", files[3]),
+            ("ice:ship.gltf", "a.png", "ice:a.png", files[3]),
+        ] {
+            let (bytes, asked) = track(asset, &folders, || read(wanted));
+            assert_eq!(bytes.unwrap(), file.as_bytes());
+            assert_eq!(Vec::from_iter(asked.keys()), [path]);
+        }
     }
 }

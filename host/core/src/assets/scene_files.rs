@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::Instant;
 
-use super::{Assets, thread};
+use super::{Assets, file};
 use crate::templates::{FileVersions, Flaw, SceneFile};
 
 const MAX_MEBIBYTES: u64 = 64;
@@ -77,15 +77,12 @@ impl SceneFiles {
 impl Assets {
     /// Where an asset's file is. One of a mod that is not in the game is only its path.
     pub fn file_of(&self, path: &str) -> PathBuf {
-        self.mods
-            .borrow()
-            .locate(&self.dir.borrow(), path)
-            .map_or_else(|_| path.into(), |location| location.file)
+        self.folders().locate(path).map_or_else(|_| path.into(), |location| location.file)
     }
 
     fn read_scene_bytes(&self, path: &str) -> Result<Vec<u8>, String> {
-        let location = self.mods.borrow().locate(&self.dir.borrow(), path)?;
-        thread::read(&location, path.trim_end_matches('/'), MAX_MEBIBYTES)
+        let location = self.folders().locate(path)?;
+        file::read(&location, path.trim_end_matches('/'), MAX_MEBIBYTES)
     }
 
     /// A scene file, which is read unless it has been.

@@ -13,7 +13,7 @@ use rustc_hash::FxHashSet;
 
 use super::AssetAccess;
 use super::ids::Ids;
-use super::thread::{self, Done};
+use super::thread;
 use crate::code::activity::JobCell;
 use crate::state::{ModuleId, State};
 use crate::store::{Asset, Presence};
@@ -166,8 +166,8 @@ impl AssetAccess<'_> {
             self.job_for(self.loader_for(&types[ty].name, &asset.path), &types[ty].name, asset)
         };
         if let Some(job) = job {
-            let reading = thread::run(&job, self.activity, &JobCell::for_type_code());
-            self.state.get_mut()?.finish_load(Done { job, reading }, &self.assets.arrivals);
+            let done = thread::run(job, self.activity, &JobCell::for_type_code());
+            self.state.get_mut()?.finish_load(done, &self.assets.arrivals);
             self.modules.schedule.note_work();
         }
         Ok(())

@@ -2,11 +2,15 @@
 
 use std::any::Any;
 use std::cell::Cell;
+use std::collections::BTreeMap;
 use std::sync::{Arc, Weak};
 
 use rekindle_api::{AssetInfo, LoadState};
 
 use super::{Column, Loader};
+
+/// The paths that a loader has asked for besides its asset's own, each with a hash of what it got.
+pub type FurtherFiles = BTreeMap<String, u64>;
 
 #[derive(Default)]
 pub struct Asset {
@@ -28,6 +32,7 @@ pub struct Asset {
     /// The loader of the last request, and the hash of the last bytes that it was given.
     pub loader: Weak<Loader>,
     pub hash: Option<u64>,
+    pub further_files: FurtherFiles,
     pub presence: Presence,
     /// The modules whose running builds have asked for it outside the frames.
     pub preloaders: Vec<u32>,
@@ -62,6 +67,8 @@ impl Asset {
     pub fn free(&mut self, presence: Presence) {
         let Self { version, digest, announced, .. } = *self;
         let path = std::mem::take(&mut self.path);
-        *self = Self { path, version, digest, announced, presence, ..Self::default() };
+        let further_files = std::mem::take(&mut self.further_files);
+        *self =
+            Self { path, further_files, version, digest, announced, presence, ..Self::default() };
     }
 }

@@ -139,6 +139,98 @@ fn a_missing_file_loads_once_it_is_there() {
     game.run_until(|game| game.size(two) == Some(2));
 }
 
+/// Adds up the numbers in the files that its lines name.
+fn sums(after_reading: impl Fn() + Clone + Send + Sync + 'static) -> Closures {
+    module("sums", move |app| {
+        let after_reading = after_reading.clone();
+        app.assets.add_loader_with_files(&["level", "sum"], move |bytes, files| {
+            let mut size = 0;
+            for path in String::from_utf8_lossy(bytes).lines() {
+                let part = files.read(path).map_err(|error| error.to_string())?;
+                let part = String::from_utf8_lossy(&part).parse::<u32>();
+                size += part.map_err(|_| format!("{} has a bad part", files.asset_path()))?;
+            }
+            after_reading();
+            Ok::<_, String>(Level { size })
+        });
+    })
+}
+
+#[test]
+#[cfg(feature = "plugins")]
+fn an_asset_follows_the_files_that_its_loader_asks_for() {
+    let mut game = Game::new(sums(|| {}), "");
+    std::fs::create_dir(game.dir.path().join("assets/caves")).unwrap();
+    game.write("caves/deep.level", "a.txt\n../b.txt");
+    game.write("caves/a.txt", "1");
+    let deep = game.load("caves/deep.level");
+    assert_mentions(game.failure(deep).unwrap(), &["deep.level", "b.txt", "cannot be read"]);
+    game.write("b.txt", "20");
+    game.run_until(|game| game.size(deep) == Some(21));
+    game.write("caves/a.txt", "broken");
+    game.run_until(|game| game.failure(deep).is_some());
+    assert_mentions(game.failure(deep).unwrap(), &["caves/deep.level has a bad part"]);
+    assert_eq!(game.size(deep), Some(21));
+    game.write("caves/a.txt", "3");
+    game.run_until(|game| game.size(deep) == Some(23));
+}
+
+#[test]
+#[cfg(feature = "plugins")]
+fn a_further_file_that_is_saved_during_the_first_load_is_not_missed() {
+    let ((read, has_read), (go_on, gate)) = (mpsc::channel(), mpsc::channel::<()>());
+    let gate = Arc::new(Mutex::new(gate));
+    let module = sums(move || {
+        let _ = read.send(());
+        let _ = gate.lock().unwrap().recv();
+    });
+    let mut game = Game::new(module, "a.txt");
+    game.write("a.txt", "1");
+    // An asset that fails before the gate shows when the watcher has caught up.
+    let probe = game.load("probe.level");
+    game.write("probe.level", "gone.txt");
+    game.run_until(|game| game.failure(probe).is_some_and(|cause| cause.contains("gone.txt")));
+
+    let one = game.app.assets.load("one.level");
+    has_read.recv().unwrap();
+    game.write("a.txt", "2");
+    game.write("probe.level", "lost.txt");
+    game.run_until(|game| game.app.assets.state(probe) == LoadState::Loading);
+    drop(go_on);
+    game.run_until(|game| game.size(one) == Some(2));
+}
+
+#[test]
+fn a_further_file_must_be_in_the_asset_folder() {
+    let mut game = Game::new(sums(|| {}), "../outside.txt");
+    std::fs::write(game.dir.path().join("outside.txt"), "1").unwrap();
+    let one = game.load("one.level");
+    assert_mentions(game.failure(one).unwrap(), &["outside.txt", "leads out of the asset folder"]);
+}
+
+#[test]
+fn a_name_in_the_wrong_case_gets_the_real_one() {
+    let mut game = Game::new(sums(|| {}), "parts/a.txt");
+    std::fs::create_dir(game.dir.path().join("assets/Parts")).unwrap();
+    game.write("Parts/A.txt", "1");
+    let ignores_case = game.dir.path().join("assets/ONE.level").exists();
+    for (path, real) in [("One.level", "`one.level`"), ("one.level", "`Parts/A.txt`")] {
+        let level = game.load(path);
+        if ignores_case {
+            assert_eq!(game.size(level), Some(1));
+        } else {
+            assert_mentions(game.failure(level).unwrap(), &[real, "differs only in case"]);
+        }
+    }
+}
+
+#[test]
+fn an_unknown_ending_gets_those_that_work() {
+    let mut game = Game::new(sums(|| {}), "");
+    let map = game.load("one.map");
+    assert_mentions(game.failure(map).unwrap(), &["one.map", "that work are `.level`, `.sum`"]);
+}
+
 #[test]
 fn a_loader_that_panics_fails_only_its_asset() {
     let mut game = Game::new(levels(1), "panic");

@@ -6,6 +6,7 @@
 
 mod app;
 mod continuity;
+mod files;
 mod prefabs;
 mod saves;
 mod scene;
@@ -63,6 +64,7 @@ unsafe extern "C" fn find(name: Str) -> *const c_void {
         entry(&ERRORS),
         entry(&prefabs::PREFABS),
         entry(&saves::SAVES),
+        entry(&files::FILES),
     ];
     // SAFETY: the name is valid for this call.
     let name = unsafe { name.get() };
