@@ -10,7 +10,7 @@ use rekindle_api::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::{Geometry, Picture, shapes};
+use crate::{Geometry, Map, MapKind, Picture, shapes};
 
 /// One version of an asset.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -49,7 +49,8 @@ impl Asset for Mesh {
 
     fn placeholder() -> Geometry {
         let mut cube = shapes::cube();
-        cube.parts[0].picture = Some(Arc::new(Picture::placeholder()));
+        cube.parts[0].material.maps[MapKind::Color as usize] =
+            Some(Map::of(Picture::placeholder()));
         cube
     }
 }

@@ -1,50 +1,65 @@
-//! Triangles.
+//! Triangles, lines and points.
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use rekindle_api::prelude::*;
 
-use super::{Opacity, Picture};
+use crate::Material;
 
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub struct Vertex {
     pub position: [f32; 3],
+    /// Zero for a point or a line that is not lit.
     pub normal: [f32; 3],
-    pub uv: [f32; 2],
-    /// In linear light.
-    pub color: [f32; 4],
+    /// Two pairs of texture coordinates.
+    pub uvs: [[f32; 2]; 2],
+    /// In linear light, where `u16::MAX` is 1.
+    pub color: [u16; 4],
+    /// The normal map's X, and the sign of its Y, where 127 is 1. Zeros leave them to the shader.
+    pub tangent: [i8; 4],
 }
 
 impl Vertex {
     pub fn new(position: Vec3, normal: Vec3, uv: Vec2) -> Self {
-        Self { position: position.into(), normal: normal.into(), uv: uv.into(), color: [1.0; 4] }
+        Self {
+            position: position.into(),
+            normal: normal.into(),
+            uvs: [uv.into(); 2],
+            color: [u16::MAX; 4],
+            tangent: [0; 4],
+        }
     }
 }
 
-/// Triangles of one material.
+/// What a part's indices stand for: one for a point, two for a line, and three, anticlockwise, for
+/// a triangle.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Topology {
+    Points,
+    Lines,
+    Triangles,
+}
+
+/// All of a mesh that has one material and one topology.
 pub struct Part {
     pub indices: Range<u32>,
-    pub picture: Option<Arc<Picture>>,
-    pub opacity: Opacity,
-    pub double_sided: bool,
+    pub topology: Topology,
+    pub material: Material,
 }
 
 #[derive(Default)]
 pub struct Geometry {
     pub vertices: Vec<Vertex>,
-    /// Three for each triangle, anticlockwise.
     pub indices: Vec<u32>,
     pub parts: Vec<Part>,
 }
 
 impl Geometry {
-    /// One solid part.
+    /// One solid part of triangles.
     pub fn plain(vertices: Vec<Vertex>, indices: Vec<u32>) -> Self {
-        let all = 0..indices.len() as u32;
-        let part =
-            Part { indices: all, picture: None, opacity: Opacity::Solid, double_sided: false };
+        let (all, material) = (0..indices.len() as u32, Material::default());
+        let part = Part { indices: all, topology: Topology::Triangles, material };
         Self { vertices, indices, parts: vec![part] }
     }
 
@@ -52,5 +67,14 @@ impl Geometry {
     pub fn bounds(&self) -> [Vec3; 2] {
         let positions = self.vertices.iter().map(|vertex| Vec3::from(vertex.position));
         positions.fold([Vec3::MAX, Vec3::MIN], |[min, max], it| [min.min(it), max.max(it)])
+    }
+
+    /// The corners of each triangle.
+    pub fn triangles(&self) -> impl Iterator<Item = [Vec3; 3]> {
+        let parts = self.parts.iter().filter(|part| part.topology == Topology::Triangles);
+        parts
+            .map(|part| &self.indices[part.indices.start as usize..part.indices.end as usize])
+            .flat_map(|indices| indices.as_chunks::<3>().0)
+            .map(|corners| corners.map(|at| self.vertices[at as usize].position.into()))
     }
 }

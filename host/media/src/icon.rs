@@ -11,7 +11,7 @@ use crate::Bitmap;
 pub struct Icon(Bitmap);
 
 impl Icon {
-    /// Reads a PNG file. The error names the file and the setting.
+    /// Reads a picture. The error names the file and the setting.
     pub fn read(file: &Path) -> Result<Self, Error> {
         let unusable = |cause: &dyn std::fmt::Display| {
             let way_out = "give `window.icon` a PNG file in the asset folder";
@@ -22,7 +22,7 @@ impl Icon {
             return Err(unusable(&"it is a folder, a pipe or a device"));
         }
         let bytes = std::fs::read(file).map_err(|error| unusable(&error))?;
-        Bitmap::from_png(&bytes).map(Self).map_err(|error| unusable(&error))
+        Bitmap::read(&bytes).map(Self).map_err(|error| unusable(&error))
     }
 
     /// As a square, in whose middle the picture keeps its shape. Each pixel is the average of what

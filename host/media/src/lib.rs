@@ -12,6 +12,8 @@ mod geometry;
 mod gltf;
 mod icon;
 #[allow(missing_docs)]
+mod material;
+#[allow(missing_docs)]
 mod picture;
 mod shapes;
 
@@ -24,8 +26,9 @@ use rekindle_api::prelude::*;
 pub use {
     bitmap::Bitmap,
     cache::{Asset, AssetCache, Version},
-    geometry::{Geometry, Vertex},
+    geometry::{Geometry, Topology, Vertex},
     icon::Icon,
+    material::{Filter, Map, MapKind, Material, Sampler, Wrap},
     picture::{Opacity, Picture},
 };
 
@@ -47,19 +50,14 @@ impl Module for Media {
 
     fn build(&self, app: &mut App) {
         let Self { meshes, textures, fonts } = self.clone();
-        app.assets.add_loader(&["glb", "gltf"], move |file| {
-            meshes.load(file, || gltf::load(file)).map(|(key, geometry)| {
-                let [min, max] = geometry.bounds();
-                Mesh { key, min, max }
+        let models = gltf::Loader::new(meshes);
+        app.assets
+            .add_loader_with_files(gltf::ENDINGS, move |file, files| models.load(file, files));
+        app.assets.add_loader(bitmap::ENDINGS, move |file| {
+            textures.load(file, || Bitmap::read(file).map(Picture::new)).map(|(key, picture)| {
+                let Bitmap { width, height, .. } = picture.levels[0];
+                Texture { key, width, height }
             })
-        });
-        app.assets.add_loader(&["png"], move |file| {
-            textures.load(file, || Bitmap::from_png(file).map(Picture::new)).map(
-                |(key, picture)| {
-                    let Bitmap { width, height, .. } = picture.levels[0];
-                    Texture { key, width, height }
-                },
-            )
         });
         app.assets.add_loader(&["ttf", "otf"], move |file| {
             let broken = |_| Error::new("it is no whole TrueType or OpenType file");

@@ -1,5 +1,6 @@
 //! Textures, as the device wants them.
 
+use std::iter::successors;
 use std::sync::LazyLock;
 
 use rekindle_api::prelude::*;
@@ -21,6 +22,8 @@ pub enum Opacity {
 pub struct Picture {
     pub levels: Vec<Bitmap>,
     pub opacity: Opacity,
+    /// Whether it has sRGB colours, and not plain numbers such as normals.
+    pub is_srgb: bool,
 }
 
 /// The light of each sRGB value.
@@ -54,7 +57,16 @@ impl Picture {
             _ if partial * 8 <= solid => Opacity::Cutout,
             _ => Opacity::Blended,
         };
-        Self { levels: std::iter::successors(Some(image), halved).collect(), opacity }
+        let light = &*LIGHT;
+        let smaller = |image: &Bitmap| halved(image, |value| light[usize::from(value)], srgb);
+        Self { levels: successors(Some(image), smaller).collect(), opacity, is_srgb: true }
+    }
+
+    /// For pixels that are no colours, and so are averaged as they are.
+    pub fn of_numbers(image: Bitmap) -> Self {
+        let smaller = |image: &Bitmap| halved(image, f32::from, |mean| (mean + 0.5) as u8);
+        let levels = successors(Some(image), smaller).collect();
+        Self { levels, opacity: Opacity::Solid, is_srgb: false }
     }
 
     pub fn white() -> Self {
@@ -83,21 +95,25 @@ impl Picture {
     }
 }
 
-/// The next smaller version, unless it is one pixel.
-fn halved(image: &Bitmap) -> Option<Bitmap> {
-    let (width, height, light) = (image.width as usize, image.height as usize, &*LIGHT);
+/// The next smaller version, unless it is one pixel. Colours are averaged between `decode` and `encode`.
+fn halved(
+    image: &Bitmap,
+    decode: impl Fn(u8) -> f32,
+    encode: impl Fn(f32) -> u8,
+) -> Option<Bitmap> {
+    let (width, height) = (image.width as usize, image.height as usize);
     let average = |x: u32, y: u32| {
         let (left, top) = (2 * x as usize, 2 * y as usize);
         let (right, bottom) = ((left + 1).min(width - 1), (top + 1).min(height - 1));
         let mut sum = [0.0; 4];
         for (x, y) in [(left, top), (right, top), (left, bottom), (right, bottom)] {
             let at = (y * width + x) * 4;
-            for part in 0..3 {
-                sum[part] += light[usize::from(image.rgba[at + part])] / 4.0;
+            for (part, sum) in sum[..3].iter_mut().enumerate() {
+                *sum += decode(image.rgba[at + part]) / 4.0;
             }
             sum[3] += f32::from(image.rgba[at + 3]) / 4.0;
         }
-        [srgb(sum[0]), srgb(sum[1]), srgb(sum[2]), sum[3].round() as u8]
+        [encode(sum[0]), encode(sum[1]), encode(sum[2]), sum[3].round() as u8]
     };
     (width * height > 1)
         .then(|| Bitmap::from_fn((image.width / 2).max(1), (image.height / 2).max(1), average))

@@ -31,7 +31,7 @@ impl Image {
 
     /// Reads a PNG file of any depth and kind of colour.
     pub fn from_png(file: &[u8]) -> Result<Self, Error> {
-        let Bitmap { width, height, rgba } = Bitmap::from_png(file)?;
+        let Bitmap { width, height, rgba } = Bitmap::read(file)?;
         Ok(Self { width, height, rgba })
     }
 

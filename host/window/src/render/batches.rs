@@ -7,7 +7,8 @@ use rekindle_api::prelude::*;
 use rekindle_media::Opacity;
 use rustc_hash::FxHashMap;
 
-use super::pipelines::{Faces, Program, Sampling};
+use super::culling::{Extent, Frustum};
+use super::pipelines::{Faces, MeshStyle, Program, Sampling};
 use super::resident::{DeviceMesh, Resident};
 
 /// All that two meshes must have in common to be drawn together.
@@ -51,8 +52,9 @@ pub enum Key {
 /// One draw call, for any number of instances.
 pub struct Piece {
     pub program: Program,
-    pub texture: wgpu::BindGroup,
-    /// The triangles, where it is more than a square.
+    /// Its texture, or the material of a mesh.
+    pub group: wgpu::BindGroup,
+    /// The indices, where it is more than a square.
     pub mesh: Option<(Rc<DeviceMesh>, Range<u32>)>,
 }
 
@@ -64,8 +66,15 @@ pub struct Batch {
     pub blended: Vec<Piece>,
     pub layer: Layer,
     pub casts_shadows: bool,
-    /// Where the numbers of its instances are among all those of solid batches.
-    pub instances: Range<u32>,
+    /// How far its mesh reaches from its origin, if it has a mesh.
+    pub radius: Option<f32>,
+}
+
+impl Batch {
+    #[inline]
+    pub fn may_show(&self, frustum: &Frustum, extent: Extent) -> bool {
+        self.radius.is_none_or(|radius| frustum.may_see(extent, radius))
+    }
 }
 
 /// An instance that has its place in an order.
@@ -104,8 +113,8 @@ impl Batches {
         (app, resident): (&App, &mut Resident),
         atlas: &wgpu::BindGroup,
     ) -> u32 {
-        let flat = |texture, layer, on_screen| {
-            let blended = vec![Piece { program: Program::Flat { on_screen }, texture, mesh: None }];
+        let flat = |group, layer, on_screen| {
+            let blended = vec![Piece { program: Program::Flat { on_screen }, group, mesh: None }];
             Batch { blended, layer, ..Batch::default() }
         };
         *self.by_key.entry(key).or_insert_with(|| {
@@ -126,25 +135,33 @@ impl Batches {
 
 fn of_mesh(key: MeshKey, app: &App, resident: &mut Resident) -> Option<Batch> {
     let mesh = resident.mesh(app, Some(key.mesh).filter(|&mesh| mesh != Handle::NONE)?)?;
-    let given = resident.texture(app, key.texture)?;
-    let sampling = Sampling { pixelated: key.has(MeshKey::PIXELATED), repeats: true };
-    let mut batch =
-        Batch { layer: key.layer, casts_shadows: key.has(MeshKey::CASTS), ..Batch::default() };
-    for part in &mesh.parts {
-        let own = part.texture.as_ref().filter(|_| key.texture == Handle::NONE);
+    let given = match key.texture {
+        texture if texture == Handle::NONE => None,
+        texture => Some(resident.texture(app, texture)?),
+    };
+    let groups = resident.material_groups(&mesh, given.as_deref(), key.has(MeshKey::PIXELATED));
+    let mut batch = Batch {
+        layer: key.layer,
+        casts_shadows: key.has(MeshKey::CASTS),
+        radius: Some(mesh.radius),
+        ..Batch::default()
+    };
+    for (part, group) in mesh.parts.iter().zip(groups.iter()) {
         let opacity = match key.has(MeshKey::BLENDED) {
             true => Opacity::Blended,
-            false => part.opacity.max(given.opacity),
+            false => given.as_ref().map_or(part.opacity, |given| part.opacity.max(given.opacity)),
         };
         let faces = Faces {
             both: part.double_sided || key.has(MeshKey::DOUBLE_SIDED),
             mirrored: key.has(MeshKey::MIRRORED),
         };
+        let has_lighting_maps = part.maps[1..].iter().any(Option::is_some);
+        let style = MeshStyle { opacity, faces, topology: part.topology, has_lighting_maps };
         let pieces =
             if opacity == Opacity::Blended { &mut batch.blended } else { &mut batch.solid };
         pieces.push(Piece {
-            program: Program::Mesh(opacity, faces),
-            texture: resident.group(own.unwrap_or(&given), sampling),
+            program: Program::Mesh(style),
+            group: group.clone(),
             mesh: Some((Rc::clone(&mesh), part.indices.clone())),
         });
     }

@@ -4,10 +4,11 @@ use std::cell::Cell;
 use std::ops::Range;
 
 use rekindle_api::prelude::*;
-use rekindle_media::Opacity;
+use rekindle_media::{Opacity, Topology};
 use wgpu::{LoadOp, RenderPass, StoreOp, TextureUsages};
 
 use super::batches::{Batch, Piece, Sorted, sort};
+use super::culling::Frustum;
 use super::gather::Frame;
 use super::pipelines::{DEPTH, Layouts, Pipelines, Program, SAMPLES};
 use super::upload::Stream;
@@ -22,7 +23,9 @@ struct View<'a> {
     viewer: &'a Viewer,
     /// Its top left pixel and its size.
     viewport: [Vec2; 2],
-    has_shadows: bool,
+    /// Absent if it has no shadows.
+    casters: Option<Vec<InstanceRun>>,
+    solid: Vec<InstanceRun>,
     blended: Vec<InstanceRun>,
 }
 
@@ -36,12 +39,14 @@ pub struct Painter {
     gpu: Gpu,
     pipelines: Pipelines,
     views: Stream,
-    /// The numbers of the instances that are drawn in order.
+    /// The numbers of the instances that are drawn, in that order.
     ordered: Stream,
     shadows: wgpu::TextureView,
     shadow_group: wgpu::BindGroup,
     canvas: Option<Canvas>,
     pub calls: Cell<usize>,
+    /// How many instances the last frame drew, over all its views and shadows.
+    pub instances: usize,
 }
 
 impl Painter {
@@ -58,6 +63,7 @@ impl Painter {
             shadows,
             canvas: None,
             calls: Cell::new(0),
+            instances: 0,
         }
     }
 
@@ -71,14 +77,24 @@ impl Painter {
         for viewer in viewers {
             let Some(viewport) = pixels(viewer.camera.viewport, size) else { continue };
             let uniform = viewer.uniform(&frame.lamps, viewport[1], scale);
-            let blended = runs(&back_to_front(frame, viewer), &mut ordered);
-            views.push(View { viewer, viewport, has_shadows: uniform.has_shadows(), blended });
+            let (frustum, layers) = (uniform.frustum(), viewer.camera.layers);
+            let is_seen = |batch: &Batch| layers.contains(batch.layer);
+            let casts = |batch: &Batch| is_seen(batch) && batch.casts_shadows;
+            views.push(View {
+                viewer,
+                viewport,
+                casters: (uniform.shadow_frustum())
+                    .map(|frustum| solid_runs(frame, &frustum, casts, &mut ordered)),
+                solid: solid_runs(frame, &frustum, is_seen, &mut ordered),
+                blended: runs(&back_to_front(frame, viewer, &frustum), &mut ordered),
+            });
             uniforms.push(uniform);
         }
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
         self.views.write(&mut encoder, &uniforms);
         self.ordered.write(&mut encoder, &ordered);
         self.calls.set(0);
+        self.instances = ordered.len();
 
         let canvas = self.take_canvas(target, format);
         let (layouts, instances) = (&self.pipelines.layouts, &frame.instances.buffer);
@@ -94,8 +110,8 @@ impl Painter {
         let mut load = LoadOp::Clear(wgpu::Color { r, g, b, a: 1.0 });
         for at in 0..views.len().max(1) {
             let (view, is_last) = (views.get(at), at + 1 >= views.len());
-            if let Some(view) = view.filter(|view| view.has_shadows) {
-                drawing.shadows(&mut encoder, view, at + 1);
+            if let Some(casters) = view.and_then(|view| view.casters.as_ref()) {
+                drawing.shadows(&mut encoder, casters, at + 1);
             }
             let color = wgpu::RenderPassColorAttachment {
                 view: &canvas.color,
@@ -141,15 +157,19 @@ struct Drawing<'a> {
 }
 
 impl Drawing<'_> {
-    fn shadows(&self, encoder: &mut wgpu::CommandEncoder, view: &View<'_>, uniform: usize) {
+    fn shadows(&self, encoder: &mut wgpu::CommandEncoder, casters: &[InstanceRun], uniform: usize) {
         let depth = (&self.painter.shadows, operations(LoadOp::Clear(1.0), true));
         let mut pass = begin(encoder, &[], depth);
         self.bind_view(&mut pass, uniform);
-        pass.set_vertex_buffer(0, self.frame.solid.buffer.slice(..));
-        for batch in self.seen(view).filter(|batch| batch.casts_shadows) {
-            for piece in &batch.solid {
-                let cutout = matches!(piece.program, Program::Mesh(Opacity::Cutout, _));
-                self.piece(&mut pass, Program::Shadow { cutout }, piece, &batch.instances);
+        pass.set_vertex_buffer(0, self.painter.ordered.buffer.slice(..));
+        for (batch, instances) in casters {
+            for piece in &self.frame.batches.all[*batch as usize].solid {
+                if let Program::Mesh(style) = piece.program
+                    && style.topology == Topology::Triangles
+                {
+                    let cutout = style.opacity == Opacity::Cutout;
+                    self.piece(&mut pass, Program::Shadow { cutout }, piece, instances);
+                }
             }
         }
     }
@@ -162,10 +182,10 @@ impl Drawing<'_> {
         if background {
             self.squares(pass, Program::Background, &(0..1));
         }
-        pass.set_vertex_buffer(0, self.frame.solid.buffer.slice(..));
-        for batch in self.seen(view) {
-            for piece in &batch.solid {
-                self.piece(pass, piece.program, piece, &batch.instances);
+        pass.set_vertex_buffer(0, self.painter.ordered.buffer.slice(..));
+        for (batch, instances) in &view.solid {
+            for piece in &self.frame.batches.all[*batch as usize].solid {
+                self.piece(pass, piece.program, piece, instances);
             }
         }
         self.in_order(pass, &view.blended);
@@ -174,11 +194,6 @@ impl Drawing<'_> {
                 self.squares(pass, Program::Line { on_top }, lines);
             }
         }
-    }
-
-    fn seen(&self, view: &View<'_>) -> impl Iterator<Item = &Batch> {
-        let layers = view.viewer.camera.layers;
-        self.frame.batches.all.iter().filter(move |batch| layers.contains(batch.layer))
     }
 
     fn in_order(&self, pass: &mut RenderPass<'_>, runs: &[InstanceRun]) {
@@ -191,7 +206,7 @@ impl Drawing<'_> {
     }
 
     fn piece(&self, pass: &mut RenderPass<'_>, program: Program, piece: &Piece, of: &Range<u32>) {
-        pass.set_bind_group(1, &piece.texture, &[]);
+        pass.set_bind_group(1, &piece.group, &[]);
         let Some((mesh, indices)) = &piece.mesh else { return self.squares(pass, program, of) };
         self.begin_call(pass, program);
         pass.set_vertex_buffer(1, mesh.vertices.slice(..));
@@ -239,10 +254,36 @@ fn pixels(region: Region, size: Vec2) -> Option<[Vec2; 2]> {
     (corners[1].is_finite() && to.cmpgt(from).all()).then_some([from, to - from])
 }
 
-fn back_to_front(frame: &Frame, viewer: &Viewer) -> Vec<Sorted> {
+/// Adds to `ordered` the solid instances that may show, and gives a run for each batch that has any.
+fn solid_runs(
+    frame: &Frame,
+    frustum: &Frustum,
+    is_wanted: impl Fn(&Batch) -> bool,
+    ordered: &mut Vec<u32>,
+) -> Vec<InstanceRun> {
+    let mut by_batch = vec![Vec::new(); frame.batches.all.len()];
+    for (number, run) in &frame.solid {
+        let batch = &frame.batches.all[*number as usize];
+        if is_wanted(batch) {
+            let shows = |&at: &u32| batch.may_show(frustum, frame.extents[at as usize]);
+            by_batch[*number as usize].extend(run.clone().filter(shows));
+        }
+    }
+    let run = |(batch, instances): (u32, Vec<u32>)| {
+        let start = ordered.len() as u32;
+        ordered.extend(instances);
+        (batch, start..ordered.len() as u32)
+    };
+    (0..).zip(by_batch).filter(|(_, instances)| !instances.is_empty()).map(run).collect()
+}
+
+fn back_to_front(frame: &Frame, viewer: &Viewer, frustum: &Frustum) -> Vec<Sorted> {
     let (layers, front) = (viewer.camera.layers, viewer.place.z_axis.truncate());
     let mut seen = frame.blended.clone();
-    seen.retain(|it| layers.contains(frame.batches.all[it.batch as usize].layer));
+    seen.retain(|it| {
+        let batch = &frame.batches.all[it.batch as usize];
+        layers.contains(batch.layer) && batch.may_show(frustum, frame.extents[it.instance as usize])
+    });
     sort(&mut seen, front);
     seen
 }

@@ -7,6 +7,7 @@ use rekindle_media::Media;
 use rustc_hash::FxHashSet;
 
 use super::batches::{Batches, Key, Sorted, sort};
+use super::culling::Extent;
 use super::flats;
 use super::glyphs::Glyphs;
 use super::instance::Instance;
@@ -20,8 +21,10 @@ use crate::Gpu;
 /// All that is needed to draw, with nothing of the game's.
 pub struct Frame {
     pub instances: Stream,
-    /// The numbers of the instances of each solid batch in turn.
-    pub solid: Stream,
+    /// One for each instance. Only those of meshes say anything.
+    pub extents: Vec<Extent>,
+    /// Instances in a row that have one solid batch.
+    pub solid: Vec<(u32, Range<u32>)>,
     pub batches: Batches,
     /// What is blended in the world, in no order yet.
     pub blended: Vec<Sorted>,
@@ -85,9 +88,6 @@ pub struct Gatherer {
     pub glyphs: Glyphs,
     /// The instances that are no meshes, which come first.
     flats: Vec<Instance>,
-    /// Instances in a row that have one solid batch.
-    runs: Vec<(u32, Range<u32>)>,
-    numbers: Vec<u32>,
     warned: bool,
 }
 
@@ -95,7 +95,8 @@ impl Gatherer {
     pub fn new(gpu: &Gpu, layouts: &Layouts, media: Media) -> Self {
         let frame = Frame {
             instances: Stream::new(gpu, wgpu::BufferUsages::STORAGE),
-            solid: Stream::new(gpu, wgpu::BufferUsages::VERTEX),
+            extents: Vec::new(),
+            solid: Vec::new(),
             batches: Batches::default(),
             blended: Vec::new(),
             on_screen: Vec::new(),
@@ -109,8 +110,6 @@ impl Gatherer {
             glyphs: Glyphs::new(gpu, layouts, media.fonts.clone()),
             resident: Resident::new(gpu, layouts, media),
             flats: Vec::new(),
-            runs: Vec::new(),
-            numbers: Vec::new(),
             warned: false,
         }
     }
@@ -123,7 +122,7 @@ impl Gatherer {
         self.frame.blended.clear();
         self.frame.on_screen.clear();
         self.flats.clear();
-        self.runs.clear();
+        self.frame.solid.clear();
 
         let most = Stream::limit(&self.gpu) / Instance::SIZE;
         let flat_reach = self.gather_flats(&places, most);
@@ -133,8 +132,6 @@ impl Gatherer {
         }
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
         self.gather_meshes(&places, &mut encoder, wanted.min(most));
-        self.number_batches();
-        self.frame.solid.write(&mut encoder, &self.numbers);
         self.gpu.queue.submit([encoder.finish()]);
 
         self.frame.viewers = views::viewers(&places);
@@ -182,41 +179,24 @@ impl Gatherer {
         encoder: &mut wgpu::CommandEncoder,
         count: usize,
     ) {
-        let Self { frame, resident, glyphs, flats, runs, .. } = self;
-        let Frame { instances, batches, blended, .. } = frame;
+        let Self { frame, resident, glyphs, flats, .. } = self;
+        let Frame { instances, extents, batches, solid, blended, .. } = frame;
+        extents.clear();
+        extents.resize(flats.len(), Extent::default());
         instances.fill(encoder, count * Instance::SIZE, |memory| {
             let (mut first, rest) = memory.split_at(flats.len() * Instance::SIZE);
             first.copy_from_slice(bytemuck::cast_slice(flats));
-            let (slots, first) = (rest.into_chunks().0, flats.len() as u32);
-            meshes::write(places, slots, first, |key, run, origin_of| {
+            meshes::write(places, rest.into_chunks().0, extents, |key, run, origin_of| {
                 let batch = batches.find(Key::Mesh(key), (places.app, resident), &glyphs.group);
                 if !batches.all[batch as usize].blended.is_empty() {
                     let sorted = |instance| Sorted { origin: origin_of(instance), batch, instance };
                     blended.extend(run.clone().map(sorted));
                 }
-                runs.push((batch, run));
+                if !batches.all[batch as usize].solid.is_empty() {
+                    solid.push((batch, run));
+                }
             });
         });
-    }
-
-    /// Lists the instances of each solid batch, one batch after another.
-    fn number_batches(&mut self) {
-        let batches = &mut self.frame.batches.all;
-        self.runs.retain(|(batch, _)| !batches[*batch as usize].solid.is_empty());
-        for (batch, run) in &self.runs {
-            batches[*batch as usize].instances.end += run.len() as u32;
-        }
-        let mut total = 0;
-        for batch in batches.iter_mut() {
-            total += std::mem::replace(&mut batch.instances, total..total).end;
-        }
-        self.numbers.resize(total as usize, 0);
-        for (batch, run) in self.runs.drain(..) {
-            let end = &mut batches[batch as usize].instances.end;
-            let places = &mut self.numbers[*end as usize..][..run.len()];
-            *end += run.len() as u32;
-            places.iter_mut().zip(run).for_each(|(place, instance)| *place = instance);
-        }
     }
 
     /// How far from the origin the meshes reach.

@@ -6,6 +6,7 @@ use rekindle_api::prelude::*;
 use wgpu::WriteOnly;
 
 use super::batches::MeshKey;
+use super::culling::Extent;
 use super::gather::{Placed, Places};
 use super::instance::Instance;
 
@@ -14,12 +15,12 @@ const BLOCK: usize = 256;
 
 type Slots<'a> = WriteOnly<'a, [[u8; Instance::SIZE]]>;
 
-/// Fills `slots`, whose first has the number `next`. `take` gets each run of visible instances with
-/// one key, and a way to their origins.
+/// Fills `slots`, and adds to `extents`, which has one for each earlier instance. `take` gets each
+/// run of visible instances with one key, and a way to their origins.
 pub fn write(
     places: &Places<'_>,
     mut slots: Slots<'_>,
-    mut next: u32,
+    extents: &mut Vec<Extent>,
     mut take: impl FnMut(MeshKey, Range<u32>, &dyn Fn(u32) -> Vec3),
 ) {
     let tables = places.app.scene.query_ref::<(&MeshRenderer, Placed<'_>)>().chunks();
@@ -28,14 +29,15 @@ pub fn write(
         for start in (0..looks.len()).step_by(BLOCK) {
             let rows = start..start + (looks.len() - start).min(BLOCK).min(slots.len());
             let (block, rest) = slots.split_at(rows.len());
-            let (looks, first) = (&looks[rows.clone()], next);
-            (slots, next) = (rest, next + rows.len() as u32);
+            let (looks, first) = (&looks[rows.clone()], extents.len() as u32);
+            slots = rest;
             let layers = layers.map_or(&[Layer(0); BLOCK][..rows.len()], |all| &all[rows.clone()]);
             let numbers = |run: Range<usize>| first + run.start as u32..first + run.end as u32;
 
             if let (Some(owns), None, false) = (owns, worlds, places.hides_any()) {
                 let owns = &owns[rows];
                 fill(block, looks, owns, Instance::unparented);
+                extents.extend(owns.iter().map(Extent::of_transform));
                 let origin_of = |number| owns[(number - first) as usize].translation;
                 let keys = looks.iter().zip(owns).zip(layers).map(|((look, own), &layer)| {
                     MeshKey::new(look, layer, own.scale.element_product() < 0.0)
@@ -52,6 +54,8 @@ pub fn write(
             fill(block, looks, &worked_out, |matrix, words| {
                 Instance::mesh(matrix.as_ref().unwrap_or(&Mat4::ZERO), words)
             });
+            let matrices = worked_out.iter().map(|it| it.as_ref().unwrap_or(&Mat4::ZERO));
+            extents.extend(matrices.map(Extent::of_matrix));
             let origin_of = |number| {
                 worked_out[(number - first) as usize].unwrap_or_default().w_axis.truncate()
             };

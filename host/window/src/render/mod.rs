@@ -4,12 +4,14 @@
 //! the device copies from. `draw` then needs nothing of the game, and can run at any size.
 
 mod batches;
+mod culling;
 mod draw;
 mod flats;
 mod gather;
 mod glyphs;
 mod instance;
 mod layout;
+mod materials;
 mod meshes;
 #[cfg(feature = "inspector")]
 mod picking;
@@ -160,6 +162,11 @@ impl Renderer {
     /// How many draw calls the last [`draw`](Self::draw) made, those for shadows included.
     pub fn draw_calls(&self) -> usize {
         self.0.borrow().device.as_ref().map_or(0, |device| device.painter.calls.get())
+    }
+
+    /// How many meshes, sprites and glyphs it drew, counting each once for each view and its shadows.
+    pub fn drawn_instances(&self) -> usize {
+        self.0.borrow().device.as_ref().map_or(0, |device| device.painter.instances)
     }
 }
 

@@ -77,10 +77,8 @@ fn distance_to_mesh(ray: Ray, geometry: &Geometry, [min, max]: [Vec3; 2]) -> Opt
     if one.min(other).max_element() > one.max(other).min_element() + SAME_DEPTH {
         return None;
     }
-    let corners =
-        |&triangle: &[u32; 3]| triangle.map(|at| geometry.vertices[at as usize].position.into());
-    let triangles = geometry.indices.as_chunks().0.iter().map(corners);
-    triangles.filter_map(|triangle| distance_to_triangle(ray, triangle)).min_by(f32::total_cmp)
+    let distances = geometry.triangles().filter_map(|triangle| distance_to_triangle(ray, triangle));
+    distances.min_by(f32::total_cmp)
 }
 
 /// The edges of a box, by the numbers of their corners. Each bit of one chooses a side along one axis.

@@ -52,10 +52,51 @@ const BILLBOARD = 1u << 26;
 const GLYPH = 1u << 27;
 const TRANSFORM = 1u << 28;
 
+// As in `materials.rs`.
+struct Map {
+    axes: vec4f,
+    offset: vec2f,
+    uv_set: u32,
+}
+
+struct Material {
+    color: vec4f,
+    emission: vec3f,
+    cutoff: f32,
+    roughness: f32,
+    metallic: f32,
+    normal_scale: f32,
+    occlusion_strength: f32,
+    maps: array<Map, 5>,
+    flags: u32,
+}
+
+const COLOR_MAP = 0u;
+const FINISH_MAP = 1u;
+const NORMAL_MAP = 2u;
+const OCCLUSION_MAP = 3u;
+const EMISSION_MAP = 4u;
+const HAS_FINISH = 1u << 5;
+const UNLIT_MATERIAL = 1u << 6;
+
+// The roughness and metal of `MeshRenderer::new`, as bytes.
+const DEFAULT_FINISH = vec2(153u, 0u);
+
+override HAS_LIGHTING_MAPS = false;
+
 @group(0) @binding(0) var<uniform> view: View;
 @group(0) @binding(1) var<storage> instances: array<Stored>;
 @group(1) @binding(0) var colors: texture_2d<f32>;
 @group(1) @binding(1) var color_sampler: sampler;
+@group(1) @binding(2) var finishes: texture_2d<f32>;
+@group(1) @binding(3) var finish_sampler: sampler;
+@group(1) @binding(4) var normals: texture_2d<f32>;
+@group(1) @binding(5) var normal_sampler: sampler;
+@group(1) @binding(6) var occlusions: texture_2d<f32>;
+@group(1) @binding(7) var occlusion_sampler: sampler;
+@group(1) @binding(8) var emissions: texture_2d<f32>;
+@group(1) @binding(9) var emission_sampler: sampler;
+@group(1) @binding(10) var<uniform> material: Material;
 @group(2) @binding(0) var shadows: texture_depth_2d;
 @group(2) @binding(1) var shadow_sampler: sampler_comparison;
 
@@ -107,17 +148,35 @@ struct Vertex {
     @location(0) instance: u32,
     @location(1) position: vec3f,
     @location(2) normal: vec3f,
-    @location(3) uv: vec2f,
+    @location(3) uvs: vec4f,
     @location(4) color: vec4f,
+    @location(5) tangent: vec4f,
 }
 
 struct Surface {
     @builtin(position) clip: vec4f,
     @location(0) world: vec3f,
     @location(1) normal: vec3f,
-    @location(2) uv: vec2f,
+    @location(2) uvs: vec4f,
     @location(3) color: vec4f,
-    @location(4) @interpolate(flat) finish: u32,
+    @location(4) tangent: vec4f,
+    @location(5) @interpolate(flat) tiling: vec2f,
+    @location(6) @interpolate(flat) finish: u32,
+}
+
+// A point of a surface, as the lights meet it.
+struct Spot {
+    normal: vec3f,
+    roughness: f32,
+    metallic: f32,
+    // The share of ambient light that arrives.
+    openness: f32,
+    emission: vec3f,
+}
+
+// What has no length stays so.
+fn unit(direction: vec3f) -> vec3f {
+    return direction * inverseSqrt(max(dot(direction, direction), 1e-37));
 }
 
 fn surface_of(vertex: Vertex) -> Surface {
@@ -125,10 +184,12 @@ fn surface_of(vertex: Vertex) -> Surface {
     let world = mat3x3(it.x, it.y, it.z) * vertex.position + it.w;
     // The cofactors turn normals rightly under any scale.
     let turn = mat3x3(cross(it.y, it.z), cross(it.z, it.x), cross(it.x, it.y));
-    let normal = normalize(turn * vertex.normal) * select(1.0, -1.0, dot(it.x, turn[0]) < 0.0);
-    let uv = vertex.uv * bitcast<vec2f>(vec2(it.first, it.second));
+    let handedness = select(1.0, -1.0, dot(it.x, turn[0]) < 0.0);
+    let normal = unit(turn * vertex.normal) * handedness;
+    let tangent = vec4(unit(mat3x3(it.x, it.y, it.z) * vertex.tangent.xyz), vertex.tangent.w * handedness);
+    let tiling = bitcast<vec2f>(vec2(it.first, it.second));
     let clip = view.clip_from_world * vec4(world, 1.0);
-    return Surface(clip, world, normal, uv, color_of(it) * vertex.color, it.finish);
+    return Surface(clip, world, normal, vertex.uvs, color_of(it) * vertex.color, tangent, tiling, it.finish);
 }
 
 @vertex
@@ -158,19 +219,17 @@ fn sunlight(world: vec3f, normal: vec3f) -> f32 {
 }
 
 // Lambert's diffuse light, and a GGX highlight.
-fn lit(world: vec3f, normal: vec3f, base: vec3f, roughness: f32, metallic: f32) -> vec3f {
+fn lit(world: vec3f, base: vec3f, spot: Spot, shade: f32) -> vec3f {
+    let normal = spot.normal;
+    let metallic = spot.metallic;
     let from_eye = normalize(view.world_from_view[3].xyz - world);
     let eye = select(from_eye, view.world_from_view[2].xyz, view.orthographic != 0);
     let diffuse = base * (1.0 - metallic);
     let mirror = mix(vec3(0.04), base, metallic);
-    let spread = max(roughness * roughness, 0.01);
+    let spread = max(spot.roughness * spot.roughness, 0.01);
 
     let sky = mix(normal.y, reflect(-eye, normal).y, metallic);
-    var sum = view.ambient * base * (0.7 + 0.3 * sky);
-    var shade = 1.0;
-    if view.shadow_range > 0.0 {
-        shade = sunlight(world, normal);
-    }
+    var sum = view.ambient * base * (0.7 + 0.3 * sky) * spot.openness;
     for (var at = 0u; at < view.light_count; at++) {
         let light = view.lights[at];
         var towards = -light.direction;
@@ -194,18 +253,83 @@ fn lit(world: vec3f, normal: vec3f, base: vec3f, roughness: f32, metallic: f32) 
     return sum;
 }
 
+fn has_map(kind: u32) -> bool {
+    return (material.flags & (1u << kind)) != 0;
+}
+
+fn uv_of(surface: Surface, kind: u32) -> vec2f {
+    let map = material.maps[kind];
+    let uv = select(surface.uvs.xy, surface.uvs.zw, map.uv_set == 1);
+    return (map.axes.xy * uv.x + map.axes.zw * uv.y + map.offset) * surface.tiling;
+}
+
 // The surface's own colour, not multiplied by its opacity.
 fn base_of(surface: Surface) -> vec4f {
-    let texel = textureSample(colors, color_sampler, surface.uv);
-    return vec4(texel.rgb / max(texel.a, 1e-4), texel.a) * saturate(surface.color);
+    let texel = textureSample(colors, color_sampler, uv_of(surface, COLOR_MAP));
+    return vec4(texel.rgb / max(texel.a, 1e-4), texel.a) * saturate(surface.color * material.color);
+}
+
+// Tilts a normal as the normal map says. Without a tangent, the map's directions follow from how
+// its coordinates change between pixels.
+fn tilted(surface: Surface, normal: vec3f) -> vec3f {
+    let uv = uv_of(surface, NORMAL_MAP);
+    let tilt = textureSample(normals, normal_sampler, uv).xyz * 2.0 - 1.0;
+    let world_x = dpdx(surface.world);
+    let world_y = dpdy(surface.world);
+    let uv_x = dpdx(uv);
+    let uv_y = dpdy(uv);
+    let winding = sign(uv_x.x * uv_y.y - uv_x.y * uv_y.x);
+    let across = (world_x * uv_y.y - world_y * uv_x.y) * winding;
+    // The map's Y is up, and that of its coordinates down.
+    let up = (world_x * uv_y.x - world_y * uv_x.x) * winding;
+    let worked_out = vec4(across, sign(dot(cross(normal, across), up)));
+    let tangent = select(worked_out, surface.tangent, abs(surface.tangent.w) > 0.0);
+    let x = unit(tangent.xyz - normal * dot(normal, tangent.xyz));
+    let y = cross(normal, x) * sign(tangent.w);
+    return unit((x * tilt.x + y * tilt.y) * material.normal_scale + normal * tilt.z);
+}
+
+fn spot_of(surface: Surface, normal: vec3f) -> Spot {
+    var spot = Spot(normal, 0.0, 0.0, 1.0, material.emission);
+    var own = vec2(material.roughness, material.metallic);
+    if HAS_LIGHTING_MAPS {
+        // A map that the material lacks is white.
+        own *= textureSample(finishes, finish_sampler, uv_of(surface, FINISH_MAP)).gb;
+        let open = textureSample(occlusions, occlusion_sampler, uv_of(surface, OCCLUSION_MAP)).r;
+        spot.openness = mix(1.0, open, material.occlusion_strength);
+        spot.emission *= textureSample(emissions, emission_sampler, uv_of(surface, EMISSION_MAP)).rgb;
+        if has_map(NORMAL_MAP) {
+            spot.normal = tilted(surface, normal);
+        }
+    }
+    // The material's roughness and metal count where the instance has left its own at the default.
+    var finish = unpack4x8unorm(surface.finish).xy;
+    if (material.flags & HAS_FINISH) != 0 {
+        let bytes = vec2(surface.finish, surface.finish >> 8) & vec2(0xffu);
+        finish = select(finish, saturate(own), bytes == DEFAULT_FINISH);
+    }
+    spot.roughness = finish.x;
+    spot.metallic = finish.y;
+    return spot;
 }
 
 fn shaded(surface: Surface, front: bool, base: vec4f) -> vec4f {
     let finish = unpack4x8unorm(surface.finish);
+    let normal = unit(surface.normal);
+    let side = select(-1.0, 1.0, front);
+    var spot = spot_of(surface, normal);
+    spot.normal *= side;
     var light = base.rgb;
-    if (surface.finish & UNLIT) == 0 {
-        let normal = normalize(surface.normal) * select(-1.0, 1.0, front);
-        light = lit(surface.world, normal, base.rgb, finish.x, finish.y);
+    if (surface.finish & UNLIT) == 0 && (material.flags & UNLIT_MATERIAL) == 0 {
+        // Points and lines may have no normals, and are then not lit.
+        if any(normal != vec3(0.0)) {
+            var shade = 1.0;
+            if view.shadow_range > 0.0 {
+                shade = sunlight(surface.world, normal * side);
+            }
+            light = lit(surface.world, base.rgb, spot, shade);
+        }
+        light += spot.emission;
     }
     light += base.rgb * finish.z * finish.z * 16.0;
     // What is brighter than the screen goes towards white, as on film.
@@ -222,10 +346,12 @@ fn solid(surface: Surface, @builtin(front_facing) front: bool) -> @location(0) v
 @fragment
 fn cutout(surface: Surface, @builtin(front_facing) front: bool) -> @location(0) vec4f {
     let base = base_of(surface);
-    if base.a < 0.5 {
+    // The maps are read first, since that needs the neighbouring pixels.
+    let color = shaded(surface, front, vec4(base.rgb, 1.0));
+    if base.a < material.cutoff {
         discard;
     }
-    return shaded(surface, front, vec4(base.rgb, 1.0));
+    return color;
 }
 
 @fragment
@@ -235,7 +361,7 @@ fn blended(surface: Surface, @builtin(front_facing) front: bool) -> @location(0)
 
 @fragment
 fn cutout_caster(surface: Surface) {
-    if base_of(surface).a < 0.5 {
+    if base_of(surface).a < material.cutoff {
         discard;
     }
 }

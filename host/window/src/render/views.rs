@@ -3,6 +3,7 @@
 use rekindle_api::LightKind;
 use rekindle_api::prelude::*;
 
+use super::culling::Frustum;
 use super::gather::{Placed, Places};
 
 /// As in `scene.wgsl`.
@@ -105,8 +106,14 @@ impl ViewUniform {
         Self { size: size.into(), scale, ..bytemuck::Zeroable::zeroed() }
     }
 
-    pub fn has_shadows(&self) -> bool {
-        self.shadow_range > 0.0
+    pub fn frustum(&self) -> Frustum {
+        Frustum::of_camera(&Mat4::from_cols_array(&self.clip_from_world))
+    }
+
+    /// What casts the shadows, if there are any.
+    pub fn shadow_frustum(&self) -> Option<Frustum> {
+        let matrix = Mat4::from_cols_array(&self.shadow_from_world);
+        (self.shadow_range > 0.0).then(|| Frustum::of_sun(&matrix))
     }
 }
 

@@ -4,13 +4,9 @@ use rekindle::prelude::*;
 use rekindle_window::Image;
 use serde_json::json;
 
-use crate::files::Model;
+use crate::files::{Model, plain_png};
 use crate::flats::{corners, four_colors};
 use crate::stage::*;
-
-fn plain_png([r, g, b]: [u8; 3]) -> Vec<u8> {
-    Image::from_fn(3, 5, |_, _| [r, g, b, 255]).to_png()
-}
 
 fn has_failed<T: Reflect>(handle: Handle<T>) -> impl Fn(&App) -> bool {
     move |app| matches!(app.assets.state(handle), LoadState::Failed(_))
@@ -142,7 +138,11 @@ fn a_gltf_material_may_be_transparent_and_a_mesh_without_normals_is_lit() {
 fn a_bad_gltf_file_says_what_is_wrong() {
     let mut stage = Stage::without_gpu();
     let cases = [
-        ("/buffers", json!([{ "byteLength": 88, "uri": "a.bin" }]), "separate file \"a.bin\""),
+        ("/buffers", json!([{ "byteLength": 88, "uri": "a.bin" }]), "a.bin cannot be read"),
+        ("/buffers", json!([{ "uri": "../a.bin" }]), "leads out of the asset folder"),
+        ("/buffers", json!([{ "uri": "C:/work/a.bin" }]), "with relative paths"),
+        ("/asset/version", json!("1.0"), "it is in glTF 1.0"),
+        ("/nodes", json!({}), "no glTF 2.0 file"),
         ("/nodes", json!([{ "mesh": 0, "children": [0] }]), "twice"),
         ("/nodes", json!([{}]), "no triangles"),
         ("/accessors/0/count", json!(3), "vertex 3, of only 3"),
@@ -150,7 +150,7 @@ fn a_bad_gltf_file_says_what_is_wrong() {
         ("/accessors/0/count", json!(4_000_000_000u32), "split it up"),
         ("/accessors/0/count", json!(0), "empty"),
         ("/accessors/2/componentType", json!(5126), "another type"),
-        ("/meshes/0/primitives/0/indices", json!(9), "no glTF 2.0 file"),
+        ("/meshes/0/primitives/0/indices", json!(9), "the accessor 9, and has only 3"),
     ];
     for (at, (place, value, cause)) in cases.into_iter().enumerate() {
         let mut model = Model::square([1.0; 4]);
@@ -168,7 +168,9 @@ fn a_bad_gltf_file_says_what_is_wrong() {
 #[test]
 fn a_model_with_too_many_pixels_is_refused_by_its_headers() {
     let mut header = Vec::new();
-    drop(png::Encoder::new(&mut header, 20_000, 20_000).write_header().unwrap());
+    let mut writer = png::Encoder::new(&mut header, 20_000, 20_000).write_header().unwrap();
+    writer.write_chunk(png::chunk::IDAT, &[0]).unwrap();
+    drop(writer);
     let mut stage = Stage::without_gpu();
     let mesh = stage.asset::<Mesh>("huge.glb", &Model::textured(&header).glb());
     let state = stage.app.assets.state(mesh);

@@ -15,8 +15,11 @@ macro_rules! stage {
 
 mod assets;
 mod cameras;
+mod culling;
 mod files;
 mod flats;
+mod gltf_materials;
+mod gltf_shapes;
 mod lights;
 mod meshes;
 mod stage;

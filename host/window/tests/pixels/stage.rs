@@ -1,12 +1,14 @@
 //! A game with a renderer, and ways to look at its pictures.
 
 use std::io::Write;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex};
 use std::time::{Duration, Instant};
 
 use rekindle::Error;
 use rekindle::prelude::*;
 use rekindle_window::{Gpu, Image, Renderer};
+
+use crate::files::Model;
 
 pub const SIDE: u32 = 100;
 pub const BLACK: [u8; 3] = [0, 0, 0];
@@ -20,7 +22,14 @@ pub const HALF: u8 = 188;
 
 static GPU: LazyLock<Result<Gpu, Error>> = LazyLock::new(Gpu::headless);
 
-/// Fails the test that a wgpu error is logged in.
+/// Those of all tests.
+static WARNINGS: Mutex<Vec<String>> = Mutex::new(Vec::new());
+
+pub fn warnings_about(subject: &str) -> Vec<String> {
+    WARNINGS.lock().unwrap().iter().filter(|it| it.contains(subject)).cloned().collect()
+}
+
+/// Keeps warnings, and fails the test that a wgpu error is logged in.
 struct Strict;
 
 impl log::Log for Strict {
@@ -31,6 +40,9 @@ impl log::Log for Strict {
     fn log(&self, record: &log::Record<'_>) {
         let message = record.args().to_string();
         assert!(!message.starts_with("the graphics device failed"), "{message}");
+        if record.level() == log::Level::Warn {
+            WARNINGS.lock().unwrap().push(message);
+        }
     }
 
     fn flush(&self) {}
@@ -115,6 +127,18 @@ impl Stage {
         self.shot_at(UVec2::splat(SIDE), 1.0)
     }
 
+    /// A picture with a model at the origin, which is then taken away again.
+    pub fn shot_of(&mut self, model: &Model, look: MeshRenderer) -> Shot {
+        let path = format!("{}.glb", self.folder.path().read_dir().unwrap().count());
+        let mesh = self.asset(&path, &model.glb());
+        let state = self.app.assets.state(mesh);
+        assert!(!matches!(state, LoadState::Failed(_)), "{state:?}");
+        let thing = self.spawn(MeshRenderer { mesh, ..look });
+        let shot = self.shot();
+        self.app.scene.despawn(thing);
+        shot
+    }
+
     pub fn shot_at(&self, size: UVec2, scale: f32) -> Shot {
         let image = self.renderer.capture(&self.app, size, scale).unwrap();
         if let Some(dir) = std::env::var_os("REKINDLE_PICTURES") {
@@ -128,6 +152,10 @@ impl Stage {
 /// At a point, and so many units across.
 pub fn place(x: f32, y: f32, z: f32, size: f32) -> Transform {
     Transform::from_xyz(x, y, z).with_scale(Vec3::splat(size))
+}
+
+pub fn unlit() -> MeshRenderer {
+    MeshRenderer::default().unlit()
 }
 
 pub fn square(color: Color) -> MeshRenderer {

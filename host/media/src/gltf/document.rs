@@ -1,0 +1,237 @@
+//! The scene of a glTF file, checked and unpacked. Things keep the numbers that the file gives them.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rekindle_api::Error;
+use rekindle_api::log::Level;
+use rekindle_api::prelude::*;
+
+use super::accessors::Accessors;
+use super::json::{self, invalid, item};
+use super::primitive::{Primitive, Wanted};
+use super::source::Source;
+use super::{Notes, materials};
+use crate::Material;
+
+pub struct Document {
+    /// All of the file's, since a joint may be outside the scene.
+    pub nodes: Vec<Node>,
+    /// The nodes of the scene, each before its children.
+    pub scene: Vec<usize>,
+    /// These three have only what the scene uses.
+    pub meshes: BTreeMap<usize, Vec<Primitive>>,
+    pub skins: BTreeMap<usize, Vec<Joint>>,
+    pub materials: BTreeMap<usize, Material>,
+}
+
+#[derive(Default)]
+pub struct Node {
+    /// Within its parent.
+    pub matrix: Mat4,
+    pub parent: Option<usize>,
+    pub mesh: Option<usize>,
+    pub skin: Option<usize>,
+    /// Of its mesh's morph targets.
+    pub weights: Vec<f32>,
+    /// Where the copies of its mesh are within it, if there are copies.
+    pub instances: Option<Vec<Mat4>>,
+}
+
+pub struct Joint {
+    pub node: usize,
+    /// From the mesh to the joint, as they were bound.
+    pub inverse_bind: Mat4,
+}
+
+impl Document {
+    pub fn read(source: &Source<'_>, notes: &mut Notes) -> Result<Self, Error> {
+        let (root, accessors) = (&source.json, Accessors::new(source));
+        let mut nodes: Vec<_> = root.nodes.iter().map(Node::new).collect();
+        let scene = match chosen_scene(root)? {
+            Some(scene) => walk(root, &scene.nodes, &mut nodes)?,
+            None => loose_meshes(root, &mut nodes),
+        };
+
+        let (mut weighted, mut skins) = (BTreeMap::<usize, Vec<bool>>::new(), BTreeMap::new());
+        for &number in &scene {
+            let (node, described) = (&mut nodes[number], root.nodes.get(number));
+            let Some(mesh) = node.mesh else { continue };
+            let default = &item(&root.meshes, mesh, "mesh")?.weights;
+            let weights = described.and_then(|it| it.weights.as_ref()).unwrap_or(default);
+            source.budget.spend(weights.len(), size_of::<f32>())?;
+            node.weights.clone_from(weights);
+            let targets = weighted.entry(mesh).or_default();
+            targets.resize(targets.len().max(weights.len()), false);
+            for (is_weighted, &weight) in targets.iter_mut().zip(weights) {
+                *is_weighted |= weight != 0.0;
+            }
+            if let Some(instancing) = described.and_then(|it| it.extensions.instancing.as_ref()) {
+                node.instances = instances(&instancing.attributes, &accessors, notes)?;
+                source
+                    .budget
+                    .spend(node.instances.as_ref().map_or(0, Vec::len), size_of::<Mat4>())?;
+            }
+            if let Some(skin) = node.skin.filter(|skin| !skins.contains_key(skin)) {
+                skins.insert(skin, joints(root, item(&root.skins, skin, "skin")?, &accessors)?);
+            }
+        }
+
+        let mut meshes = BTreeMap::new();
+        for (&mesh, targets) in &weighted {
+            meshes.insert(mesh, primitives(source, mesh, targets, &accessors, notes)?);
+        }
+        let used: BTreeSet<_> = meshes.values().flatten().filter_map(|it| it.material).collect();
+        let materials = materials::read(source, &used, notes)?;
+        note_what_is_left_out(root, &scene, notes);
+        Ok(Self { nodes, scene, meshes, skins, materials })
+    }
+}
+
+impl Node {
+    fn new(node: &json::Node) -> Self {
+        let matrix = match &node.matrix {
+            Some(matrix) => Mat4::from_cols_array(matrix),
+            None => matrix_of(Some(node.translation), node.rotation, node.scale),
+        };
+        Self { matrix, mesh: node.mesh, skin: node.skin, ..Self::default() }
+    }
+}
+
+fn matrix_of(at: Option<[f32; 3]>, rotation: Option<[f32; 4]>, scale: Option<[f32; 3]>) -> Mat4 {
+    // A quantised rotation is only nearly of length 1.
+    let rotation = rotation.and_then(|it| Vec4::from(it).try_normalize());
+    Mat4::from_scale_rotation_translation(
+        scale.map_or(Vec3::ONE, Vec3::from),
+        rotation.map_or(Quat::IDENTITY, Quat::from_vec4),
+        at.unwrap_or_default().into(),
+    )
+}
+
+/// The scene that the file names, unless that is empty and another is not.
+fn chosen_scene(root: &json::Root) -> Result<Option<&json::Scene>, Error> {
+    let named = root.scene.map(|scene| item(&root.scenes, scene, "scene")).transpose()?;
+    let filled = named.into_iter().chain(&root.scenes).find(|scene| !scene.nodes.is_empty());
+    Ok(filled.or(root.scenes.first()))
+}
+
+/// Lists the nodes from `roots` downwards, and gives every node of the file its parent.
+fn walk(root: &json::Root, roots: &[usize], nodes: &mut [Node]) -> Result<Vec<usize>, Error> {
+    let (mut scene, mut is_seen) = (Vec::new(), vec![false; nodes.len()]);
+    let mut pending: Vec<_> = roots.iter().rev().map(|&node| (node, None)).collect();
+    while let Some((number, parent)) = pending.pop() {
+        let children = &item(&root.nodes, number, "node")?.children;
+        if std::mem::replace(&mut is_seen[number], true) {
+            return Err(invalid(format!("its node {number} is in the scene twice")));
+        }
+        nodes[number].parent = parent;
+        scene.push(number);
+        pending.extend(children.iter().rev().map(|&child| (child, Some(number))));
+    }
+    for (parent, node) in root.nodes.iter().enumerate() {
+        for &child in node.children.iter().filter(|&&child| is_seen.get(child) == Some(&false)) {
+            nodes[child].parent = Some(parent);
+        }
+    }
+    Ok(scene)
+}
+
+/// Gives each mesh of a file without scenes a node at the origin, and lists those.
+fn loose_meshes(root: &json::Root, nodes: &mut Vec<Node>) -> Vec<usize> {
+    let first = nodes.len();
+    nodes.extend((0..root.meshes.len()).map(|mesh| Node { mesh: Some(mesh), ..Node::default() }));
+    (first..nodes.len()).collect()
+}
+
+fn instances(
+    attributes: &json::Attributes,
+    accessors: &Accessors<'_>,
+    notes: &mut Notes,
+) -> Result<Option<Vec<Mat4>>, Error> {
+    fn read<const N: usize>(
+        attributes: &json::Attributes,
+        name: &str,
+        accessors: &Accessors<'_>,
+    ) -> Result<Vec<[f32; N]>, Error> {
+        attributes.get(name).map_or(Ok(Vec::new()), |&accessor| accessors.floats(accessor, name))
+    }
+
+    if attributes.contains_key("_COLOR_0") {
+        let note = "is drawn without the colours of its instances; give their mesh a material";
+        notes.insert((Level::Warn, note.into()));
+    }
+    let places = read(attributes, "TRANSLATION", accessors)?;
+    let rotations = read(attributes, "ROTATION", accessors)?;
+    let scales = read(attributes, "SCALE", accessors)?;
+    let count = places.len().max(rotations.len()).max(scales.len());
+    let matrix = |at: usize| {
+        matrix_of(places.get(at).copied(), rotations.get(at).copied(), scales.get(at).copied())
+    };
+    Ok((count > 0).then(|| (0..count).map(matrix).collect()))
+}
+
+fn joints(
+    root: &json::Root,
+    skin: &json::Skin,
+    accessors: &Accessors<'_>,
+) -> Result<Vec<Joint>, Error> {
+    let matrices = match skin.inverse_bind_matrices {
+        Some(accessor) => accessors.floats(accessor, "inverse bind matrix")?,
+        None => vec![Mat4::IDENTITY.to_cols_array(); skin.joints.len()],
+    };
+    let joint = |(at, &node)| {
+        item(&root.nodes, node, "node")?;
+        let inverse_bind = Mat4::from_cols_array(item(&matrices, at, "inverse bind matrix")?);
+        Ok(Joint { node, inverse_bind })
+    };
+    skin.joints.iter().enumerate().map(joint).collect()
+}
+
+fn primitives(
+    source: &Source<'_>,
+    mesh: usize,
+    targets: &[bool],
+    accessors: &Accessors<'_>,
+    notes: &mut Notes,
+) -> Result<Vec<Primitive>, Error> {
+    let (root, mut all) = (&source.json, Vec::new());
+    for described in &root.meshes[mesh].primitives {
+        let material = described.material.map(|it| item(&root.materials, it, "material"));
+        let material = material.transpose()?;
+        let uv_sets = material.map_or([Some(0), None], materials::uv_sets);
+        let Some(primitive) = Primitive::read(described, Wanted { uv_sets, targets }, accessors)?
+        else {
+            let note = format!("is drawn without a piece of its mesh {mesh} that lacks positions");
+            notes.insert((Level::Warn, note));
+            continue;
+        };
+        // The list of a strip or a loop is longer than what was read for it.
+        source.budget.spend(primitive.indices.len(), size_of::<u32>())?;
+        for (_, texture) in material.into_iter().flat_map(materials::textures) {
+            let name = format!("TEXCOORD_{}", materials::uv_set(texture));
+            if !described.attributes.contains_key(&name) {
+                let note = format!(
+                    "lacks the {name} that a texture of its mesh {mesh} needs, so that shows as one \
+                     colour; export it with its UVs"
+                );
+                notes.insert((Level::Warn, note));
+            }
+        }
+        all.push(primitive);
+    }
+    Ok(all)
+}
+
+/// Notes what the file has and no mesh can have. That is no fault of the file's.
+fn note_what_is_left_out(root: &json::Root, scene: &[usize], notes: &mut Notes) {
+    let nodes = || scene.iter().filter_map(|&node| root.nodes.get(node));
+    let kinds = [
+        ("animations", !root.animations.is_empty()),
+        ("cameras", nodes().any(|node| node.camera.is_some())),
+        ("lights", nodes().any(|node| node.extensions.light.is_some())),
+        ("other scenes", root.scenes.iter().filter(|it| !it.nodes.is_empty()).count() > 1),
+    ];
+    let names: Vec<_> = kinds.iter().filter(|(_, is_there)| *is_there).map(|it| it.0).collect();
+    if !names.is_empty() {
+        notes.insert((Level::Info, format!("is one mesh, without its {}", names.join(" and "))));
+    }
+}
