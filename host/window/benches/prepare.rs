@@ -1,4 +1,5 @@
-//! What it costs to prepare a frame of 100,000 moving cubes. `scripts/bench render` runs this.
+//! What it costs to prepare a frame of 100,000 moving cubes, and what culling saves.
+//! `scripts/bench render` runs this.
 
 #[path = "../../../scripts/benches/src/table.rs"]
 mod table;
@@ -51,6 +52,25 @@ fn main() {
     renderer.capture(&app, UVec2::splat(64), 1.0).unwrap();
     let calls = renderer.draw_calls();
     table::row("Draw calls for them", &calls.to_string(), "", "", "1", calls == 1);
+    culling(&gpu);
+}
+
+/// Draws 2,000 balls, beside a scene that has only the tenth of them which is in view.
+fn culling(gpu: &Gpu) {
+    let scene = |balls: u32| {
+        let (mut app, renderer) = (App::new(), Renderer::default());
+        app.add_modules(DefaultModules).add_module(renderer.clone());
+        renderer.set_gpu(gpu.clone());
+        app.scene
+            .spawn("camera", (Transform::from_xyz(9.5, 4.5, 10.0), Camera::orthographic(10.0)));
+        app.scene.spawn("sun", Light { shadows: false, ..Light::default() });
+        let place = |at| Transform::from_xyz((at / 10) as f32, (at % 10) as f32, 0.0);
+        let look = MeshRenderer::new(Mesh::SPHERE, Color::WHITE);
+        app.scene.spawn_batch((0..balls).map(|at| (place(at), look)));
+        move || nanoseconds(|| drop(renderer.capture(&app, UVec2::new(256, 128), 1.0).unwrap()))
+    };
+    let others = vec![table::contender("only the tenth in view", scene(200))];
+    table::compare("Draw 2,000 balls, nine tenths of them out of view", 1.2, scene(2000), others);
 }
 
 fn nanoseconds(work: impl FnOnce()) -> f64 {

@@ -9,9 +9,10 @@ pub struct Extent(Vec4);
 impl Extent {
     #[inline(always)]
     pub fn of_transform(place: &Transform) -> Self {
-        // In the shader, a rotation that is longer than 1 stretches too.
-        let stretch = (2.0 * place.rotation.length_squared() - 1.0).max(1.0);
-        Self(place.translation.extend(place.scale.abs().max_element() * stretch))
+        // These are single instructions, which `f32::max` is not.
+        let greater = |a: f32, b: f32| if a > b { a } else { b };
+        let Vec3 { x, y, z } = place.scale.abs();
+        Self(place.translation.extend(greater(greater(x, y), z)))
     }
 
     #[inline(always)]
