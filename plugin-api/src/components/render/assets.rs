@@ -41,7 +41,7 @@ impl Mesh {
     pub const QUAD: Handle<Self> = Handle::new(8);
 }
 
-/// An asset of pixels in sRGB, from a `.png` file. [`Handle::NONE`] is plain white.
+/// An asset of pixels in sRGB, from a picture such as a PNG or JPEG file. [`Handle::NONE`] is plain white.
 #[derive(Reflect, Clone, Copy, Debug, Default, PartialEq)]
 #[reflect(name = "rekindle::Texture")]
 #[repr(C)]
