@@ -107,3 +107,8 @@ struct Guide;
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/scenes.md")]
 struct Scenes;
+
+/// Compiles the example of the page on saves.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/saves.md")]
+struct Saves;
