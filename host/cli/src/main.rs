@@ -39,7 +39,9 @@ fn main() -> ExitCode {
         }
         Subcommand::Replay { file, dirs, verify, host } => {
             let (headless, replay) = (host.headless || verify, Some((file, verify)));
-            rekindle_process::host(&HostArgs { headless, replay, ..host }, Hosting::of(dirs))
+            let hosting = with_game_of(".".as_ref(), Hosting::of(dirs));
+            hosting
+                .and_then(|it| rekindle_process::host(&HostArgs { headless, replay, ..host }, it))
         }
         Subcommand::New { path, name, mod_for: Some(game), .. } => {
             new_mod(&game, &path, name.as_deref()).map(done)
@@ -63,13 +65,17 @@ fn dev(path: &Path, options: BuildOptions, args: HostArgs, optimise: bool) -> Re
     let optimise = optimise && !is_debugged && !args.no_watch;
     let dev = Dev::new(path, options, Manner { json: args.json, watch: !args.no_watch, optimise })?;
     let history = args.history.or(Some(DEV_HISTORY));
-    let mut hosting = Hosting { home: Some(dev.dir().into()), ..Hosting::default() };
-    if let Some(project) = ModProject::at(dev.dir()) {
-        let game = modding::refresh(&project)?;
-        (hosting.home, hosting.mods) = (Some(game.dir().into()), Some(project.options(&game)));
-    }
+    let mut hosting =
+        with_game_of(dev.dir(), Hosting { home: Some(dev.dir().into()), ..Hosting::default() })?;
     hosting.dev = Some(Box::new(dev));
     rekindle_process::host(&HostArgs { history, ..args }, hosting)
+}
+
+/// Adds the game to what is hosted, if `dir` is a mod's project.
+fn with_game_of(dir: &Path, hosting: Hosting) -> Result<Hosting> {
+    let Some(project) = ModProject::at(&std::path::absolute(dir)?) else { return Ok(hosting) };
+    let game = modding::refresh(&project)?;
+    Ok(Hosting { home: Some(game.dir().into()), mods: Some(project.options(&game)), ..hosting })
 }
 
 fn new(path: &Path, name: Option<&str>, plugin: bool, lang: Language) -> Result<()> {

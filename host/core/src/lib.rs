@@ -74,18 +74,19 @@ pub use {
     snapshot::Outline,
     state::templates::Step,
 };
+#[cfg(feature = "plugins")]
+#[doc(hidden)]
+pub use {
+    assets::ModFolder,
+    plugins::{PluginBuild, Spent, Swap},
+    rekindle_loader as loader,
+    runner::{ModOptions, folders_in, mods_without_code},
+};
 #[cfg(feature = "events")]
 #[doc(hidden)]
 pub use {
     player::data_dir,
     runner::{console, event},
-};
-#[cfg(feature = "plugins")]
-#[doc(hidden)]
-pub use {
-    plugins::{PluginBuild, Spent, Swap},
-    rekindle_loader as loader,
-    runner::{ModOptions, folders_in, mods_without_code},
 };
 
 /// What nearly every game uses.

@@ -8,7 +8,9 @@ use anyhow::{Result, ensure};
 use rekindle::outline::changes_between;
 use rekindle::prelude::*;
 use rekindle::schema::Schema;
-use rekindle::{ModuleInfo, Plugins, ProblemState, Runner, RunnerOptions, ServiceInfo, outline};
+use rekindle::{
+    ModFolder, ModuleInfo, Plugins, ProblemState, Runner, RunnerOptions, ServiceInfo, outline,
+};
 use rekindle_process::moddable::{ModdableGame, OWN_PLUGINS};
 
 use super::report::{Finding, Verdict};
@@ -35,14 +37,18 @@ pub struct GameType {
 }
 
 /// Gives a game the settings, the assets and the folder of plugins of an export. Nothing is stored for any player.
-pub fn set_up(mut app: App, game: &Path) -> Result<(App, Plugins)> {
+/// `files` is the folder of any mod that has no library.
+pub fn set_up(mut app: App, game: &Path, files: Option<&Path>) -> Result<(App, Plugins)> {
     app.add_module(rekindle_media::Media::default());
     // This keeps the game silent.
     app.host().set_seeking(true);
     let mut options = RunnerOptions::default();
     (options.home, options.watch) = (Some(game.into()), false);
     options.mods = Some(ModdableGame::at(game)?.with_mods(Vec::new()));
-    let Runner { app, plugins, .. } = Runner::new(app, options)?;
+    let Runner { mut app, plugins, .. } = Runner::new(app, options)?;
+    if let Some(folder) = files.and_then(ModFolder::at) {
+        app.host().set_mods_without_code(vec![folder]);
+    }
     Ok((app, plugins))
 }
 
@@ -124,4 +130,13 @@ pub fn misfits(app: &mut App, module: &str, game: &Path) -> Vec<Finding> {
         });
     }
     findings
+}
+
+/// The scenes that do not fit the game, and the files that their loaders refuse.
+pub fn unusable_files(app: &mut App) -> Vec<Finding> {
+    app.host().wait_for_assets();
+    let files = app.host().unusable_files().into_iter();
+    files
+        .map(|(file, reason)| Verdict::Failed.because(format!("{}: {reason}", file.display())))
+        .collect()
 }

@@ -15,6 +15,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use rekindle::ModOptions;
 use rekindle::loader::{PrivateDir, is_library, mod_folder, scan};
 use rekindle_process::moddable::ModdableGame;
 use rekindle_process::output;
@@ -104,7 +105,10 @@ pub fn check(args: &CheckArgs) -> Result<ExitCode> {
     let trial = |library: &Path, purpose, start: Option<&PathBuf>| -> Result<Trial> {
         Ok(Trial {
             purpose,
-            library: library_of(library)?,
+            library: match purpose {
+                trial::Purpose::Files => dunce::canonicalize(library)?,
+                _ => library_of(library)?,
+            },
             others: args.with.iter().map(|path| library_of(path)).collect::<Result<_>>()?,
             start: start.map(std::path::absolute).transpose()?,
             assets: std::path::absolute(&args.assets)?,
@@ -116,7 +120,11 @@ pub fn check(args: &CheckArgs) -> Result<ExitCode> {
     let start = args.load.as_ref();
     start.map(|path| file(path)).transpose()?;
     let own_start = start.filter(|_| earlier.is_none());
-    let own = trial(&args.library, trial::Purpose::Test, own_start)?;
+    let has_only_files =
+        args.library.join(ModOptions::OVERRIDES).is_dir() && library_of(&args.library).is_err();
+    let purpose =
+        if game.is_some() && has_only_files { trial::Purpose::Files } else { trial::Purpose::Test };
+    let own = trial(&args.library, purpose, own_start)?;
     let old = earlier.map(|old| trial(old, trial::Purpose::Save, start)).transpose()?;
 
     let child::TrialResult { plugin, mut steps } = child::run(&own, args.timeout)?;

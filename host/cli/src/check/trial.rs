@@ -46,6 +46,8 @@ pub enum Purpose {
     Inherit,
     /// There is no plugin, and the game is described.
     Survey,
+    /// The library is the folder of a mod that has only files.
+    Files,
 }
 
 struct Bench<'a> {
@@ -100,7 +102,11 @@ impl<'a> Bench<'a> {
             }
         });
         let (app, plugins) = match &trial.game {
-            Some(dir) => game::set_up(app, dir)?,
+            Some(dir) => game::set_up(
+                app,
+                dir,
+                matches!(trial.purpose, Purpose::Files).then_some(&*trial.library),
+            )?,
             None => (app, Plugins::unwatched([])?),
         };
         Ok(Self { trial, plugins, app, module: String::new(), changes })
@@ -123,6 +129,17 @@ impl<'a> Bench<'a> {
                 let survey = game::survey(&mut self.app, &mut self.plugins, dir)?;
                 Ok(std::fs::write(self.trial.survey_file(), rekindle::__host::pack(&survey))?)
             }
+            Purpose::Files => {
+                step("frames");
+                self.plugins.set_files(self.trial.others.clone());
+                self.plugins.load(&mut self.app);
+                self.run_frames()?;
+                step("fit");
+                game::unusable_files(&mut self.app)
+                    .into_iter()
+                    .for_each(|it| wire::send(&Message::Finding(it)));
+                Ok(())
+            }
             Purpose::Inherit => {
                 step("migration");
                 self.load().context("the old version's saved state does not load")?;
@@ -141,14 +158,9 @@ impl<'a> Bench<'a> {
         self.play()?;
         if let Some(dir) = &self.trial.game {
             step("fit");
-            for finding in game::misfits(&mut self.app, &self.module, dir) {
+            let misfits = game::misfits(&mut self.app, &self.module, dir);
+            for finding in misfits.into_iter().chain(game::unusable_files(&mut self.app)) {
                 wire::send(&Message::Finding(finding));
-            }
-            for problem in self.app.host().scene_problems() {
-                wire::find(
-                    Verdict::Failed,
-                    format!("{}: {}", problem.path.display(), problem.reason),
-                );
             }
         }
 
@@ -208,12 +220,17 @@ impl<'a> Bench<'a> {
         Ok(())
     }
 
-    /// Runs the frames. Systems may register more, so the plugin is described again.
-    fn play(&mut self) -> Result<()> {
+    fn run_frames(&mut self) -> Result<()> {
         for _ in 0..self.trial.frames {
             self.app.host().wait_for_assets();
             self.app.try_update(DELTA)?;
         }
+        Ok(())
+    }
+
+    /// Runs the frames. Systems may register more, so the plugin is described again.
+    fn play(&mut self) -> Result<()> {
+        self.run_frames()?;
         self.tell_description()?;
         let mut modules = self.app.modules().into_iter();
         match modules.find(|module| matches!(module.state, ModuleState::Faulted(_))) {

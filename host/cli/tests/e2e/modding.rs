@@ -118,6 +118,7 @@ fn a_mod_is_made_live_from_an_export_alone_and_played_in_another() {
     yeti.rekindle(&["export", "--out", "../players/plugins"]).success();
     play_with_it(&player);
     break_mods(&player);
+    break_files(&player);
 
     let check =
         |against: &str| yeti.rekindle(&["check", "../players/plugins/yeti", "--against", against]);
@@ -187,6 +188,26 @@ fn edit_it_live(yeti: &Project) {
     assert!(host.entity_names().contains(&"cave".into()));
     assert!(host.events("faulted").is_empty());
     host.quit();
+
+    let recording = yeti.path("run.recording");
+    Finished::run(&mut yeti.dev_command(&[
+        "--frames",
+        "5",
+        "--record",
+        recording.to_str().unwrap(),
+    ]))
+    .success();
+    fs::create_dir(yeti.path("built")).unwrap();
+    let library = Plugin::new("yeti").file_name();
+    fs::copy(
+        crate::project::shared("target/debug").join(&library),
+        yeti.path("built").join(library),
+    )
+    .unwrap();
+    assert_mentions(
+        yeti.rekindle(&["replay", "run.recording", "built", "--verify"]).success(),
+        &["verified"],
+    );
 }
 
 fn play_with_it(player: &Player) {
@@ -255,7 +276,8 @@ fn break_mods(player: &Player) {
     });
     let impostor = player.own_mods().join("aaa.so");
     fs::write(&impostor, Plugin::new("realm").bytes()).unwrap();
-    fs::create_dir(player.own_mods().join("yeti-1.0")).unwrap();
+    player.folder.write("data/realm/mods/yeti-1.0/libyeti.so", "");
+    player.folder.write("data/realm/mods/hats.zip", "");
 
     let mut command = player.command(&["--frames", "10", "--hang-timeout", "0.3"]);
     let printed = Finished::run(command.env("ERRAND", "dawdle")).success();
@@ -268,7 +290,12 @@ fn break_mods(player: &Player) {
     );
     assert_mentions(
         &printed,
-        &["with 9 lives", "yeti-1.0 is not loaded", "already a module `realm`"],
+        &[
+            "with 9 lives",
+            "rename the folder to `yeti`",
+            "hats.zip is not loaded",
+            "already a module `realm`",
+        ],
     );
     assert!(!printed.contains("faulted realm") && !printed.contains("cave"), "{printed}");
     assert_mentions(
@@ -276,4 +303,29 @@ fn break_mods(player: &Player) {
         &["`hanger`"],
     );
     mods.iter().chain([&impostor]).for_each(|file| fs::remove_file(file).unwrap());
+}
+
+fn break_files(player: &Player) {
+    let early = Plugin::new("early").start("let _ = app; std::process::abort();");
+    let files = [
+        player.folder.write("data/realm/mods/pack/overrides/stage.scene.toml", "garbage ["),
+        player.folder.write(format!("data/realm/mods/{}", early.file_name()), early.bytes()),
+    ];
+    // The mod with a library would have the last word on that scene.
+    let (there, away) = (player.game.join("plugins/yeti"), player.game.join("yeti"));
+    fs::rename(&there, &away).unwrap();
+    let printed = Finished::run(&mut player.command(&["--frames", "10"])).failure(1);
+    assert_mentions(
+        &printed,
+        &["The mod `libearly.so` is not loaded", "The mod `pack` has failed", "added floor"],
+    );
+    assert!(printed.ends_with("libearly.so rejected\n"), "{printed}");
+
+    let (pack, game) = (player.own_mods().join("pack"), player.game.to_str().unwrap());
+    let check = || player.folder.rekindle(&["check", pack.to_str().unwrap(), "--against", game]);
+    assert_mentions(check().failure(1), &["pack/overrides/stage.scene.toml", "line 1"]);
+    fs::write(&files[0], "").unwrap();
+    check().success();
+    files.iter().for_each(|file| fs::remove_file(file).unwrap());
+    fs::rename(away, there).unwrap();
 }

@@ -13,9 +13,12 @@ use crate::nearest;
 pub const OWN_ASSETS: &str = "assets";
 pub const OVERRIDES: &str = "overrides";
 
+/// Where a mod's files are.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ModFolder {
+    /// What its assets' paths begin with.
     pub name: String,
+    /// The folder.
     pub path: PathBuf,
 }
 

@@ -1,6 +1,6 @@
 //! What the tools for mods need of a game.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rekindle_abi::Stage;
@@ -38,6 +38,27 @@ impl Exclusive<'_> {
 
 #[doc(hidden)]
 impl Host<'_> {
+    /// The files that their loaders have refused, and the scene files that are not in the game, each with the reason.
+    pub fn unusable_files(&mut self) -> Vec<(PathBuf, String)> {
+        with_game(self.0, |game| {
+            let mut files =
+                Vec::from_iter(game.scene_problems().into_iter().map(|it| (it.path, it.reason)));
+            let state = game.own_state();
+            let assets = state.world.types().flat_map(|(ty, _)| state.world.assets(ty).values());
+            for asset in assets.filter(|asset| asset.hash.is_some() && asset.ticket.is_none()) {
+                files.extend(
+                    asset.error.clone().map(|error| (game.assets.file_of(&asset.path), error)),
+                );
+            }
+            files
+        })
+    }
+
+    /// Sets the mods that have no library.
+    pub fn set_mods_without_code(&mut self, mods: Vec<ModFolder>) {
+        with_game(self.0, |game| game.set_fixed_mods(mods, None));
+    }
+
     /// In a moddable game, all the types that a module's library holds, used or not.
     pub fn types_held_by(&mut self, module: &str) -> Vec<Arc<Schema>> {
         with_game(self.0, |game| {

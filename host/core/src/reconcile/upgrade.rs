@@ -87,9 +87,10 @@ pub fn upgrade_resources(
         effective(state, builds, overrides, |_, ty| Arc::clone(types.target(state, ty)));
     let has_value = |&from: &TypeIndex| state.world.value(NONE, from).is_some();
     initials.retain(|&ty, _| types.sources(ty).iter().any(has_value));
-    let resources =
+    let mut resources =
         merge_resources(state, &mut types, &initials, &scope).map_err(|(_, error)| error)?;
     scope.convert(&mut types, &mut report)?;
+    resources.changes.drain(..).for_each(|(module, change)| report.add(module, change));
 
     let changed = state.change_types(types);
     state.apply(Edits { resources, ..Edits::default() }, changed.merged, BTreeMap::new());

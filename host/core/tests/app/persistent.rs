@@ -104,7 +104,7 @@ fn a_value_that_fits_nowhere_is_parked_and_the_game_starts() {
     }
     let dir = played();
     let mut app = launch(dir.path(), persisting::<Clashing>("game"));
-    assert_mentions(logged().concat(), &["stored progress", "level"]);
+    assert_mentions(logged().concat(), &["stored progress", "level", "parked"]);
     app.persistent::<Clashing>().hero.push('!');
     drop(app);
     let mut app = launch(dir.path(), persisting::<Progress>("game"));

@@ -122,6 +122,7 @@ impl Process {
         let now = Instant::now();
         if self.host.runner.is_started() {
             self.required.check(&self.host.runner.app, now)?;
+            self.mods.iter_mut().for_each(|mods| mods.turn_off_broken(&mut self.host.runner, now));
             self.runtime_folder.mend(&mut self.host, &mut self.keeper, &self.server, now);
             self.keeper.save_if_due(&mut self.host, now);
         }

@@ -49,7 +49,7 @@ impl Process {
         let mut history = args.history_options();
         (history.mirror_dir, history.is_continued) = (session_folder, predecessor.was_ready);
         let options = hosting.runner_options(args)?;
-        let (mods, dev) = (hosting.trusted_dir().map(Mods::new), hosting.dev);
+        let (trusted_dir, dev) = (hosting.trusted_dir(), hosting.dev);
         let old_news = Rc::new(OldNews::new(keeper.old_news()));
         let stamp = dev.as_ref().map_or_else(|| Box::new(|event| event) as _, |dev| dev.stamper());
         let filter = Rc::clone(&old_news);
@@ -65,6 +65,7 @@ impl Process {
             arrival.note();
             waker.wake();
         });
+        let mods = trusted_dir.map(|dir| Mods::new(dir, &host.runner));
         let required = Required::new(args.require.clone());
         let runtime_folder =
             RuntimeFolder::new(control, args.control.is_some(), predecessor.exists);
