@@ -4,7 +4,6 @@
 //! it has copies.
 
 use std::collections::{HashMap, VecDeque};
-use std::io::Cursor;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use kira::Frame;
@@ -13,7 +12,8 @@ use rekindle_api::AssetServer;
 use rekindle_api::prelude::*;
 use rekindle_audio_types::Sound;
 
-const MAX_SAMPLE_RATE: u32 = 768_000;
+use crate::decode::{check, decode};
+
 /// Copying a sound of more frames than this would hold up the game.
 const LONG: usize = 1 << 19;
 /// How many copies of long sounds wait for their first playing.
@@ -28,13 +28,7 @@ pub struct Decoder {
 
 impl Decoder {
     pub fn decode(&self, file: &[u8]) -> Result<Sound, String> {
-        let data = StaticSoundData::from_cursor(Cursor::new(file)).map_err(|error| {
-            format!("it is not a whole PCM WAV or Ogg Vorbis file in mono or stereo: {error}")
-        })?;
-        let frames = data.frames.iter().map(|frame| [frame.left, frame.right]).collect();
-        let sound = Sound { sample_rate: data.sample_rate, frames };
-        drop(data);
-        check(&sound)?;
+        let sound = decode(file)?;
         if sound.frames.len() > LONG {
             let spare = (sound.frames.as_ptr().addr(), copy(&sound));
             let mut spares = self.spares();
@@ -87,15 +81,6 @@ impl Clips {
             }
         }
         clip.data.as_ref()
-    }
-}
-
-/// The mixer would never get to the end of a loop that fails this.
-fn check(sound: &Sound) -> Result<(), String> {
-    match sound.sample_rate {
-        _ if sound.frames.is_empty() => Err("it has no samples".into()),
-        1..=MAX_SAMPLE_RATE => Ok(()),
-        rate => Err(format!("its sample rate is {rate}, and must be from 1 to {MAX_SAMPLE_RATE}")),
     }
 }
 

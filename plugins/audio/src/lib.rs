@@ -4,6 +4,7 @@
 //! or a program of their own. [`Audio::offline`] lets a test hear the game.
 
 mod clips;
+mod decode;
 mod device;
 mod ears;
 mod mixer;
@@ -108,6 +109,6 @@ fn build(app: &mut App, output: Output) {
     app.init_resource::<AudioSettings>().insert_resource(Handover::default());
     let decoder = Decoder::default();
     app.insert_resource(Transient(Player::new(output, Clips::new(decoder.clone()))));
-    app.assets.add_loader(&["wav", "ogg"], move |file| decoder.decode(file));
+    app.assets.add_loader(decode::ENDINGS, move |file| decoder.decode(file));
     app.add_system(Schedule::Last, player::play).named("audio.play");
 }

@@ -3,6 +3,7 @@
 use std::io::Cursor;
 use std::time::{Duration, Instant};
 
+use crate::files::{flac, mp3_frames};
 use crate::support::*;
 
 /// Half a second with 440 Hz on the left and 660 Hz on the right, made by:
@@ -11,7 +12,7 @@ use crate::support::*;
 /// sox -n -r 22050 -c 2 -b 16 two-tones.wav synth 0.5 sine 440 sine 660 vol 0.5
 /// oggenc -q 3 -s 1 two-tones.wav
 /// ```
-const OGG: &[u8] = include_bytes!("two-tones.ogg");
+pub const OGG: &[u8] = include_bytes!("two-tones.ogg");
 
 /// Runs frames of no length until the host has dealt with a changed file.
 fn wait_until(game: &mut Game, holds: impl Fn(&App) -> bool) {
@@ -113,8 +114,8 @@ fn a_sound_that_is_asked_for_before_it_has_loaded_loses_nothing() {
 fn a_file_that_is_no_sound_says_why() {
     let mut game = Game::new();
     for (name, content, reason) in [
-        ("text.wav", b"hello".to_vec(), "not a whole PCM WAV or Ogg Vorbis file"),
-        ("empty.ogg", Vec::new(), "not a whole"),
+        ("text.wav", b"hello".to_vec(), "not a WAV, Ogg Vorbis, MP3 or FLAC file"),
+        ("empty.ogg", Vec::new(), "it is empty"),
         ("short.wav", wav(RATE, []), "no samples"),
         ("fast.wav", wav(10_000_000, [0.0]), "sample rate is 10000000"),
     ] {
@@ -132,9 +133,13 @@ fn no_damaged_file_puts_a_bad_sample_in_the_mix_or_stops_the_module() {
     let (mut game, mut random) = (Game::new(), fastrand::Rng::with_seed(1));
     game.app.assets.add_loader(&["void"], |_| Ok::<_, String>(Sound::default()));
     let mut files = vec![("void", Vec::new()), ("wav", wav(RATE, [f32::NAN, f32::INFINITY, 1e38]))];
-    for _ in 0..60 {
-        let (ending, mut file) =
-            if random.bool() { ("ogg", OGG.to_vec()) } else { ("wav", wav(8000, [0.1; 16])) };
+    let whole = [
+        ("ogg", OGG.to_vec()),
+        ("wav", wav(8000, [0.1; 16])),
+        ("flac", flac(&[0.1; 2], 0)),
+        ("mp3", mp3_frames(3)),
+    ];
+    for (ending, mut file) in whole.into_iter().cycle().take(120) {
         let at = random.usize(..file.len());
         if random.u8(..4) == 0 {
             file.truncate(at)

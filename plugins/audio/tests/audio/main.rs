@@ -3,6 +3,8 @@
 mod assets;
 #[cfg(target_os = "linux")]
 mod device;
+mod files;
+mod formats;
 mod playing;
 mod reloads;
 mod support;

@@ -18,8 +18,8 @@
 
 use rekindle_api::prelude::*;
 
-/// An asset: decoded sound. The plugin loads it from `.wav` and `.ogg` files, and a loader of your
-/// own can make it from others.
+/// An asset: decoded sound. The plugin loads it from `.wav`, `.ogg`, `.mp3` and `.flac` files, and a
+/// loader of your own can make it from others.
 #[derive(Reflect, Clone, Debug, Default, PartialEq)]
 pub struct Sound {
     /// Frames a second.
