@@ -18,13 +18,19 @@ use rekindle_window::{Renderer, Window};
 const CHILD: &str = "REKINDLE_TEST_CHILD";
 
 fn main() {
-    if std::env::var_os(CHILD).is_some() {
-        return play();
+    if let Ok(frame) = std::env::var(CHILD) {
+        return play(frame.parse().unwrap());
     }
+    // Before frame 0 the surface has never been configured.
+    watch_a_loss_before("0");
+    watch_a_loss_before("3");
+}
+
+fn watch_a_loss_before(frame: &str) {
     let Some(display) = display::Display::start() else { return };
     let mut command = Command::new(std::env::current_exe().unwrap());
     let mut child =
-        display.attach(&mut command).env(CHILD, "1").stdin(Stdio::piped()).spawn().unwrap();
+        display.attach(&mut command).env(CHILD, frame).stdin(Stdio::piped()).spawn().unwrap();
     let start = Instant::now();
     loop {
         let picture = display.picture();
@@ -39,7 +45,7 @@ fn main() {
 }
 
 /// Shows red, loses the device, and shows green until its input ends.
-fn play() {
+fn play(fatal_frame: u64) {
     let (mut app, mut input, renderer) = (App::new(), InputQueue::default(), Renderer::default());
     app.add_modules(DefaultModules).add_module(renderer.clone());
     let camera = app.scene.spawn("camera", Camera { background: Color::RED, ..Camera::default() });
@@ -48,10 +54,13 @@ fn play() {
     inspector.set_open(true);
     let end = std::thread::spawn(|| std::io::stdin().read_to_end(&mut Vec::new()));
     while !end.is_finished() {
-        if app.time.frame == 3 {
+        if app.time.frame == fatal_frame {
             let device = renderer.gpu().unwrap().device;
             device.destroy();
-            let _ = device.poll(rekindle_window::wgpu::PollType::wait_indefinitely());
+            // Without this, the window does not know of the loss when it begins to draw.
+            if fatal_frame > 0 {
+                let _ = device.poll(rekindle_window::wgpu::PollType::wait_indefinitely());
+            }
             app.scene.get_mut::<Camera>(camera).unwrap().background = Color::GREEN;
         }
         inspector.poll(&mut window, &mut input);

@@ -13,6 +13,8 @@ struct Bench {
     /// What was last shown, in the order of drawing.
     texts: Vec<(String, Rect)>,
     actions: Vec<Action>,
+    /// What was last put on the clipboard.
+    copied: String,
     time: f64,
 }
 
@@ -21,8 +23,8 @@ impl Bench {
         let (mut app, mut inspector) = (App::new(), Inspector::default());
         set_up(app.add_modules(DefaultModules));
         inspector.set_open(true);
-        let (status, texts, actions) = Default::default();
-        let mut bench = Self { app, inspector, status, texts, actions, time: 0.0 };
+        let (status, texts, actions, copied) = Default::default();
+        let mut bench = Self { app, inspector, status, texts, actions, copied, time: 0.0 };
         bench.settle();
         bench
     }
@@ -35,6 +37,11 @@ impl Bench {
             egui::RawInput { events, screen_rect, time: Some(self.time), ..Default::default() };
         let (mut output, actions) = self.inspector.run(input, &mut self.app, &self.status);
         output.textures_delta.clear();
+        for command in output.platform_output.commands {
+            if let egui::OutputCommand::CopyText(text) = command {
+                self.copied = text;
+            }
+        }
         self.texts.clear();
         output.shapes.iter().for_each(|clipped| collect(&clipped.shape, &mut self.texts));
         for edit in edits_of(&actions) {
@@ -388,4 +395,19 @@ fn a_closed_inspector_shows_only_news_and_cuts_that_short() {
     bench.inspector.set_problems(Vec::new());
     bench.settle();
     assert_eq!(bench.texts, []);
+}
+
+#[test]
+fn problems_are_copied_in_full_however_much_of_them_is_shown() {
+    let (mut bench, errors) = (Bench::new(|_| {}), "error: no `slow` here\n".repeat(500));
+    let problem = |title: &str, detail: &str| Message {
+        tone: Tone::Bad,
+        title: title.into(),
+        detail: detail.into(),
+    };
+    bench.inspector.set_open(false);
+    bench.inspector.set_problems(vec![problem("No build", &errors), problem("A panic", "at 3")]);
+    bench.settle();
+    bench.click(&["Copy"]);
+    assert_eq!(bench.copied, format!("No build\n{errors}\nA panic\nat 3\n"));
 }

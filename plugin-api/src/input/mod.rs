@@ -23,9 +23,11 @@ pub enum InputEvent {
     Press(Key),
     /// A key went up, or the window lost the focus.
     Release(Key),
-    /// A key is down that was pressed before the game was reset or restored.
+    /// A key is still down: the keyboard repeats it, or it was pressed before the game was reset or
+    /// restored. A text field treats this like a `Press` of Backspace or of an arrow.
     Hold(Key),
-    /// A character was typed, by the player's own layout. It repeats while its key is down.
+    /// A character was typed, by the player's own layout. It repeats while its key is down. A
+    /// shortcut such as Ctrl+S types nothing.
     Text(char),
     /// The cursor moved, or left the window.
     Cursor(Option<Vec2>),

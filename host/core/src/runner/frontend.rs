@@ -42,7 +42,8 @@ impl<M: Module + Default> Frontend for Headless<M> {
 
 /// What is logged unless `RUST_LOG` is set. The graphics crates remark on much that does no harm,
 /// and the window reports what does.
-pub const USUAL_LOG: &str = "info,calloop=off,egui=error,naga=off,sctk=off,wgpu=off,winit=off";
+pub const USUAL_LOG: &str =
+    "info,arboard=off,calloop=off,egui=error,naga=off,sctk=off,symphonia=off,wgpu=off,winit=off";
 
 /// Why an exported game ends whose window has failed to open.
 pub fn no_window(cause: &Error) -> String {

@@ -2,6 +2,7 @@
 
 mod backends;
 
+use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::RecvTimeoutError;
@@ -26,6 +27,7 @@ pub struct Gpu {
     /// Where work is sent.
     pub queue: wgpu::Queue,
     lost: Arc<AtomicBool>,
+    has_failed_before: Arc<AtomicBool>,
 }
 
 impl Gpu {
@@ -43,17 +45,13 @@ impl Gpu {
         let wgpu::AdapterInfo { name, backend, .. } = adapter.get_info();
         log::debug!(target: "rekindle", "drawing with `{name}` through {backend}");
 
-        // A mistake tends to come again in each frame.
-        let told = AtomicBool::new(false);
-        device.on_uncaptured_error(Arc::new(move |error| {
-            let again = told.swap(true, Ordering::Relaxed);
-            let level = if again { log::Level::Debug } else { log::Level::Error };
-            log::log!(target: "rekindle", level, "the graphics device failed: {error}");
-        }));
+        let has_failed_before = Arc::new(AtomicBool::new(false));
+        let flag = Arc::clone(&has_failed_before);
+        device.on_uncaptured_error(Arc::new(move |error| log_failure(&error, &flag)));
         let lost = Arc::new(AtomicBool::new(false));
         let flag = Arc::clone(&lost);
         device.set_device_lost_callback(move |_, _| flag.store(true, Ordering::Relaxed));
-        Ok(Self { instance, adapter, device, queue, lost })
+        Ok(Self { instance, adapter, device, queue, lost, has_failed_before })
     }
 
     /// A device for drawing without a window.
@@ -65,6 +63,36 @@ impl Gpu {
     /// Whether the device has gone, as after a driver's reset. Only a new one draws again.
     pub fn is_lost(&self) -> bool {
         self.lost.load(Ordering::Relaxed)
+    }
+
+    /// Makes a call that returns no error of its own, and says whether it worked. This waits for
+    /// all drawing, since wgpu tells of a lost device only then.
+    pub(crate) fn succeeds(&self, call: impl FnOnce(&wgpu::Device)) -> bool {
+        use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
+
+        let mut scopes =
+            [Validation, Internal, OutOfMemory].map(|it| self.device.push_error_scope(it));
+        call(&self.device);
+        scopes.reverse();
+        let errors = scopes.map(|scope| pollster::block_on(scope.pop()));
+        if let Some(error) = errors.iter().flatten().next() {
+            log_failure(error, &self.has_failed_before);
+            return false;
+        }
+        self.wait().is_ok() && !self.is_lost()
+    }
+
+    /// Waits for all drawing. wgpu panics if the driver fails meanwhile, which counts as the loss
+    /// of the device.
+    fn wait(&self) -> Result<(), String> {
+        let poll = || self.device.poll(wgpu::PollType::wait_indefinitely());
+        match panic::catch_unwind(AssertUnwindSafe(poll)) {
+            Ok(outcome) => outcome.map(drop).map_err(|error| error.to_string()),
+            Err(_) => {
+                self.lost.store(true, Ordering::Relaxed);
+                Err("the graphics device is lost".into())
+            }
+        }
     }
 
     /// Waits for all drawing, and fetches a texture. It needs `COPY_SRC`, and 8-bit RGBA or BGRA.
@@ -97,7 +125,7 @@ impl Gpu {
         buffer.map_async(wgpu::MapMode::Read, .., move |outcome| drop(sender.send(outcome)));
         // Another thread's poll may have taken the callback, and not yet have run it.
         loop {
-            self.device.poll(wgpu::PollType::wait_indefinitely()).map_err(|it| failed(&it))?;
+            self.wait().map_err(|it| failed(&it))?;
             match mapped.recv_timeout(Duration::from_millis(10)) {
                 Err(RecvTimeoutError::Timeout) if !self.is_lost() => {}
                 outcome => break outcome.map_err(|it| failed(&it))?.map_err(|it| failed(&it))?,
@@ -157,4 +185,11 @@ impl Gpu {
             wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
         );
     }
+}
+
+/// Only a device's first failure is logged as an error, since it tends to come again in each frame.
+fn log_failure(error: &wgpu::Error, has_failed_before: &AtomicBool) {
+    let again = has_failed_before.swap(true, Ordering::Relaxed);
+    let level = if again { log::Level::Debug } else { log::Level::Error };
+    log::log!(target: "rekindle", level, "the graphics device failed: {error}");
 }

@@ -6,6 +6,7 @@ use egui::{Context, FullOutput, RawInput, ViewportId};
 use egui_wgpu::{RendererOptions, ScreenDescriptor};
 use egui_winit::EventResponse;
 use winit::event::WindowEvent;
+use winit::event_loop::OwnedDisplayHandle;
 use winit::keyboard::NamedKey;
 use winit::window::Window;
 
@@ -13,6 +14,8 @@ use crate::Gpu;
 
 pub struct Gui {
     state: egui_winit::State,
+    /// The clipboard in `state` points into Wayland's connection, so this is dropped after it.
+    _display: OwnedDisplayHandle,
     painter: egui_wgpu::Renderer,
     gpu: Gpu,
     format: wgpu::TextureFormat,
@@ -24,12 +27,19 @@ pub struct Gui {
 }
 
 impl Gui {
-    pub fn new(context: &Context, window: &Window, gpu: &Gpu, target: &wgpu::Texture) -> Self {
+    pub fn new(
+        context: &Context,
+        window: &Window,
+        display: OwnedDisplayHandle,
+        gpu: &Gpu,
+        target: &wgpu::Texture,
+    ) -> Self {
         let most = Some(gpu.device.limits().max_texture_dimension_2d as usize);
         let (id, scale) = (ViewportId::ROOT, Some(window.scale_factor() as f32));
         let format = target.format();
         Self {
-            state: egui_winit::State::new(context.clone(), id, window, scale, None, most),
+            state: egui_winit::State::new(context.clone(), id, &display, scale, None, most),
+            _display: display,
             painter: egui_wgpu::Renderer::new(&gpu.device, format, RendererOptions::default()),
             gpu: gpu.clone(),
             format,

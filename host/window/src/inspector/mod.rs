@@ -313,13 +313,20 @@ impl Inspector {
             window.show_frame();
             return actions;
         }
+        let display = window.display();
         window.draw_under(
             self.panels.view.free_viewer().filter(|_| self.open),
             |native, gpu, target| {
                 let mut gui =
                     self.gui.take().filter(|gui| gui.suits(gpu, target)).unwrap_or_else(|| {
                         // The old context's textures went with its device.
-                        Gui::new(self.context.insert(theme::context()), native, gpu, target)
+                        Gui::new(
+                            self.context.insert(theme::context()),
+                            native,
+                            display,
+                            gpu,
+                            target,
+                        )
                     });
                 let output;
                 (output, actions) = self.run(gui.take_input(native), app, status);

@@ -20,6 +20,8 @@ pub struct News {
     /// Each with the time at which it goes.
     notices: Vec<(Message, Instant)>,
     problems: Vec<Message>,
+    /// The problems in full, for the clipboard.
+    problems_text: String,
     /// Whether the user has put the problems' details away.
     folded: bool,
 }
@@ -35,6 +37,8 @@ impl News {
 
     /// Says whether they have changed.
     pub fn set_problems(&mut self, problems: Vec<Message>) -> bool {
+        let in_full = |it: &Message| format!("{}\n{}\n", it.title, it.detail.trim_end());
+        self.problems_text = problems.iter().map(in_full).collect::<Vec<_>>().join("\n");
         let problems: Vec<_> = problems.into_iter().map(|it| clipped(it, MAX_LINES)).collect();
         let changed = self.problems != problems;
         self.problems = problems;
@@ -87,6 +91,9 @@ impl News {
                     self.folded ^= ui.button(if self.folded { "Show" } else { "Hide" }).clicked();
                     if status.timeline.as_ref().is_some_and(|it| it.fault.is_some()) {
                         super::timeline::fault_button(ui, out);
+                    }
+                    if ui.button("Copy").clicked() {
+                        ui.ctx().copy_text(self.problems_text.clone());
                     }
                     ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
                         ui.add(egui::Label::new(title(&self.problems[0])).truncate());

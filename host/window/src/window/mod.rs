@@ -7,6 +7,7 @@ mod farewell;
 mod icon;
 mod keys;
 mod surface;
+mod visibility;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -15,13 +16,15 @@ use rekindle::glam::{IVec2, UVec2, Vec2, vec2};
 use rekindle::{App, Error, InputEvent, InputQueue, WindowSettings};
 use winit::dpi::{LogicalSize, PhysicalPosition, PhysicalSize};
 use winit::event::WindowEvent;
+use winit::raw_window_handle::{HasDisplayHandle, RawDisplayHandle};
 use winit::window::{Fullscreen, Window as Native};
 
 use crate::render::Viewer;
 use crate::{Gpu, Renderer};
 use devices::Devices;
 use events::Events;
-use surface::Surface;
+use surface::{NoPicture, Surface};
+use visibility::Visibility;
 
 /// The time between tries to replace a surface that is lost.
 const RETRY: Duration = Duration::from_secs(1);
@@ -52,6 +55,8 @@ pub struct Window {
     retry: Option<Instant>,
     native: Arc<Native>,
     events: Events,
+    /// Events that have been fetched and not yet passed on.
+    pending: Vec<WindowEvent>,
     devices: Devices,
     name: String,
     settings: WindowSettings,
@@ -59,9 +64,9 @@ pub struct Window {
     size: PhysicalSize<u32>,
     position: Option<PhysicalPosition<i32>>,
     scale: f64,
-    occluded: bool,
-    /// Whether it is minimised, and when the system was last asked.
-    minimised: (bool, Instant),
+    visibility: Visibility,
+    /// When the system was last asked whether the window is minimised.
+    asked_if_minimised: Instant,
     /// Whether what it shows is out of date.
     stale: bool,
     closed: bool,
@@ -101,6 +106,10 @@ impl Window {
             attributes.inner_size = Some(PhysicalSize::new(size.x.max(1), size.y.max(1)).into());
             attributes.position = position.map(|at| PhysicalPosition::new(at.x, at.y).into());
         }
+        // The desktop finds the game's entry and icon by this: Wayland's app id, and X11's class.
+        #[cfg(target_os = "linux")]
+        let attributes =
+            winit::platform::wayland::WindowAttributesExtWayland::with_name(attributes, name, name);
         let (events, native) = Events::start(attributes)?;
         farewell::intercept(&native);
         let native = Arc::new(native);
@@ -113,6 +122,7 @@ impl Window {
             surface: Some(surface),
             retry: None,
             events,
+            pending: Vec::new(),
             devices: Devices::default(),
             name: name.to_owned(),
             settings: settings.clone(),
@@ -120,8 +130,8 @@ impl Window {
             position: native.outer_position().ok(),
             scale: native.scale_factor(),
             native,
-            occluded: false,
-            minimised: (false, Instant::now()),
+            visibility: Visibility::default(),
+            asked_if_minimised: Instant::now(),
             stale: true,
             closed: false,
         })
@@ -172,7 +182,12 @@ impl Window {
         input: &mut InputQueue,
         mut overlay: impl FnMut(&Native, &WindowEvent) -> bool,
     ) {
-        for event in self.events.take() {
+        let was_visible = self.visibility.is_visible();
+        if self.surface.as_ref().is_none_or(Surface::is_lost) {
+            self.visibility.expect_no_answer();
+        }
+        self.fetch_events();
+        for event in std::mem::take(&mut self.pending) {
             match event {
                 WindowEvent::CloseRequested | WindowEvent::Destroyed => self.closed = true,
                 WindowEvent::Resized(size) => (self.size, self.stale) = (size, true),
@@ -180,19 +195,24 @@ impl Window {
                 WindowEvent::ScaleFactorChanged { scale_factor, .. } => {
                     (self.scale, self.stale) = (scale_factor, true);
                 }
-                WindowEvent::Occluded(occluded) => (self.occluded, self.stale) = (occluded, true),
                 WindowEvent::RedrawRequested => self.stale = true,
                 _ => {}
             }
             let taken = overlay(&self.native, &event);
-            self.devices.pass(&event, taken, self.scale, input);
+            self.devices.pass(&event, taken, self.size, self.scale, input);
         }
         // No event tells of this everywhere, and asking takes a round trip to the display.
-        if !self.closed && self.minimised.1.elapsed() >= MINIMISED_POLL {
-            let minimised = self.native.is_minimized() == Some(true);
-            self.stale |= minimised != self.minimised.0;
-            self.minimised = (minimised, Instant::now());
+        if !self.closed && self.asked_if_minimised.elapsed() >= MINIMISED_POLL {
+            self.visibility.is_minimised = self.native.is_minimized() == Some(true);
+            self.asked_if_minimised = Instant::now();
         }
+        self.stale |= self.visibility.is_visible() != was_visible;
+    }
+
+    fn fetch_events(&mut self) {
+        let mut events = self.events.take();
+        self.visibility.update(&mut events, Instant::now());
+        self.pending.append(&mut events);
     }
 
     /// Shows the frame that has just run.
@@ -232,7 +252,7 @@ impl Window {
     }
 
     fn is_visible(&self) -> bool {
-        !(self.occluded || self.minimised.0 || self.closed) && self.logical_size().is_some()
+        self.visibility.is_visible() && !self.closed && self.logical_size().is_some()
     }
 
     /// Does for a still game what the `Render` phase does for a frame.
@@ -261,12 +281,45 @@ impl Window {
         self.replace_lost_surface();
         let (size, scale) = (self.size, self.scale());
         self.stale = true;
-        let Some(surface) = &mut self.surface else { return };
-        let Some(picture) = surface.acquire(size) else { return };
+        if self.surface.as_ref().is_some_and(Surface::waits_for_display) {
+            // The driver would wait for the same answer, but without a limit.
+            while self.visibility.awaits_answer() {
+                std::thread::sleep(Duration::from_micros(500));
+                self.fetch_events();
+            }
+        }
+        let is_on_wayland = self.is_on_wayland();
+        let Some(surface) = self.surface.as_mut().filter(|_| self.visibility.is_visible()) else {
+            return;
+        };
+        let picture = match surface.acquire(size) {
+            Ok(picture) => picture,
+            Err(NoPicture::TimedOut) => return self.visibility.surface_timed_out(Instant::now()),
+            Err(NoPicture::NotNow) => return,
+        };
         self.renderer.draw_for(viewer, &picture.texture, scale);
         overlay(&self.native, &surface.gpu, &picture.texture);
+        if is_on_wayland {
+            // winit holds the redraw back until the compositor asks for another frame.
+            self.native.pre_present_notify();
+            self.native.request_redraw();
+        }
         surface.gpu.queue.present(picture);
+        if is_on_wayland {
+            self.visibility.expect_answer(Instant::now());
+        }
         self.stale = false;
+    }
+
+    fn is_on_wayland(&self) -> bool {
+        let display = self.events.display.display_handle();
+        display.is_ok_and(|it| matches!(it.as_raw(), RawDisplayHandle::Wayland(_)))
+    }
+
+    /// Keeps the connection to the display open for as long as it lives.
+    #[cfg(feature = "inspector")]
+    pub(crate) fn display(&self) -> winit::event_loop::OwnedDisplayHandle {
+        self.events.display.clone()
     }
 
     #[cfg(feature = "inspector")]

@@ -20,6 +20,14 @@ pub struct Surface {
     lost: bool,
 }
 
+/// Why a surface has nothing to draw on.
+pub enum NoPicture {
+    /// The driver was waited for in vain.
+    TimedOut,
+    /// The window is hidden or being resized, or the surface is lost.
+    NotNow,
+}
+
 impl Surface {
     /// A surface on `former` if that still works, and else on another device.
     pub fn new(
@@ -57,32 +65,42 @@ impl Surface {
         self.lost || self.gpu.is_lost()
     }
 
+    /// Whether presenting blocks until the display has shown the former picture.
+    pub fn waits_for_display(&self) -> bool {
+        self.config.present_mode == PresentMode::Fifo
+    }
+
     /// The next picture to draw on, unless the window takes none now. `size` is not empty.
-    pub fn acquire(&mut self, size: PhysicalSize<u32>) -> Option<wgpu::SurfaceTexture> {
+    pub fn acquire(&mut self, size: PhysicalSize<u32>) -> Result<wgpu::SurfaceTexture, NoPicture> {
         let most = self.gpu.device.limits().max_texture_dimension_2d;
         let size = (size.width.min(most), size.height.min(most));
         self.outdated |= size != (self.config.width, self.config.height);
         (self.config.width, self.config.height) = size;
         // A resize may fall between the two calls.
         for _ in 0..2 {
-            if std::mem::take(&mut self.outdated) {
-                self.inner.configure(&self.gpu.device, &self.config);
+            // wgpu panics if a surface that was never configured is asked for a picture.
+            if std::mem::take(&mut self.outdated)
+                && !self.gpu.succeeds(|device| self.inner.configure(device, &self.config))
+            {
+                self.lost = true;
+                break;
             }
             match self.inner.get_current_texture() {
-                CurrentSurfaceTexture::Success(picture) => return Some(picture),
+                CurrentSurfaceTexture::Success(picture) => return Ok(picture),
                 CurrentSurfaceTexture::Suboptimal(picture) => {
                     self.outdated = true;
-                    return Some(picture);
+                    return Ok(picture);
                 }
                 CurrentSurfaceTexture::Outdated => self.outdated = true,
-                CurrentSurfaceTexture::Timeout | CurrentSurfaceTexture::Occluded => break,
+                CurrentSurfaceTexture::Timeout => return Err(NoPicture::TimedOut),
+                CurrentSurfaceTexture::Occluded => break,
                 CurrentSurfaceTexture::Lost | CurrentSurfaceTexture::Validation => {
                     self.lost = true;
                     break;
                 }
             }
         }
-        None
+        Err(NoPicture::NotNow)
     }
 }
 

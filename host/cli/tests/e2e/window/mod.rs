@@ -26,7 +26,7 @@ fn game() -> Plugin {
             "#[derive(Reflect, Default)]
             struct Seen {
                 fault: u8, jumps: u32, held: Vec<String>, typed: String, cursor: Option<Vec2>,
-                wheel: f32, size: Vec2,
+                wheel: f32, size: Vec2, erased: u32,
             }",
         )
         .build(
@@ -48,6 +48,7 @@ fn game() -> Plugin {
             seen.wheel += input.wheel().y;
             for event in app.events.read::<InputEvent>() {
                 if let InputEvent::Text(letter) = event { seen.typed.push(*letter) }
+                seen.erased += u32::from(*event == InputEvent::Hold(Key::Backspace));
             }
             if input.pressed(Key::D) {
                 let square = app.scene.find("square").unwrap();
@@ -109,6 +110,29 @@ fn the_keyboard_and_the_mouse_reach_the_game_and_a_lost_focus_releases_keys() {
     desk.xdotool("keyup w mouseup 3 mousemove 1200 700");
     wait("Seen.cursor", json!(null));
     assert_eq!(desk.host.get("Seen.jumps"), 3);
+    desk.host.quit();
+}
+
+#[test]
+fn shortcuts_type_nothing_keys_repeat_and_a_drag_can_leave_the_window() {
+    let Some(mut desk) = Desk::run(&game()) else { return };
+    let wait = |address, wanted| drop(desk.host.wait_value(address, |now| *now == wanted));
+    desk.xdotool("key ctrl+s alt+f super+e x");
+    wait("Seen.typed", json!("x"));
+
+    desk.xdotool("keydown BackSpace");
+    desk.host.wait_value("Seen.erased", |repeats| repeats.as_u64() > Some(2));
+    desk.xdotool("keyup BackSpace keydown space");
+    desk.host.wait_value("Seen.typed", |typed| typed.as_str().unwrap().starts_with("x   "));
+    desk.xdotool("keyup space mousemove 30 40 mousedown 1");
+    wait("Seen.held", json!(["MouseLeft"]));
+    assert_eq!(desk.host.get("Seen.jumps"), 1);
+
+    desk.xdotool("mousemove 1000 600 mousemove 1100 650 keydown w");
+    wait("Seen.held", json!(["W", "MouseLeft"]));
+    assert_eq!(desk.host.get("Seen.cursor"), json!(null));
+    desk.xdotool("mousemove 50 60");
+    wait("Seen.cursor", json!({ "x": 50.0, "y": 60.0 }));
     desk.host.quit();
 }
 
