@@ -114,7 +114,7 @@ fn is_shortcut(modifiers: ModifiersState, system: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use rekindle::App;
+    use rekindle::{App, Embed};
     use winit::event::DeviceId;
 
     use super::*;

@@ -103,6 +103,8 @@ fn a_sprite_is_chosen_moved_by_steps_undone_and_kept() {
 
     assert_eq!(desk.host.get("u32"), 0);
     desk.click(30, 18);
+    // Of two clicks in one frame, the inspector sees only the second.
+    desk.wait_picture("Play as lit as Snap", |it| it.pixel(13, 18) == it.pixel(226, 18));
     eventually("a click of the game's", || {
         desk.click(300, 100);
         desk.host.get("u32") != 0
