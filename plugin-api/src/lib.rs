@@ -84,9 +84,9 @@ pub use app::App;
 pub use assets::{AssetChanged, AssetInfo, AssetServer, Handle, LoadState};
 pub use commands::Commands;
 pub use components::{
-    Anchor, Camera, Color, DebugLine, Font, InlineString, Layer, LayerMask, Light, LightKind, Mesh,
-    MeshRenderer, Node, OnScreen, Ray, Region, Sprite, Tags, Text, Texture, Transform,
-    WorldTransform,
+    Anchor, Camera, Color, DebugLine, FallbackFont, Font, InlineString, Layer, LayerMask, Light,
+    LightKind, LongText, MeasureText, Mesh, MeshRenderer, Node, OnScreen, Ray, Region, Sprite,
+    Tags, Text, TextSize, Texture, Transform, WorldTransform,
 };
 pub use entity::Entity;
 pub use error::{Error, ErrorKind};
@@ -122,10 +122,10 @@ pub mod prelude {
 
     pub use crate::input::{Input, InputEvent, Key};
     pub use crate::{
-        Anchor, App, AssetChanged, Camera, Color, DebugLine, Entity, Font, Handle, Layer,
-        LayerMask, Light, LoadState, Mesh, MeshRenderer, Metadata, Module, Node, OnScreen, Random,
-        Reflect, Region, Schedule, Service, Sprite, Tags, Text, Texture, Time, Transform,
-        Transient, Value, With, Without, WorldTransform, export_module,
+        Anchor, App, AssetChanged, Camera, Color, DebugLine, Entity, FallbackFont, Font, Handle,
+        Layer, LayerMask, Light, LoadState, LongText, MeasureText, Mesh, MeshRenderer, Metadata,
+        Module, Node, OnScreen, Random, Reflect, Region, Schedule, Service, Sprite, Tags, Text,
+        Texture, Time, Transform, Transient, Value, With, Without, WorldTransform, export_module,
     };
 }
 

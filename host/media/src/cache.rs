@@ -4,13 +4,12 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
-use ab_glyph::FontArc;
 use rekindle_api::Error;
 use rekindle_api::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::{Geometry, Picture, shapes};
+use crate::{FontFile, Geometry, Picture, shapes};
 
 /// One version of an asset.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -69,23 +68,19 @@ impl Asset for Texture {
 }
 
 impl Asset for Font {
-    type Data = FontArc;
+    type Data = FontFile;
     const BUILT_IN: &[BuiltIn<Self>] = &[
         (Handle::NONE, Self::placeholder),
-        (Self::MONOSPACE, || bundled_font(epaint_default_fonts::HACK_REGULAR)),
+        (Self::MONOSPACE, || FontFile::built_in(epaint_default_fonts::HACK_REGULAR)),
     ];
 
     fn key(&self) -> u64 {
         self.key
     }
 
-    fn placeholder() -> FontArc {
-        bundled_font(epaint_default_fonts::UBUNTU_LIGHT)
+    fn placeholder() -> FontFile {
+        FontFile::built_in(epaint_default_fonts::UBUNTU_LIGHT)
     }
-}
-
-fn bundled_font(file: &'static [u8]) -> FontArc {
-    FontArc::try_from_slice(file).expect("the bundled fonts are whole")
 }
 
 /// What the loaders have made of one kind of asset. Clones are the same cache.

@@ -1,12 +1,13 @@
 //! Meshes, pictures and fonts in memory, and the loaders that read them. Nothing here needs a GPU.
 //!
 //! A game that is drawn gets these loaders from its renderer. One that is not, such as a server or a
-//! test, adds [`Media`], and can then read a mesh's bounds or a texture's size.
+//! test, adds [`Media`], and can then read a mesh's bounds or a texture's size, and measure text.
 
 #[allow(missing_docs)]
 mod bitmap;
 #[allow(missing_docs)]
 mod cache;
+mod font_file;
 #[allow(missing_docs)]
 mod geometry;
 mod gltf;
@@ -14,9 +15,9 @@ mod icon;
 #[allow(missing_docs)]
 mod picture;
 mod shapes;
+#[allow(missing_docs)]
+mod text;
 
-use ab_glyph::FontArc;
-use rekindle_api::Error;
 use rekindle_api::prelude::*;
 
 // For `rekindle-window` and `rekindle-cli`, which ask for this very version. Not part of the API.
@@ -24,12 +25,15 @@ use rekindle_api::prelude::*;
 pub use {
     bitmap::Bitmap,
     cache::{Asset, AssetCache, Version},
+    font_file::FontFile,
     geometry::{Geometry, Vertex},
     icon::Icon,
     picture::{Opacity, Picture},
+    text::{Face, Fallbacks, TextLayout, Typesetter},
 };
 
-/// The module `media`, which loads [`Mesh`], [`Texture`] and [`Font`] assets. Clones share what is loaded.
+/// The module `media`, which loads [`Mesh`], [`Texture`] and [`Font`] assets, and answers
+/// [`MeasureText`]. Clones share what is loaded.
 #[derive(Clone, Default)]
 pub struct Media {
     #[doc(hidden)]
@@ -37,7 +41,7 @@ pub struct Media {
     #[doc(hidden)]
     pub textures: AssetCache<Texture>,
     #[doc(hidden)]
-    pub fonts: AssetCache<Font>,
+    pub text: Typesetter,
 }
 
 impl Module for Media {
@@ -46,7 +50,7 @@ impl Module for Media {
     }
 
     fn build(&self, app: &mut App) {
-        let Self { meshes, textures, fonts } = self.clone();
+        let Self { meshes, textures, text } = self.clone();
         app.assets.add_loader(&["glb", "gltf"], move |file| {
             meshes.load(file, || gltf::load(file)).map(|(key, geometry)| {
                 let [min, max] = geometry.bounds();
@@ -61,11 +65,11 @@ impl Module for Media {
                 },
             )
         });
-        app.assets.add_loader(&["ttf", "otf"], move |file| {
-            let broken = |_| Error::new("it is no whole TrueType or OpenType file");
-            let read = || FontArc::try_from_vec(file.to_vec()).map_err(broken);
-            fonts.load(file, read).map(|(key, _)| Font { key })
+        let fonts = text.fonts.clone();
+        app.assets.add_loader(&["ttf", "otf", "ttc", "otc"], move |file| {
+            fonts.load(file, || FontFile::read(file)).map(|(key, _)| Font { key })
         });
+        app.add_service(move |app, request: &MeasureText| text.measure(app, request));
     }
 }
 

@@ -416,6 +416,16 @@ static const rk_random rk_random_default = {0, 0};
 RK_STRUCT_WITH(rk_random, "rekindle::Random", &rk_random_default, NULL, NULL, RK_FIELD(seed,
     uint64_t), RK_FIELD(draws, uint64_t));
 
+typedef struct rk_fallback_font {
+    rk_font_handle font;
+    int32_t order;
+} rk_fallback_font;
+static_assert(sizeof(rk_fallback_font) == 16 && offsetof(rk_fallback_font, font) == 0 &&
+    offsetof(rk_fallback_font, order) == 8, "as in Rust");
+static const rk_fallback_font rk_fallback_font_default = {{0}, 0};
+RK_STRUCT_WITH(rk_fallback_font, "rekindle::FallbackFont", &rk_fallback_font_default, NULL, NULL,
+    RK_FIELD(font, rk_font_handle), RK_FIELD(order, int32_t));
+
 #define RK_MESH_CUBE 1u
 #define RK_MESH_SPHERE 2u
 #define RK_MESH_CYLINDER 3u

@@ -117,11 +117,16 @@ fn a_crash_is_blamed_on_the_provider() {
 fn ctl_lists_and_calls() {
     let mut host = Host::run(&[&provider()]);
     let fields = json!([{ "name": "name", "type": "String" }]);
+    let services = host.ctl(&["services"]);
+    assert_eq!(services[0]["name"], "rekindle::MeasureText");
     assert_eq!(
-        host.ctl(&["services"]),
-        json!([{ "name": "types::Greet", "module": "provider", "fields": fields, "reply": "Greeting" }])
+        services.as_array().unwrap()[1..],
+        [
+            json!({ "name": "types::Greet", "module": "provider", "fields": fields, "reply": "Greeting" })
+        ]
     );
-    assert_mentions(host.try_ctl(&["services"]).success(), &["name: String  Greeting"]);
+    assert_eq!(host.ctl(&["call", "MeasureText", r#"{"text": "one\ntwo"}"#])["lines"], 2);
+    assert_mentions(host.try_ctl(&["services"]).success(), &["name: String  ", "  Greeting"]);
     assert_eq!(host.ctl(&["call", "Greet", r#"{"name": "me"}"#]), json!({ "text": "hello me" }));
     assert_eq!(host.ctl(&["call", "types::Greet"]), json!({ "text": "hello " }));
     assert_mentions(host.ctl_error(&["call", "Greet", r#"{"nam": "me"}"#]), &["`nam`"]);

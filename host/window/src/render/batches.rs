@@ -7,6 +7,7 @@ use rekindle_api::prelude::*;
 use rekindle_media::Opacity;
 use rustc_hash::FxHashMap;
 
+use super::glyphs::Ink;
 use super::pipelines::{Faces, Program, Sampling};
 use super::resident::{DeviceMesh, Resident};
 
@@ -45,7 +46,7 @@ impl MeshKey {
 pub enum Key {
     Mesh(MeshKey),
     Sprite { texture: Handle<Texture>, pixelated: bool, layer: Layer, on_screen: bool },
-    Glyphs { layer: Layer, on_screen: bool },
+    Glyphs { ink: Ink, layer: Layer, on_screen: bool },
 }
 
 /// One draw call, for any number of instances.
@@ -102,7 +103,7 @@ impl Batches {
         &mut self,
         key: Key,
         (app, resident): (&App, &mut Resident),
-        atlas: &wgpu::BindGroup,
+        atlases: &[wgpu::BindGroup; 2],
     ) -> u32 {
         let flat = |texture, layer, on_screen| {
             let blended = vec![Piece { program: Program::Flat { on_screen }, texture, mesh: None }];
@@ -111,7 +112,9 @@ impl Batches {
         *self.by_key.entry(key).or_insert_with(|| {
             let batch = match key {
                 Key::Mesh(key) => of_mesh(key, app, resident),
-                Key::Glyphs { layer, on_screen } => Some(flat(atlas.clone(), layer, on_screen)),
+                Key::Glyphs { ink, layer, on_screen } => {
+                    Some(flat(atlases[ink as usize].clone(), layer, on_screen))
+                }
                 Key::Sprite { texture, pixelated, layer, on_screen } => {
                     let (texture, sampling) =
                         (resident.texture(app, texture), Sampling { pixelated, repeats: false });

@@ -1,18 +1,15 @@
 //! Turns sprites and text into rectangles.
 
 use rekindle_api::prelude::*;
+use rustc_hash::FxHashSet;
 
 use super::batches::Key;
 use super::gather::{Placed, Places};
-use super::glyphs::{Glyphs, ROOM};
+use super::glyphs::{Glyphs, Ink, ROOM};
 use super::instance::{BILLBOARD, Instance};
-use super::layout::lay_out;
 
-/// How far each style moves a letter's edge outwards, as a share of the text's size.
-const BOLD: f32 = 0.02;
+/// How far an outline reaches from a letter's edge, as a share of the text's size.
 const OUTLINE: f32 = 0.06;
-/// The built-in font is drawn thinner than suits a game.
-const BUILT_IN: f32 = 0.012;
 
 pub struct Flat {
     #[cfg(feature = "inspector")]
@@ -112,21 +109,58 @@ pub fn each(
         take(sheet.rectangle(key, place, |sides| Instance::sprite(sides, sprite, sheet.flags)));
     }
 
-    let texts = scene.query_ref::<(&Text, Option<&OnScreen>, Placed<'_>)>();
-    for (text, screen, placed) in texts.filter(|(.., placed)| is_wanted(placed.0)) {
+    each_glyph(places, glyphs, is_wanted, take);
+}
+
+fn each_glyph(
+    places: &Places<'_>,
+    glyphs: &mut Glyphs,
+    is_wanted: impl Fn(Entity) -> bool,
+    mut take: impl FnMut(Flat),
+) {
+    let app = places.app;
+    let texts = app.scene.query_ref::<(&Text, Option<&OnScreen>, Placed<'_>)>();
+    let mut texts = texts.filter(|(.., placed)| is_wanted(placed.0)).peekable();
+    if texts.peek().is_none() {
+        return;
+    }
+    let fallbacks = glyphs.typesetter.fallbacks(app);
+    // By name, since using the type would bind it to this compiler and add it to the game's state.
+    let long = FxHashSet::from_iter(app.entities_with(&["rekindle::LongText"]).unwrap_or_default());
+    let mut shapes = Vec::new();
+    for (text, screen, placed) in texts {
         let Some(sheet) = Sheet::new(places, placed, screen, text.billboard) else { continue };
-        let Some(mut face) = glyphs.face(places.app, text.font) else { continue };
-        let key = Key::Glyphs { layer: sheet.layer, on_screen: screen.is_some() };
-        let weight = f32::from(text.bold) * BOLD + f32::from(text.font == Handle::NONE) * BUILT_IN;
-        let letters = lay_out(text, weight, &mut face);
+        let address = long.get(&placed.0).map(|entity| format!("{entity}/rekindle::LongText.0"));
+        let long = address.and_then(|address| app.get_value(&address).ok());
+        let words = if let Some(Value::String(words)) = &long { words } else { &*text.text };
+        let Some(layout) = glyphs.typesetter.lay_out(app, words, text, &fallbacks) else {
+            continue;
+        };
+        shapes.clear();
+        shapes.extend(layout.around(text.pivot).filter_map(|glyph| {
+            let (ink, shape) = glyphs.shape(&layout.faces[glyph.face as usize], glyph.id)?;
+            let place = [(glyph.place + shape.corner) * text.size, shape.size * text.size];
+            Some((ink, place, shape.region))
+        }));
+
+        let key = |ink| Key::Glyphs { ink, layer: sheet.layer, on_screen: screen.is_some() };
+        let with = |ink, color: Color| shapes.iter().filter(move |it| it.0 == ink && color.a > 0.0);
         let outline = text.outline.with_alpha(text.outline.a * text.color.a);
-        for (color, weight) in [(outline, weight + OUTLINE), (text.color, weight)] {
-            for (pen, shape) in letters.iter().filter(|_| color.a > 0.0) {
-                let place = [(*pen + shape.corner) * text.size, shape.size * text.size];
-                take(sheet.rectangle(key, place, |sides| {
-                    Instance::glyph(sides, shape.region, (color, weight / ROOM), sheet.flags)
+        for (color, weight) in [(outline, layout.weight + OUTLINE), (text.color, layout.weight)] {
+            for &(ink, place, region) in with(Ink::Plain, color) {
+                take(sheet.rectangle(key(ink), place, |sides| {
+                    Instance::glyph(sides, region, (color, weight / ROOM), sheet.flags)
                 }));
             }
+        }
+        let color = Color::WHITE.with_alpha(text.color.a);
+        for &(ink, place, region) in with(Ink::Colored, color) {
+            let sprite = Sprite { region, color, ..Sprite::default() };
+            take(
+                sheet.rectangle(key(ink), place, |sides| {
+                    Instance::sprite(sides, &sprite, sheet.flags)
+                }),
+            );
         }
     }
 }

@@ -106,7 +106,7 @@ impl Gatherer {
         Self {
             gpu: gpu.clone(),
             frame,
-            glyphs: Glyphs::new(gpu, layouts, media.fonts.clone()),
+            glyphs: Glyphs::new(gpu, layouts, media.text.clone()),
             resident: Resident::new(gpu, layouts, media),
             flats: Vec::new(),
             runs: Vec::new(),
@@ -119,14 +119,13 @@ impl Gatherer {
         let places = Places::new(app);
         self.resident.begin_frame();
         self.glyphs.begin_frame();
-        self.frame.batches.clear();
-        self.frame.blended.clear();
-        self.frame.on_screen.clear();
-        self.flats.clear();
         self.runs.clear();
 
         let most = Stream::limit(&self.gpu) / Instance::SIZE;
-        let flat_reach = self.gather_flats(&places, most);
+        let mut flat_reach = self.gather_flats(&places, most);
+        while self.glyphs.settle() {
+            flat_reach = self.gather_flats(&places, most);
+        }
         let wanted = self.flats.len() + app.scene.query_ref::<&MeshRenderer>().count();
         if wanted >= most && !std::mem::replace(&mut self.warned, true) {
             warn!(target: "renderer", "this device draws only {most} things at once");
@@ -145,17 +144,21 @@ impl Gatherer {
         self.frame.lamps = views::lamps(&places, &self.frame.viewers[0]);
     }
 
-    /// Takes sprites, text and lines, and says how far from the origin they reach in the world.
+    /// Starts the frame afresh with sprites, text and lines, and says how far from the origin they reach in the world.
     fn gather_flats(&mut self, places: &Places<'_>, most: usize) -> f32 {
         let Self { frame, resident, glyphs, flats, .. } = self;
-        let (app, atlas, mut reach) = (places.app, glyphs.group.clone(), 0f32);
+        frame.batches.clear();
+        frame.blended.clear();
+        frame.on_screen.clear();
+        flats.clear();
+        let (app, atlases, mut reach) = (places.app, glyphs.groups(), 0f32);
         flats::each(
             places,
             glyphs,
             |_| true,
             |flat| {
                 if flats.len() < most {
-                    let batch = frame.batches.find(flat.key, (app, resident), &atlas);
+                    let batch = frame.batches.find(flat.key, (app, resident), &atlases);
                     let list =
                         if flat.on_screen { &mut frame.on_screen } else { &mut frame.blended };
                     list.push(Sorted { origin: flat.origin, batch, instance: flats.len() as u32 });
@@ -184,12 +187,13 @@ impl Gatherer {
     ) {
         let Self { frame, resident, glyphs, flats, runs, .. } = self;
         let Frame { instances, batches, blended, .. } = frame;
+        let atlases = glyphs.groups();
         instances.fill(encoder, count * Instance::SIZE, |memory| {
             let (mut first, rest) = memory.split_at(flats.len() * Instance::SIZE);
             first.copy_from_slice(bytemuck::cast_slice(flats));
             let (slots, first) = (rest.into_chunks().0, flats.len() as u32);
             meshes::write(places, slots, first, |key, run, origin_of| {
-                let batch = batches.find(Key::Mesh(key), (places.app, resident), &glyphs.group);
+                let batch = batches.find(Key::Mesh(key), (places.app, resident), &atlases);
                 if !batches.all[batch as usize].blended.is_empty() {
                     let sorted = |instance| Sorted { origin: origin_of(instance), batch, instance };
                     blended.extend(run.clone().map(sorted));

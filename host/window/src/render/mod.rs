@@ -9,7 +9,6 @@ mod flats;
 mod gather;
 mod glyphs;
 mod instance;
-mod layout;
 mod meshes;
 #[cfg(feature = "inspector")]
 mod picking;

@@ -205,9 +205,9 @@ fn damaged_files_fail_or_draw_and_never_stop_the_game() {
 }
 
 fn icon_letters(font: &[u8]) -> Vec<char> {
-    use ab_glyph::Font;
-    let font = ab_glyph::FontRef::try_from_slice(font).unwrap();
-    font.codepoint_ids().map(|(_, letter)| letter).take(3).collect()
+    use skrifa::MetadataProvider;
+    let letters = skrifa::FontRef::new(font).unwrap().charmap().mappings();
+    letters.filter_map(|(letter, _)| char::from_u32(letter)).take(3).collect()
 }
 
 #[test]

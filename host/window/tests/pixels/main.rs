@@ -17,6 +17,8 @@ mod assets;
 mod cameras;
 mod files;
 mod flats;
+mod font_files;
 mod lights;
 mod meshes;
 mod stage;
+mod text;

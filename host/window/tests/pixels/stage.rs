@@ -1,5 +1,6 @@
 //! A game with a renderer, and ways to look at its pictures.
 
+use std::cell::RefCell;
 use std::io::Write;
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
@@ -20,6 +21,13 @@ pub const HALF: u8 = 188;
 
 static GPU: LazyLock<Result<Gpu, Error>> = LazyLock::new(Gpu::headless);
 
+thread_local!(static WARNINGS: RefCell<Vec<String>> = const { RefCell::new(Vec::new()) });
+
+/// What Rekindle has warned of on this thread since this was last asked.
+pub fn take_warnings() -> Vec<String> {
+    WARNINGS.take()
+}
+
 /// Fails the test that a wgpu error is logged in.
 struct Strict;
 
@@ -31,6 +39,10 @@ impl log::Log for Strict {
     fn log(&self, record: &log::Record<'_>) {
         let message = record.args().to_string();
         assert!(!message.starts_with("the graphics device failed"), "{message}");
+        let is_own = ["renderer", "rekindle"].iter().any(|it| record.target().starts_with(it));
+        if record.level() == log::Level::Warn && is_own {
+            WARNINGS.with_borrow_mut(|warnings| warnings.push(message));
+        }
     }
 
     fn flush(&self) {}

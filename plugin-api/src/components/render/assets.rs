@@ -61,8 +61,8 @@ impl Texture {
     pub const GLOW: Handle<Self> = Handle::new(2);
 }
 
-/// An asset of letters, from a `.ttf` or `.otf` file. [`Handle::NONE`] is a proportional font that
-/// is built in.
+/// An asset of letters, from a `.ttf` or `.otf` file, or the first font of a `.ttc` or `.otc`.
+/// [`Handle::NONE`] is a proportional font that is built in.
 #[derive(Reflect, Clone, Copy, Debug, Default, PartialEq)]
 #[reflect(name = "rekindle::Font")]
 #[repr(C)]

@@ -136,13 +136,15 @@ impl Default for Sprite {
 #[reflect(name = "rekindle::Text")]
 #[repr(C)]
 pub struct Text {
-    /// What it says. `\n` starts a new line.
+    /// What it says. `\n` starts a new line. For more than 511 bytes, add a
+    /// [`LongText`](crate::LongText).
     pub text: InlineString,
-    /// Its font.
+    /// Its font. What that lacks comes from each [`FallbackFont`](crate::FallbackFont), and then
+    /// from the built-in fonts.
     pub font: Handle<Font>,
     /// The size of its letters, as in CSS. Lines are 1.25 times that apart.
     pub size: f32,
-    /// The width at which lines break between words, unless it is 0.
+    /// The width at which lines break, unless it is 0. A word that is wider stays whole.
     pub wrap: f32,
     /// The letters' colour.
     pub color: Color,

@@ -1,6 +1,7 @@
 //! Text that is stored in place.
 
 use std::fmt;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use crate::{Error, ErrorKind, Reflect, Value};
 
@@ -37,12 +38,12 @@ impl InlineString {
 
     /// The fields of the one that holds all of `text`.
     pub(crate) fn to_fields(text: &str) -> Result<Vec<(String, Value)>, Error> {
-        let string = Self::from(text);
+        let string = Self::cut_to_fit(text);
         if *string != *text {
             return Err(Error::of(
                 ErrorKind::Invalid,
                 format!(
-                    "this text has room for {} bytes, and none for a zero; shorten it, or split it up",
+                    "this text has room for {} bytes, and none for a zero; shorten it, or put it in a `LongText`",
                     Self::CAPACITY
                 ),
             ));
@@ -50,11 +51,8 @@ impl InlineString {
         let bytes = string.bytes.iter().map(|&byte| Value::Int(byte.into()));
         Ok(vec![("bytes".into(), Value::List(bytes.collect()))])
     }
-}
 
-/// Text that does not fit is cut short, and ends in `…`. Zeros are left out.
-impl From<&str> for InlineString {
-    fn from(text: &str) -> Self {
+    fn cut_to_fit(text: &str) -> Self {
         let mut text = text.replace('\0', "");
         if text.len() > Self::CAPACITY {
             let mut ends = (0..=Self::CAPACITY - '…'.len_utf8()).rev();
@@ -64,6 +62,41 @@ impl From<&str> for InlineString {
         let mut string = Self::default();
         string.bytes[..text.len()].copy_from_slice(text.as_bytes());
         string
+    }
+}
+
+/// Text that does not fit is cut short and ends in `…`, with a warning in the log. Zeros are left
+/// out.
+impl From<&str> for InlineString {
+    fn from(text: &str) -> Self {
+        let length = text.bytes().filter(|&byte| byte != 0).count();
+        if length > Self::CAPACITY {
+            warn_of_cut(text, length);
+        }
+        Self::cut_to_fit(text)
+    }
+}
+
+/// Warns once for each beginning, since a system may set its text in every frame. Text whose
+/// beginning keeps changing stops at a few warnings.
+#[cold]
+fn warn_of_cut(text: &str, length: usize) {
+    static TOLD: [AtomicU32; 16] = [const { AtomicU32::new(0) }; 16];
+    let beginning = &text[..text.char_indices().nth(24).map_or(text.len(), |(at, _)| at)];
+    let hash = beginning.bytes().fold(0u32, |sum, byte| sum.wrapping_mul(31) ^ u32::from(byte));
+    let mark = hash.max(1);
+    for slot in &TOLD {
+        match slot.compare_exchange(0, mark, Ordering::Relaxed, Ordering::Relaxed) {
+            Ok(_) => {
+                return log::warn!(
+                    "the text that begins {beginning:?} is cut short, since it has {length} bytes \
+                     and a `Text` holds {}; put it in a `LongText` on the same entity",
+                    InlineString::CAPACITY
+                );
+            }
+            Err(other) if other == mark => return,
+            Err(_) => {}
+        }
     }
 }
 

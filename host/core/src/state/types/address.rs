@@ -62,6 +62,11 @@ pub fn split_type<'a>(
         }
     }
     let name = address.split('.').next().unwrap_or(address);
+    // The renderer asks for these in each frame, which is too often to look for a near name.
+    if let own @ ("LongText" | "FallbackFont") = name.strip_prefix("rekindle::").unwrap_or(name) {
+        let cure = format!("a plugin adds it with `app.register_type::<{own}>()`");
+        return Err(Error::of(ErrorKind::NotFound, format!("there is no {what} `{name}`; {cure}")));
+    }
     let names = types
         .iter()
         .map(|(_, repr)| if name.contains("::") { repr.name().into() } else { repr.short_name() });
