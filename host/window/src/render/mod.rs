@@ -10,7 +10,6 @@ mod flats;
 mod gather;
 mod glyphs;
 mod instance;
-mod layout;
 mod materials;
 mod meshes;
 #[cfg(feature = "inspector")]

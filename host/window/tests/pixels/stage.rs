@@ -1,5 +1,6 @@
 //! A game with a renderer, and ways to look at its pictures.
 
+use std::cell::RefCell;
 use std::io::Write;
 use std::sync::{LazyLock, Mutex};
 use std::time::{Duration, Instant};
@@ -22,11 +23,18 @@ pub const HALF: u8 = 188;
 
 static GPU: LazyLock<Result<Gpu, Error>> = LazyLock::new(Gpu::headless);
 
-/// Those of all tests.
-static WARNINGS: Mutex<Vec<String>> = Mutex::new(Vec::new());
+/// Those of all tests. A loader warns on another thread than its test's.
+static ALL_WARNINGS: Mutex<Vec<String>> = Mutex::new(Vec::new());
 
 pub fn warnings_about(subject: &str) -> Vec<String> {
-    WARNINGS.lock().unwrap().iter().filter(|it| it.contains(subject)).cloned().collect()
+    ALL_WARNINGS.lock().unwrap().iter().filter(|it| it.contains(subject)).cloned().collect()
+}
+
+thread_local!(static WARNINGS: RefCell<Vec<String>> = const { RefCell::new(Vec::new()) });
+
+/// What Rekindle has warned of on this thread since this was last asked.
+pub fn take_warnings() -> Vec<String> {
+    WARNINGS.take()
 }
 
 /// Keeps warnings, and fails the test that a wgpu error is logged in.
@@ -41,7 +49,11 @@ impl log::Log for Strict {
         let message = record.args().to_string();
         assert!(!message.starts_with("the graphics device failed"), "{message}");
         if record.level() == log::Level::Warn {
-            WARNINGS.lock().unwrap().push(message);
+            ALL_WARNINGS.lock().unwrap().push(message.clone());
+        }
+        let is_own = ["renderer", "rekindle"].iter().any(|it| record.target().starts_with(it));
+        if record.level() == log::Level::Warn && is_own {
+            WARNINGS.with_borrow_mut(|warnings| warnings.push(message));
         }
     }
 
