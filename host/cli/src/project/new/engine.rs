@@ -91,6 +91,11 @@ pub fn add(dir: &Path, engines: &[Engine]) -> Result<Option<String>> {
         if engine.package(&workspace).is_none() {
             add_package(&workspace, &source, engine, top, &mut plan)?;
         }
+        for hot in engine.hot_crates() {
+            let mut keys = InlineTable::from_iter([("opt-level", 3)]);
+            keys.insert("debug-assertions", false.into());
+            top.add(&["profile", "dev", "package"], hot, keys)?;
+        }
         if user.is_some() {
             let own = files.last_mut().expect("the workspace's is there");
             own.add(&["dependencies"], &types, inherited())?;
@@ -145,10 +150,5 @@ fn add_package(
     plan.add(dir.join("Cargo.toml"), manifest.to_string().into_bytes());
 
     top.add_member(&folder)?;
-    for hot in engine.hot_crates() {
-        let mut keys = InlineTable::from_iter([("opt-level", 3)]);
-        keys.insert("debug-assertions", false.into());
-        top.add(&["profile", "dev", "package"], hot, keys)?;
-    }
     Ok(())
 }
