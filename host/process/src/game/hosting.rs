@@ -1,6 +1,6 @@
 //! What a process hosts, and for whom.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 use rekindle::{ModOptions, RunnerOptions};
@@ -44,8 +44,9 @@ impl Hosting {
     }
 
     /// What the window is called, unless the settings have a title.
+    #[cfg(feature = "window")]
     pub(super) fn title(&self) -> String {
-        match (self.audience, self.home.as_deref().and_then(Path::file_name)) {
+        match (self.audience, self.home.as_deref().and_then(|home| home.file_name())) {
             (Audience::Player { game, .. }, _) => game.into(),
             (_, Some(folder)) => folder.to_string_lossy().into_owned(),
             (_, None) => "Rekindle".into(),

@@ -70,7 +70,7 @@ fn a_program_gets_the_icon_in_each_size_and_keeps_its_other_resources() {
     let entries = get(RT_GROUP_ICON, Name::Id(1))[6..].as_chunks::<14>().0;
     assert_eq!(entries.len(), SIDES.len());
     for (entry, side) in entries.iter().zip(SIDES) {
-        let picture = Bitmap::from_png(get(RT_ICON, Name::Id(entry[12].into()))).unwrap();
+        let picture = Bitmap::read(get(RT_ICON, Name::Id(entry[12].into()))).unwrap();
         assert_eq!((entry[0], picture.width), (side as u8, side.into()));
         assert_eq!(picture.rgba, ORANGE.repeat(usize::from(side).pow(2)));
     }
