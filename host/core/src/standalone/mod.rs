@@ -4,7 +4,6 @@
 //! signature of [`run`] and the features `standalone` and `plugins` must stay.
 
 mod args;
-mod log_file;
 mod output;
 mod watcher;
 
