@@ -35,7 +35,10 @@ fn progress_outlasts_a_reload_that_renames_it_and_a_crash() {
         .edit("launches: u32,", "#[reflect(was = \"launches\")] runs: u64,")
         .edit(".launches", ".runs");
     host.reload(&renamed);
+    host.ctl(&["pause"]);
     host.set("Progress.doomed", "true");
+    // The game ends before it can answer.
+    host.try_ctl(&["step"]);
     host.wait("recovered");
     assert_eq!(host.get("Progress").to_string(), r#"{"runs":40,"doomed":true}"#);
     host.quit();

@@ -116,7 +116,7 @@ impl Definitions<'_> {
             value.chars().take(200).map(|it| if it.is_control() { ' ' } else { it }),
         );
         Some(format!(
-            "impl ::std::default::Default for {name} {{\n    // {shown}\n    pub(super) fn default() -> Self {{\n        \
+            "impl ::std::default::Default for {name} {{\n    // {shown}\n    fn default() -> Self {{\n        \
              ::rekindle_api::__host::unpack(b\"{}\").expect(\"the game has packed it\")\n    }}\n}}\n",
             packed.escape_ascii()
         ))
