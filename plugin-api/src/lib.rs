@@ -55,9 +55,7 @@ macro_rules! for_tuples {
 }
 
 mod app;
-mod asset_files;
 mod assets;
-mod attachment;
 mod commands;
 mod components;
 mod debug;
@@ -82,13 +80,14 @@ mod types;
 pub use {glam, log};
 
 pub use app::App;
-pub use asset_files::AssetFiles;
-pub use assets::{AssetChanged, AssetInfo, AssetServer, Handle, LoadState};
+pub use assets::{AssetChanged, AssetData, AssetFiles, AssetInfo, AssetServer, Handle, LoadState};
 pub use commands::Commands;
 pub use components::{
-    Anchor, Camera, Color, DebugLine, FallbackFont, Font, InlineString, Layer, LayerMask, Light,
-    LightKind, LongText, MeasureText, Mesh, MeshRenderer, Node, OnScreen, Ray, Region, Sprite,
-    Tags, Text, TextSize, Texture, Transform, WorldTransform,
+    Anchor, Animation, AnimationData, Camera, Clip, Color, DebugLine, FallbackFont, Font,
+    InlineString, Interpolation, Layer, LayerMask, Light, LightKind, LongText, Material,
+    MeasureText, Mesh, MeshData, MeshRenderer, Model, ModelInstance, ModelNode, MorphWeights, Node,
+    OnScreen, Ray, Region, RenderTarget, Shader, Sprite, Tags, Text, TextSize, Texture,
+    TextureData, Track, TrackProperty, Transform, WorldTransform,
 };
 pub use entity::Entity;
 pub use error::{Error, ErrorKind};
@@ -124,10 +123,12 @@ pub mod prelude {
 
     pub use crate::input::{Input, InputEvent, Key};
     pub use crate::{
-        Anchor, App, AssetChanged, Camera, Color, DebugLine, Entity, FallbackFont, Font, Handle,
-        Layer, LayerMask, Light, LoadState, LongText, MeasureText, Mesh, MeshRenderer, Metadata,
-        Module, Node, OnScreen, Random, Reflect, Region, Schedule, Service, Sprite, Tags, Text,
-        Texture, Time, Transform, Transient, Value, With, Without, WorldTransform, export_module,
+        Anchor, Animation, App, AssetChanged, Camera, Color, DebugLine, Entity, FallbackFont, Font,
+        Handle, Layer, LayerMask, Light, LoadState, LongText, Material, MeasureText, Mesh,
+        MeshData, MeshRenderer, Metadata, Model, ModelInstance, Module, Node, OnScreen, Random,
+        Reflect, Region, RenderTarget, Schedule, Service, Shader, Sprite, Tags, Text, Texture,
+        TextureData, Time, Transform, Transient, Value, With, Without, WorldTransform,
+        export_module,
     };
 }
 
@@ -151,7 +152,7 @@ pub mod __derive {
 /// For the `rekindle` crate. Not part of the API.
 #[doc(hidden)]
 pub mod __host {
-    pub use crate::attachment::{Attachment, attach_to_asset, take_attachment};
+    pub use crate::assets::attachment::*;
     pub use crate::link::instance::{Root, describe_module};
     pub use crate::link::linked::linked_module;
     pub use crate::reflect::packed::{MAX_DEPTH, Reader, Writer, pack, unpack};

@@ -39,5 +39,11 @@ pub fn id_of(path: &str) -> u64 {
 
 /// A mod's name and the rest of the path, if the path's first part has a colon.
 pub fn split_mod(path: &str) -> Option<(&str, &str)> {
-    path.split_once(':').filter(|(name, _)| !name.is_empty() && !name.contains(['/', '\\']))
+    path.split_once(':').filter(|(name, _)| !name.is_empty() && !name.contains(['/', '\\', '#']))
+}
+
+/// The ways to read a path as a file and a part of it: first as a whole file, and then split at each `#`.
+pub fn files_and_parts(path: &str) -> impl Iterator<Item = (&str, Option<&str>)> {
+    let splits = path.match_indices('#').map(|(at, _)| (&path[..at], Some(&path[at + 1..])));
+    [(path, None)].into_iter().chain(splits)
 }

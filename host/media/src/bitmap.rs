@@ -11,7 +11,7 @@ pub const ENDINGS: &[&str] = &["png", "jpg", "jpeg", "webp", "gif", "bmp", "tga"
 const FORMATS: &str = "PNG, JPEG, WebP, GIF, BMP, TGA or QOI";
 
 /// The longest side that is read. It bounds the memory that a small file can ask for.
-const MAX_SIDE: u32 = 16384;
+const MAX_SIDE: u32 = rekindle_api::TextureData::MAX_SIDE;
 
 /// A picture at one size. Its colours are sRGB.
 pub struct Bitmap {

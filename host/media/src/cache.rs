@@ -4,11 +4,13 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
+use rekindle_api::__host::Attached;
 use rekindle_api::Error;
 use rekindle_api::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::model::Tree;
 use crate::{FontFile, Geometry, Map, MapKind, Picture, shapes};
 
 /// One version of an asset.
@@ -17,12 +19,14 @@ pub enum Version {
     BuiltIn(usize),
     Loaded(u64),
     Placeholder,
+    /// A texture that a camera draws, by a number of the renderer's.
+    Drawn(u64),
 }
 
 type BuiltIn<T> = (Handle<T>, fn() -> <T as Asset>::Data);
 
 pub trait Asset: Reflect + Copy {
-    type Data: Send + Sync + 'static;
+    type Data: Attached + 'static;
     const BUILT_IN: &[BuiltIn<Self>];
 
     fn key(&self) -> u64;
@@ -84,6 +88,21 @@ impl Asset for Font {
     }
 }
 
+impl Attached for FontFile {}
+
+impl Asset for Model {
+    type Data = Tree;
+    const BUILT_IN: &[BuiltIn<Self>] = &[];
+
+    fn key(&self) -> u64 {
+        self.key
+    }
+
+    fn placeholder() -> Tree {
+        Tree::default()
+    }
+}
+
 /// What the loaders have made of one kind of asset. Clones are the same cache.
 #[derive(Clone)]
 pub struct AssetCache<T: Asset>(Arc<Mutex<Contents<T>>>);
@@ -135,7 +154,7 @@ impl<T: Asset> AssetCache<T> {
         let cause = match app.assets.state(handle) {
             LoadState::Loading if !self.lock().warned.contains(&handle) => return None,
             LoadState::Failed(cause) => cause,
-            _ => format!("{handle:?} is no `{}` of this game", T::type_name()),
+            _ => format!("{handle:?} is no `{}` of this game, or has been freed", T::type_name()),
         };
         if self.lock().warned.insert(handle) {
             warn!(target: "renderer", "a placeholder shows, since {cause}");
@@ -143,11 +162,22 @@ impl<T: Asset> AssetCache<T> {
         Some(Version::Placeholder)
     }
 
+    /// Whether the game may still come to show this version.
+    pub fn has(&self, version: Version) -> bool {
+        match version {
+            Version::Loaded(key) => {
+                self.lock().loaded.get(&key).is_some_and(|it| it.strong_count() > 0)
+            }
+            Version::Drawn(_) => false,
+            Version::BuiltIn(_) | Version::Placeholder => true,
+        }
+    }
+
     pub fn data(&self, version: Version) -> Arc<T::Data> {
         let found = match version {
             Version::BuiltIn(at) => Some(Arc::new(T::BUILT_IN[at].1())),
             Version::Loaded(key) => self.lock().loaded.get(&key).and_then(Weak::upgrade),
-            Version::Placeholder => None,
+            Version::Placeholder | Version::Drawn(_) => None,
         };
         found.unwrap_or_else(|| Arc::new(T::placeholder()))
     }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rekindle_api::prelude::*;
 
-use crate::Material;
+use crate::{Material, Rig};
 
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
@@ -53,6 +53,8 @@ pub struct Geometry {
     pub vertices: Vec<Vertex>,
     pub indices: Vec<u32>,
     pub parts: Vec<Part>,
+    /// Present if joints or morph targets move it.
+    pub rig: Option<Rig>,
 }
 
 impl Geometry {
@@ -60,21 +62,26 @@ impl Geometry {
     pub fn plain(vertices: Vec<Vertex>, indices: Vec<u32>) -> Self {
         let (all, material) = (0..indices.len() as u32, Material::default());
         let part = Part { indices: all, topology: Topology::Triangles, material };
-        Self { vertices, indices, parts: vec![part] }
+        Self { vertices, indices, parts: vec![part], rig: None }
     }
 
     /// The least and the greatest corner of the box around it.
     pub fn bounds(&self) -> [Vec3; 2] {
-        let positions = self.vertices.iter().map(|vertex| Vec3::from(vertex.position));
-        positions.fold([Vec3::MAX, Vec3::MIN], |[min, max], it| [min.min(it), max.max(it)])
+        let boxes = self.vertices.iter().map(|vertex| [Vec3::from(vertex.position); 2]);
+        boxes.reduce(|[min, max], [it, _]| [min.min(it), max.max(it)]).unwrap_or_default()
     }
 
-    /// The corners of each triangle.
-    pub fn triangles(&self) -> impl Iterator<Item = [Vec3; 3]> {
+    /// The numbers of each triangle's vertices.
+    pub fn triangle_indices(&self) -> impl Iterator<Item = &[u32; 3]> {
         let parts = self.parts.iter().filter(|part| part.topology == Topology::Triangles);
         parts
             .map(|part| &self.indices[part.indices.start as usize..part.indices.end as usize])
             .flat_map(|indices| indices.as_chunks::<3>().0)
-            .map(|corners| corners.map(|at| self.vertices[at as usize].position.into()))
+    }
+
+    /// The corners of each triangle.
+    pub fn triangles(&self) -> impl Iterator<Item = [Vec3; 3]> {
+        let corner = |at: u32| self.vertices[at as usize].position.into();
+        self.triangle_indices().map(move |corners| corners.map(corner))
     }
 }

@@ -24,6 +24,8 @@ pub struct Picture {
     pub opacity: Opacity,
     /// Whether it has sRGB colours, and not plain numbers such as normals.
     pub is_srgb: bool,
+    /// The pixels as they were given, where the first level differs and a plugin may read them.
+    pub(crate) original: Option<Vec<u8>>,
 }
 
 /// The light of each sRGB value.
@@ -36,7 +38,7 @@ static SRGB: LazyLock<[u8; 8192]> = LazyLock::new(|| {
     std::array::from_fn(|step| halfway.partition_point(|&it| it < step as f32 / 8191.0) as u8)
 });
 
-fn srgb(light: f32) -> u8 {
+pub(crate) fn srgb(light: f32) -> u8 {
     SRGB[(light * 8191.0 + 0.5) as usize]
 }
 
@@ -59,14 +61,22 @@ impl Picture {
         };
         let light = &*LIGHT;
         let smaller = |image: &Bitmap| halved(image, |value| light[usize::from(value)], srgb);
-        Self { levels: successors(Some(image), smaller).collect(), opacity, is_srgb: true }
+        let levels = successors(Some(image), smaller).collect();
+        Self { levels, opacity, is_srgb: true, original: None }
+    }
+
+    /// The same, and a plugin can read the very pixels back.
+    pub(crate) fn readable(image: Bitmap) -> Self {
+        let is_solid = image.rgba.as_chunks::<4>().0.iter().all(|pixel| pixel[3] == 255);
+        let original = (!is_solid).then(|| image.rgba.clone());
+        Self { original, ..Self::new(image) }
     }
 
     /// For pixels that are no colours, and so are averaged as they are.
     pub fn of_numbers(image: Bitmap) -> Self {
         let smaller = |image: &Bitmap| halved(image, f32::from, |mean| (mean + 0.5) as u8);
         let levels = successors(Some(image), smaller).collect();
-        Self { levels, opacity: Opacity::Solid, is_srgb: false }
+        Self { levels, opacity: Opacity::Solid, is_srgb: false, original: None }
     }
 
     pub fn white() -> Self {

@@ -55,6 +55,7 @@ tables! {
     Prefabs = "rekindle.prefabs/1",
     Saves = "rekindle.saves/1",
     Files = "rekindle.files/1",
+    Contents = "rekindle.contents/1",
 }
 
 /// The tables of version 1.0, which every host has.
@@ -419,9 +420,35 @@ pub struct Saves {
 #[repr(C)]
 #[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct Files {
-    /// Writes the path of the asset that is being loaded, as plain UTF-8.
+    /// Writes the path of the file that is being loaded, as plain UTF-8.
     pub asset_path: unsafe extern "C" fn(out: Sink) -> Status,
+    /// Writes what follows the `#` in the asset's path, in the same way. It is `ABSENT` for a whole file.
+    pub part: unsafe extern "C" fn(out: Sink) -> Status,
+    /// Makes an asset of the type with this identity from packed contents, as `Contents` takes them, and
+    /// writes it packed. It is of use only as the loader's own result.
+    pub make: unsafe extern "C" fn(ty: Str, contents: Bytes, out: Sink) -> Status,
     /// Writes the bytes of a file as they are. The path starts at the folder that the asset is in, unless it
     /// is a mod's `name:path`. The asset is loaded again when that file is saved, even if this call fails.
     pub read: unsafe extern "C" fn(path: Str, out: Sink) -> Status,
+}
+
+/// Assets that are made and read in code. Since 1.1; a plugin can do without.
+///
+/// The contents of a `Mesh` are a packed `MeshData`, those of a `Texture` a `TextureData`, and those of an
+/// `Animation` an `AnimationData`. The loader for the ending `*` turns them into the asset.
+#[repr(C)]
+#[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
+pub struct Contents {
+    /// Makes the asset of this name, or changes it, and gives its id. What `get` has given of it is then invalid.
+    pub insert: unsafe extern "C" fn(
+        Context,
+        ty: TypeIndex,
+        name: Str,
+        contents: Bytes,
+        out: *mut u64,
+    ) -> Status,
+    /// Frees one that `insert` has made, or is `ABSENT`. What `get` has given of it is then invalid.
+    pub remove: unsafe extern "C" fn(Context, ty: TypeIndex, id: u64) -> Status,
+    /// Writes an asset's contents, whether it is made in code or loaded, or is `ABSENT`.
+    pub read: unsafe extern "C" fn(Context, ty: TypeIndex, id: u64, out: Sink) -> Status,
 }

@@ -6,8 +6,5 @@ mod render;
 mod transform;
 
 pub use self::core::{Layer, LayerMask, Node, Tags};
-pub use render::{
-    Anchor, Camera, Color, DebugLine, FallbackFont, Font, InlineString, Light, LightKind, LongText,
-    MeasureText, Mesh, MeshRenderer, OnScreen, Ray, Region, Sprite, Text, TextSize, Texture,
-};
+pub use render::*;
 pub use transform::{Transform, WorldTransform};

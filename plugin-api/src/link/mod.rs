@@ -65,6 +65,7 @@ pub(crate) struct Tables {
     pub continuity: Option<&'static tables::Continuity>,
     pub prefabs: Option<&'static tables::Prefabs>,
     pub saves: Option<&'static tables::Saves>,
+    pub contents: Option<&'static tables::Contents>,
 }
 
 fn table_if_any<T: Table>(lookup: Lookup) -> Option<&'static T> {
@@ -92,6 +93,7 @@ impl Link {
             continuity: table_if_any(lookup),
             prefabs: table_if_any(lookup),
             saves: table_if_any(lookup),
+            contents: table_if_any(lookup),
         };
         Self {
             context,

@@ -68,7 +68,8 @@ impl Arrivals {
 
     /// What modules are told of an asset.
     pub(super) fn shown(&self, ty: &str, id: u64, asset: &Asset) -> AssetInfo {
-        let imposed = (self.mode.get() == Mode::Imposed).then(|| self.imposed(ty, id));
+        let is_imposed = self.mode.get() == Mode::Imposed && asset.made.is_none();
+        let imposed = is_imposed.then(|| self.imposed(ty, id));
         imposed.flatten().unwrap_or_else(|| asset.info())
     }
 
@@ -122,7 +123,11 @@ impl AssetAccess<'_> {
         let mut news = Vec::new();
         self.state.own().visit_assets(&ids, |ty, _, asset| {
             let info = asset.info();
-            if asset.presence != Presence::Stray && arrivals.learn(ty, &info) {
+            // What is made in code does not come from outside the game.
+            if asset.presence != Presence::Stray
+                && asset.made.is_none()
+                && arrivals.learn(ty, &info)
+            {
                 news.push(AssetStanding { ty: ty.into(), info });
             }
         });
@@ -183,7 +188,7 @@ impl AssetAccess<'_> {
                     && let Ok(path) = normal(&info.path)
                 {
                     let asset = request(&mut state.world, ty, path);
-                    self.begin_load(self.loader_for(name, &asset.path), name, asset);
+                    self.begin_load(self.loader_of(name, asset), name, asset);
                 }
                 let asset = state.world.assets(ty).get(id);
                 late |= asset.is_some_and(|asset| asset.ticket.is_some() && asset.value.is_none());
@@ -197,11 +202,12 @@ impl AssetAccess<'_> {
     pub fn value(&self, ty: TypeIndex, id: u64) -> Result<Option<*const u8>, Error> {
         self.read_asset(ty, id)?;
         let state = self.state.get()?;
-        let value = state.world.assets(ty).get(&id).and_then(|asset| asset.value.as_ref());
+        let Some(asset) = state.world.assets(ty).get(&id) else { return Ok(None) };
         let arrivals = &self.assets.arrivals;
         let hidden = arrivals.mode.get() == Mode::Imposed
+            && asset.made.is_none()
             && arrivals.imposed(&state.types[ty].name, id).is_some_and(|info| info.version == 0);
-        Ok(value.filter(|_| !hidden).map(|value| value.at(0).cast_const()))
+        Ok(asset.value.as_ref().filter(|_| !hidden).map(|value| value.at(0).cast_const()))
     }
 
     /// What modules are told of an asset.

@@ -1,18 +1,22 @@
-//! The files that a loader asks for besides its asset's own, such as the textures of a model.
+//! What a running loader asks for: further files, such as the textures of a model, and the help of other loaders.
 
 use std::cell::RefCell;
+use std::sync::Weak;
 
 use rekindle_api::{Error, ErrorKind};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::file::{self, MAX_MEBIBYTES};
+use super::job::Job;
 use super::mods::Folders;
 use crate::asset_path::{normal, split_mod};
-use crate::store::FurtherFiles;
+use crate::store::{FurtherFiles, Loader};
 
 struct Load {
     path: String,
+    part: Option<String>,
     folders: Folders,
+    makers: Vec<Weak<Loader>>,
     asked: FurtherFiles,
 }
 
@@ -21,13 +25,15 @@ thread_local! {
     static RUNNING: RefCell<Option<Load>> = const { RefCell::new(None) };
 }
 
-/// Runs the loader of the asset `path`, and also gives the files that it has asked for.
-pub(super) fn track<T>(
-    path: &str,
-    folders: &Folders,
-    loader: impl FnOnce() -> T,
-) -> (T, FurtherFiles) {
-    let load = Load { path: path.into(), folders: folders.clone(), asked: FurtherFiles::new() };
+/// Runs a job's loader, and also gives the files that it has asked for.
+pub(super) fn track<T>(job: &Job, loader: impl FnOnce() -> T) -> (T, FurtherFiles) {
+    let load = Load {
+        path: job.file().into(),
+        part: job.part().map(Into::into),
+        folders: job.folders.clone(),
+        makers: job.makers.clone(),
+        asked: FurtherFiles::new(),
+    };
     let outer = RUNNING.replace(Some(load));
     let result = loader();
     (result, RUNNING.replace(outer).map(|load| load.asked).unwrap_or_default())
@@ -38,9 +44,27 @@ pub(super) fn are_unchanged(asked: &FurtherFiles, folders: &Folders) -> bool {
     asked.iter().all(|(path, &hash)| hash_of(&read_from(folders, path)) == hash)
 }
 
-/// The path of the asset that this thread is loading.
+/// The path of the file that this thread is loading.
 pub fn asset_path() -> Result<String, Error> {
     with_running(|load| Ok(load.path.clone()))
+}
+
+/// The part of that file which is asked for.
+pub fn part() -> Result<Option<String>, Error> {
+    with_running(|load| Ok(load.part.clone()))
+}
+
+/// The packed asset of this type that is made from these contents.
+pub fn make(ty: &str, contents: &[u8]) -> Result<Vec<u8>, Error> {
+    let maker = with_running(|load| {
+        Ok(load.makers.iter().filter_map(Weak::upgrade).rfind(|it| it.repr.name() == ty))
+    })?;
+    let maker = maker.ok_or_else(|| {
+        let text = format!("no module makes a `{ty}` from code; add the renderer, or `Media`");
+        Error::of(ErrorKind::Unavailable, text)
+    })?;
+    let made = maker.load(contents).map_err(|it| Error::of(ErrorKind::Invalid, it.to_string()))?;
+    Ok(made.column().packed()?.to_vec())
 }
 
 /// Reads a file for the loader that is running on this thread.

@@ -6,6 +6,9 @@ mod file;
 mod folder;
 pub mod further_files;
 mod ids;
+mod job;
+mod loaders;
+mod made;
 mod mods;
 mod scene_files;
 mod thread;
@@ -18,9 +21,9 @@ use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use rekindle_abi::{NO_PHASE, Time, TypeIndex};
-use rekindle_api::{Error, ErrorKind};
+use rekindle_api::Error;
 
-use crate::asset_path::{id_of, normal};
+use crate::asset_path::{files_and_parts, id_of, normal};
 use crate::code::activity::Activity;
 use crate::code::logging::say;
 use crate::modules::{Build, Modules};
@@ -30,12 +33,13 @@ use crate::store::{Asset, Loader, Presence, World};
 use arrivals::Arrivals;
 pub use arrivals::AssetStanding;
 use ids::Ids;
+use job::{Done, Job, Origin, Reading};
 pub use mods::mod_of;
 use mods::{Folders, Mods};
 #[cfg(feature = "plugins")]
 pub use mods::{ModFolder, OVERRIDES, OWN_ASSETS};
 pub use scene_files::SceneFiles;
-use thread::{Done, Job, Reading, Thread};
+use thread::Thread;
 
 /// How long a run that is to be repeatable waits for one load.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -179,7 +183,12 @@ impl State {
             let Some(repr) = self.world.repr(ty).cloned() else { continue };
             let stays = repr.shares_with(&old) && !repr.traits.opaque;
             for (id, mut asset) in std::mem::take(former.world.assets_mut(from)) {
-                if asset.presence == Presence::Stray && !self.world.assets(ty).contains_key(&id) {
+                let restored = self.world.assets(ty).get(&id);
+                if asset.presence == Presence::Stray && restored.is_none() {
+                    continue;
+                }
+                // What is made in code has the contents of the restored state.
+                if asset.made.is_some() && restored.is_none_or(|it| it.digest != asset.digest) {
                     continue;
                 }
                 let place = request(&mut self.world, ty, asset.path.clone());
@@ -219,22 +228,6 @@ impl AssetAccess<'_> {
         self.modules.schedule.note_work();
     }
 
-    pub fn add_loader(&self, caller: &Build, loader: Loader) -> Result<(), Error> {
-        if loader.extensions.is_empty() {
-            return Err(Error::of(
-                ErrorKind::Invalid,
-                "a loader needs at least one file ending, such as \"png\"",
-            ));
-        }
-        let ty = self.state.get()?.types.find(loader.repr.name());
-        self.state.get_mut()?.types.hold(caller.id, ty.as_slice());
-        caller.ledger.borrow_mut().loaders.push(Arc::new(loader));
-        if !self.modules.building.get() {
-            self.refresh();
-        }
-        Ok(())
-    }
-
     pub fn load(&self, caller: &Build, ty: TypeIndex, path: &str) -> Result<u64, Error> {
         let (path, mut state) = (normal(path)?, self.state.get_mut()?);
         let id = id_of(&path);
@@ -246,7 +239,7 @@ impl AssetAccess<'_> {
             state.types.hold(caller.id, &[ty]);
             let name = state.types[ty].name.clone();
             let asset = request(&mut state.world, ty, path);
-            self.begin_load(self.loader_for(&name, &asset.path), &name, asset);
+            self.begin_load(self.loader_of(&name, asset), &name, asset);
         }
         drop(state);
         self.read_asset(ty, id)?;
@@ -277,50 +270,11 @@ impl AssetAccess<'_> {
             let asset = request(world, ty, path.clone());
             if is_new || asset.presence == Presence::Stray {
                 asset.presence = Presence::Kept;
-                self.begin_load(self.loader_for(name, path), name, asset);
+                self.begin_load(self.loader_of(name, asset), name, asset);
                 self.assets.arrivals.note_request(name, id, asset);
             }
             false
         });
-    }
-
-    /// The files in the game's asset folder that a loader makes this type from.
-    pub fn files_for(&self, ty: &str) -> Vec<String> {
-        let files = folder::files_in(&self.assets.dir.borrow(), "").unwrap_or_default();
-        files.into_iter().filter(|path| self.loader_for(ty, path).is_some()).collect()
-    }
-
-    /// The last in module order that makes this type from a file with this ending.
-    fn loader_for(&self, ty: &str, path: &str) -> Option<Arc<Loader>> {
-        let path = path.to_lowercase();
-        let reads = |ending: &String| {
-            path.strip_suffix(ending).is_some_and(|stem| stem.ends_with('.') || ending == "/")
-        };
-        let fits =
-            |loader: &&Arc<Loader>| loader.repr.name() == ty && loader.extensions.iter().any(reads);
-        let builds = self.modules.builds();
-        builds
-            .iter()
-            .rev()
-            .find_map(|build| build.ledger.borrow().loaders.iter().rfind(fits).cloned())
-    }
-
-    /// Says that no loader fits, and which endings would work.
-    fn no_loader(&self, ty: &str, path: &str) -> String {
-        let mut endings = BTreeSet::new();
-        for build in self.modules.builds().iter() {
-            for loader in build.ledger.borrow().loaders.iter().filter(|it| it.repr.name() == ty) {
-                endings.extend(loader.extensions.iter().map(|ending| match ending.as_str() {
-                    "/" => "`/`".to_owned(),
-                    ending => format!("`.{ending}`"),
-                }));
-            }
-        }
-        let cause = format!("no loader makes a `{ty}` from `{path}`");
-        if endings.is_empty() {
-            return format!("{cause}; add one for its ending");
-        }
-        format!("{cause}; the endings that work are {}", Vec::from_iter(endings).join(", "))
     }
 
     /// Loads the assets whose loaders or mods have changed.
@@ -338,7 +292,7 @@ impl AssetAccess<'_> {
                 if asset.presence != Presence::Kept {
                     continue;
                 }
-                let loader = self.loader_for(&entry.name, &asset.path);
+                let loader = self.loader_of(&entry.name, asset);
                 let same =
                     loader.as_ref().is_some_and(|new| std::ptr::eq(asset.loader.as_ptr(), &**new));
                 if !same || stale(&asset.path) || asset.further_files.keys().any(|it| stale(it)) {
@@ -355,15 +309,18 @@ impl AssetAccess<'_> {
         self.state.own().visit_assets(&Ids::All, |ty, _, asset| {
             let is_wanted = asset.presence == Presence::Kept
                 || (have_changed && asset.presence == Presence::Freed);
-            let is_meant = paths.contains(&asset.path)
+            let is_meant = files_and_parts(&asset.path).any(|(file, _)| paths.contains(file))
                 || asset.further_files.keys().any(|file| paths.contains(file));
             if is_wanted && is_meant {
-                self.begin_load(self.loader_for(ty, &asset.path), ty, asset);
+                self.begin_load(self.loader_of(ty, asset), ty, asset);
             }
         });
     }
 
     fn begin_load(&self, loader: Option<Arc<Loader>>, ty: &str, asset: &mut Asset) {
+        if asset.made.is_some() {
+            return asset.free(Presence::Freed);
+        }
         let Some(job) = self.job_for(loader, ty, asset) else { return };
         self.assets.sent.update(|sent| sent + 1);
         let mut thread = self.assets.thread.borrow_mut();
@@ -381,9 +338,9 @@ impl AssetAccess<'_> {
             Some(loader) if loader.origin.bars.holds_loaders() => {
                 Err(format!("the loader of `{}` has failed, and is paused", loader.origin.module))
             }
-            Some(_) => folders.locate(&asset.path),
+            Some(loader) => Origin::of(asset, loader, &folders),
         };
-        let location = match place {
+        let origin = match place {
             Ok(place) => place,
             Err(error) => {
                 (asset.loader, asset.ticket, asset.error) = (Weak::new(), None, Some(error));
@@ -396,12 +353,13 @@ impl AssetAccess<'_> {
         Some(Job {
             ticket,
             ty: ty.into(),
-            location,
+            origin,
             path: asset.path.clone(),
             loader,
             hash: asset.hash,
             further_files: asset.further_files.clone(),
             folders,
+            makers: self.makers(),
         })
     }
 
@@ -473,7 +431,7 @@ impl AssetAccess<'_> {
             if state.finish_load(done, &assets.arrivals) && is_outdated {
                 state.visit_assets(&Ids::These([id].into()), |other, _, asset| {
                     if other == ty {
-                        self.begin_load(self.loader_for(&ty, &asset.path), &ty, asset);
+                        self.begin_load(self.loader_of(&ty, asset), &ty, asset);
                     }
                 });
             }

@@ -31,6 +31,7 @@ impl ModFolder {
 }
 
 /// Where an asset is read from.
+#[derive(Clone, PartialEq)]
 pub struct Location {
     /// The folder that the file must be in.
     pub dir: PathBuf,

@@ -1,56 +1,38 @@
 //! The thread that reads files and runs loaders.
 
-use std::sync::{PoisonError, Weak};
+use std::collections::{HashMap, VecDeque};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use crossbeam_channel::{Receiver, Sender, bounded, select_biased, unbounded};
-use rekindle_api::__host::{Attachment, take_attachment};
-use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+use crossbeam_channel::{Receiver, Sender, TryRecvError, bounded, select_biased, unbounded};
 
-use super::changes::digest_of;
-use super::file::{MAX_MEBIBYTES, read};
-use super::further_files;
-use super::mods::{Folders, Location};
-use crate::code::activity::{Activity, BuildStatus, CodeSite, JobCell};
+use super::job::{Batch, Done, Job};
+use crate::code::activity::Activity;
 use crate::code::failure;
-use crate::store::{FurtherFiles, Loaded, Loader};
 
 /// How long the game's end waits for a load that is under way.
 const FAREWELL: Duration = Duration::from_secs(1);
 
-pub struct Job {
-    pub ticket: u64,
-    pub ty: String,
-    pub location: Location,
-    pub path: String,
-    /// Weak, so that a loader which has gone does not run. One that is running holds its code.
-    pub loader: Weak<Loader>,
-    /// Of the bytes that this loader was last given.
-    pub hash: Option<u64>,
-    /// What it asked for then, and where to look for such files.
-    pub further_files: FurtherFiles,
-    pub folders: Folders,
+/// The jobs that wait, by their files.
+#[derive(Default)]
+struct Backlog {
+    order: VecDeque<String>,
+    by_file: HashMap<String, Vec<Job>>,
 }
 
-pub struct Done {
-    pub job: Job,
-    pub reading: Reading,
-    /// What the loader has asked for, if it ran.
-    pub further_files: Option<FurtherFiles>,
-}
+impl Backlog {
+    fn add(&mut self, job: Job) {
+        let jobs = self.by_file.entry(job.file().into()).or_insert_with_key(|file| {
+            self.order.push_back(file.clone());
+            Vec::new()
+        });
+        jobs.push(job);
+    }
 
-pub enum Reading {
-    Loaded {
-        value: Loaded,
-        attachment: Option<Attachment>,
-        file_hash: u64,
-        digest: u64,
-    },
-    /// The loader's module, the cause, and the hash of the file if it could be read.
-    Failed(String, String, Option<u64>),
-    /// The files are as they were, or the loader has gone.
-    Needless,
+    /// All that are for the file which has waited longest.
+    fn take(&mut self) -> Vec<Job> {
+        self.order.pop_front().and_then(|file| self.by_file.remove(&file)).unwrap_or_default()
+    }
 }
 
 pub struct Thread {
@@ -70,15 +52,23 @@ impl Thread {
         let work = move || {
             failure::host_this_thread();
             failure::set_quiet(true);
+            let mut backlog = Backlog::default();
             loop {
                 #[cfg(feature = "plugins")]
                 rekindle_loader::run_retired_destructors();
-                let job = select_biased! {
-                    recv(stopped) -> _ => return,
-                    recv(queue) -> job => job.ok().flatten(),
-                };
-                if let Some(job) = job {
-                    let _ = finished.send(run(job, &activity, &activity.0.loader));
+                if backlog.order.is_empty() {
+                    select_biased! {
+                        recv(stopped) -> _ => return,
+                        recv(queue) -> job => job.into_iter().flatten().for_each(|it| backlog.add(it)),
+                    }
+                }
+                queue.try_iter().flatten().for_each(|job| backlog.add(job));
+                let mut batch = Batch::default();
+                for job in backlog.take() {
+                    if stopped.try_recv() == Err(TryRecvError::Disconnected) {
+                        return;
+                    }
+                    let _ = finished.send(batch.run(job, &activity, &activity.0.loader));
                 }
             }
         };
@@ -123,38 +113,4 @@ impl Drop for Thread {
             }
         }
     }
-}
-
-/// `cell` is where the calling thread notes what it runs.
-pub fn run(job: Job, activity: &Activity, cell: &JobCell) -> Done {
-    let (reading, further_files) = load(&job, activity, cell);
-    Done { job, reading, further_files }
-}
-
-fn load(job: &Job, activity: &Activity, cell: &JobCell) -> (Reading, Option<FurtherFiles>) {
-    let file = read(&job.location, &job.path, MAX_MEBIBYTES);
-    let Some(loader) = job.loader.upgrade() else { return (Reading::Needless, None) };
-    let module = loader.origin.module.clone();
-    let (hash, file) = match file {
-        Ok(file) => (xxh3_64(&file), file),
-        Err(cause) => return (Reading::Failed(module, cause, None), None),
-    };
-    if Some(hash) == job.hash && further_files::are_unchanged(&job.further_files, &job.folders) {
-        return (Reading::Needless, None);
-    }
-    let site =
-        CodeSite::intern(&module, CodeSite::LOADER, BuildStatus::Running, loader.origin.path());
-    activity.0.asset.lock().unwrap_or_else(PoisonError::into_inner).clone_from(&job.path);
-    cell.begin(site, loader.origin.code_hash(), file.len() as u64);
-    let (loaded, asked) = further_files::track(&job.path, &job.folders, || loader.load(&file));
-    let hash_of_all =
-        asked.values().fold(hash, |all, one| xxh3_64_with_seed(&one.to_le_bytes(), all));
-    let loaded = loaded.map(|value| (digest_of(value.column(), hash_of_all), value));
-    cell.end();
-    let attachment = take_attachment();
-    let reading = match loaded {
-        Ok((digest, value)) => Reading::Loaded { value, attachment, file_hash: hash, digest },
-        Err(failure) => Reading::Failed(module, failure.to_string(), Some(hash)),
-    };
-    (reading, Some(asked))
 }

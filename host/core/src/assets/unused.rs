@@ -13,7 +13,7 @@ use rustc_hash::FxHashSet;
 
 use super::AssetAccess;
 use super::ids::Ids;
-use super::thread;
+use super::job::Batch;
 use crate::code::activity::JobCell;
 use crate::state::{ModuleId, State};
 use crate::store::{Asset, Presence};
@@ -163,10 +163,10 @@ impl AssetAccess<'_> {
             let State { world, types, .. } = &mut *self.state.get_mut()?;
             let asset = world.assets_mut(ty).get_mut(&id).expect("it has just been found");
             asset.presence = Presence::Kept;
-            self.job_for(self.loader_for(&types[ty].name, &asset.path), &types[ty].name, asset)
+            self.job_for(self.loader_of(&types[ty].name, asset), &types[ty].name, asset)
         };
         if let Some(job) = job {
-            let done = thread::run(job, self.activity, &JobCell::for_type_code());
+            let done = Batch::default().run(job, self.activity, &JobCell::for_type_code());
             self.state.get_mut()?.finish_load(done, &self.assets.arrivals);
             self.modules.schedule.note_work();
         }

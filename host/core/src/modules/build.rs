@@ -1,7 +1,7 @@
 //! One build of a module, and the ledger of all the code that it has handed over.
 
 use std::cell::{Cell, OnceCell, RefCell};
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::{Rc, Weak};
 use std::sync::Arc;
 
@@ -12,8 +12,8 @@ use super::schedule::{System, SystemBody};
 use super::services::{Binding, Service};
 use crate::code::activity::{BuildStatus, CodeSite};
 use crate::code::{Instance, Origin};
-use crate::state::{Declaration, ModuleId, ROOT};
-use crate::store::Loader;
+use crate::state::{AssetKey, Declaration, ModuleId, ROOT};
+use crate::store::{Contents, Loader};
 
 /// The schedule and the loaders in use are worked out from the running builds' ledgers, so taking
 /// a build out of the list undoes all that it did.
@@ -31,6 +31,8 @@ pub struct Ledger {
     pub replaced: HashMap<String, Rc<SystemBody>>,
     pub froze: bool,
     pub loaders: Vec<Arc<Loader>>,
+    /// The assets that its `build` has made.
+    pub assets: BTreeMap<AssetKey, Contents>,
     /// The services that it offers, and those that it calls.
     pub services: Vec<Rc<Service>>,
     pub bindings: Vec<Rc<Binding>>,

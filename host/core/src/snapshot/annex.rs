@@ -14,6 +14,18 @@ pub struct Annex {
     pub modules: Vec<ModuleNotes>,
     pub parked_entities: Vec<ParkedEntity>,
     pub templates: TemplateNotes,
+    pub made_assets: Vec<MadeAsset>,
+}
+
+/// An asset that play has made, changed or freed. The fields are those of `MadeInPlay`.
+#[derive(Reflect)]
+pub struct MadeAsset {
+    pub ty: String,
+    pub name: String,
+    pub contents: Option<Vec<u8>>,
+    pub declared: Option<u64>,
+    pub is_opened: bool,
+    pub module: u32,
 }
 
 #[derive(Reflect, Default)]
@@ -134,6 +146,7 @@ impl Annex {
             modules: head.modules.iter().map(|_| ModuleNotes::default()).collect(),
             parked_entities: Vec::new(),
             templates: TemplateNotes::default(),
+            made_assets: Vec::new(),
         }
     }
 
@@ -164,6 +177,10 @@ impl Annex {
             self.parked_entities.iter().all(|it| module(&it.module) && it.id.generation() != 0);
         let complete =
             (self.types.len(), self.modules.len()) == (head.types.len(), head.modules.len());
-        require(types && scenes && entities && complete, "it refers to something that it lacks")
+        let assets = self.made_assets.iter().all(|it| module(&it.module));
+        require(
+            types && scenes && entities && assets && complete,
+            "it refers to something that it lacks",
+        )
     }
 }

@@ -5,13 +5,13 @@
 
 use rekindle_abi::Time;
 use rekindle_api::{AssetChanged, Error, Reflect};
-use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
+use xxhash_rust::xxh3::{Xxh3Default, xxh3_64, xxh3_64_with_seed};
 
 use super::write::write_column;
 use crate::state::State;
 use crate::store::{Column, NONE, show};
 
-/// Gives `out` the name and the hash of each type that has values, and of four more parts of
+/// Gives `out` the name and the hash of each type that has values, and of five more parts of
 /// the state, whose names are in brackets.
 pub fn digest(state: &State, time: Time, out: &mut dyn FnMut(&str, u64)) -> Result<(), Error> {
     let world = &state.world;
@@ -51,5 +51,11 @@ pub fn digest(state: &State, time: Time, out: &mut dyn FnMut(&str, u64)) -> Resu
     out("(entities)", entities);
     out("(names)", world.names.digest());
     out("(parents)", world.hierarchy.digest());
+    let made = state.made_assets.iter().map(|((_, name), made)| {
+        xxh3_64_with_seed(name.as_bytes(), made.contents.as_ref().map_or(0, |it| it.hash))
+    });
+    if let Some(sum) = made.reduce(u64::wrapping_add) {
+        out("(assets)", sum);
+    }
     Ok(())
 }

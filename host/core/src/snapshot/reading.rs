@@ -67,6 +67,16 @@ pub fn read(
     reading.scene()?;
     reading.templates(&annex.templates)?;
     reading.check_declared_ids()?;
+    for stored in &annex.made_assets {
+        let made = crate::state::MadeInPlay {
+            contents: stored.contents.as_deref().map(crate::store::Contents::new),
+            declared: stored.declared,
+            is_opened: stored.is_opened || precedence == Precedence::Play,
+            module: reading.modules[stored.module as usize],
+        };
+        let name = asset_path::normal(&stored.name).map_err(damaged)?;
+        reading.state.made_assets.insert((stored.ty.clone(), name), made);
+    }
     for layer in &head.layers {
         let holders = reading.modules(&layer.holders);
         if !reading.state.layers.restore(Layer { holders, ..layer.clone() }) {

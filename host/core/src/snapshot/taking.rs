@@ -9,8 +9,8 @@ use rekindle_api::schema::Schema;
 use rustc_hash::FxHashMap;
 
 use super::annex::{
-    Annex, AssetNotes, ModuleNotes, Overruled, ParkedEntity, SceneNotes, Source, TypeNotes,
-    Withdrawn,
+    Annex, AssetNotes, MadeAsset, ModuleNotes, Overruled, ParkedEntity, SceneNotes, Source,
+    TypeNotes, Withdrawn,
 };
 use super::format::{Clock, Declared, Events, Head, Module, Rows, Stored, Table, Type};
 use super::write::packed;
@@ -205,7 +205,16 @@ impl Taking<'_> {
             is_deleted: parked.is_deleted,
         });
         let parked_entities = parked.collect();
-        Ok(Annex { types, modules, parked_entities, templates: self.templates() })
+        let made_assets = self.state.made_assets.iter().map(|((ty, name), made)| MadeAsset {
+            ty: ty.clone(),
+            name: name.clone(),
+            contents: made.contents.as_ref().map(|it| it.bytes.to_vec()),
+            declared: made.declared,
+            is_opened: made.is_opened,
+            module: self.module(made.module),
+        });
+        let made_assets = made_assets.collect();
+        Ok(Annex { types, modules, parked_entities, templates: self.templates(), made_assets })
     }
 
     fn source(&self, base: &ResourceBase) -> Source {

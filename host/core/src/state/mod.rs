@@ -5,6 +5,7 @@
 mod clock;
 mod detached;
 mod layers;
+mod made_assets;
 mod past_edits;
 mod records;
 mod staging;
@@ -19,6 +20,7 @@ use crate::store::World;
 pub use clock::Clock;
 pub use detached::Detached;
 pub use layers::{Layer, Layers};
+pub use made_assets::{AssetKey, MadeAssets, MadeInPlay};
 pub use past_edits::Assignment;
 pub use records::{Cast, Declared, DeclaredEntity, Overruled, Record, Records, SceneBase};
 pub use staging::{Declaration, IdsByName, Staged, Staging};
@@ -39,6 +41,7 @@ pub struct State {
     pub records: Records,
     pub layers: Layers,
     pub templates: Templates,
+    pub made_assets: MadeAssets,
     /// The files that values have named by their paths, and that have not been asked for yet.
     pub wanted_assets: Vec<AssetRequest>,
     /// While a `build` runs. It then holds the live world.
@@ -52,6 +55,7 @@ impl State {
         std::mem::swap(&mut self.records, &mut other.records);
         std::mem::swap(&mut self.layers, &mut other.layers);
         std::mem::swap(&mut self.templates, &mut other.templates);
+        std::mem::swap(&mut self.made_assets, &mut other.made_assets);
     }
 
     /// What has been declared of the game's own entities: by each module, and by prefabs and scene files.

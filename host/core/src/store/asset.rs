@@ -1,24 +1,40 @@
 //! A file that has been asked for as a value of some type.
 
-use std::any::Any;
 use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::sync::{Arc, Weak};
 
+use rekindle_api::__host::Attachment;
 use rekindle_api::{AssetInfo, LoadState};
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Column, Loader};
 
 /// The paths that a loader has asked for besides its asset's own, each with a hash of what it got.
 pub type FurtherFiles = BTreeMap<String, u64>;
 
+/// The packed contents that code has made an asset from. They stand in for a file.
+#[derive(Clone)]
+pub struct Contents {
+    pub bytes: Arc<[u8]>,
+    pub hash: u64,
+}
+
+impl Contents {
+    pub fn new(bytes: &[u8]) -> Self {
+        Self { bytes: bytes.into(), hash: xxh3_64(bytes) }
+    }
+}
+
 #[derive(Default)]
 pub struct Asset {
     pub path: String,
+    /// Present if it is made in code.
+    pub made: Option<Contents>,
     /// The last good value.
     pub value: Option<Column>,
     /// What that value's loader keeps outside it.
-    pub attachment: Option<Arc<dyn Any + Send + Sync>>,
+    pub attachment: Option<Attachment>,
     /// The version of that value, or of the one that a snapshot says the game has seen.
     pub version: u64,
     /// A hash of the value of that version.
@@ -68,7 +84,16 @@ impl Asset {
         let Self { version, digest, announced, .. } = *self;
         let path = std::mem::take(&mut self.path);
         let further_files = std::mem::take(&mut self.further_files);
-        *self =
-            Self { path, further_files, version, digest, announced, presence, ..Self::default() };
+        let made = self.made.take();
+        *self = Self {
+            path,
+            made,
+            further_files,
+            version,
+            digest,
+            announced,
+            presence,
+            ..Self::default()
+        };
     }
 }

@@ -43,6 +43,11 @@ impl Loaded {
 }
 
 impl Loader {
+    /// Whether it takes contents that are made in code.
+    pub fn reads_contents(&self) -> bool {
+        self.extensions.iter().any(|ending| ending == "*")
+    }
+
     /// # Safety
     /// `raw` must have been handed over by a module of this origin, and make values of `repr`.
     pub unsafe fn new(raw: &LoaderDesc, repr: Arc<Repr>, origin: &Arc<Origin>) -> Self {

@@ -25,7 +25,7 @@ mod stamp;
 mod table;
 mod world;
 
-pub use asset::{Asset, FurtherFiles, Presence};
+pub use asset::{Asset, Contents, FurtherFiles, Presence};
 pub use column::Column;
 pub use entities::{Entities, NONE, Owner, raw, show};
 pub use entity_map::EntityMap;

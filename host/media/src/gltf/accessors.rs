@@ -109,6 +109,7 @@ impl<'a> Accessors<'a> {
     ) -> Result<Vec<[f32; N]>, Error> {
         let accessor = item(&self.source.json.accessors, accessor, "accessor")?;
         let width = match accessor.shape.as_str() {
+            "SCALAR" => 1,
             "VEC2" => 2,
             "VEC3" => 3,
             "VEC4" => 4,

@@ -2,23 +2,35 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rekindle_api::Error;
 use rekindle_api::log::Level;
 use rekindle_api::prelude::*;
+use rekindle_api::{Error, MorphWeights};
 
 use super::accessors::Accessors;
+use super::flatten::Shown;
 use super::json::{self, invalid, item};
 use super::primitive::{Primitive, Wanted};
 use super::source::Source;
-use super::{Notes, materials};
+use super::{Notes, materials, nodes};
 use crate::Material;
+
+/// How much of a file is read.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Scope {
+    /// What its scene shows in its default pose.
+    Scene,
+    /// Every node, mesh and morph target.
+    Everything,
+}
 
 pub struct Document {
     /// All of the file's, since a joint may be outside the scene.
     pub nodes: Vec<Node>,
-    /// The nodes of the scene, each before its children.
+    /// Where each is in its scene.
+    pub places: Vec<Mat4>,
+    /// The nodes in scope, each before its children.
     pub scene: Vec<usize>,
-    /// These three have only what the scene uses.
+    /// These three have only what is in scope.
     pub meshes: BTreeMap<usize, Vec<Primitive>>,
     pub skins: BTreeMap<usize, Vec<Joint>>,
     pub materials: BTreeMap<usize, Material>,
@@ -44,15 +56,19 @@ pub struct Joint {
 }
 
 impl Document {
-    pub fn read(source: &Source<'_>, notes: &mut Notes) -> Result<Self, Error> {
+    pub fn read(source: &Source<'_>, scope: Scope, notes: &mut Notes) -> Result<Self, Error> {
         let (root, accessors) = (&source.json, Accessors::new(source));
         let mut nodes: Vec<_> = root.nodes.iter().map(Node::new).collect();
-        let scene = match chosen_scene(root)? {
-            Some(scene) => walk(root, &scene.nodes, &mut nodes)?,
-            None => loose_meshes(root, &mut nodes),
+        let scene = match (scope, chosen_scene(root)?) {
+            (Scope::Everything, _) => link(root, &nodes::parentless(root), &mut nodes)?,
+            (Scope::Scene, Some(scene)) => link(root, &scene.nodes, &mut nodes)?,
+            (Scope::Scene, None) => loose_meshes(root, &mut nodes),
         };
 
         let (mut weighted, mut skins) = (BTreeMap::<usize, Vec<bool>>::new(), BTreeMap::new());
+        if scope == Scope::Everything {
+            weighted.extend(root.meshes.iter().map(|mesh| all_targets(mesh, notes)).enumerate());
+        }
         for &number in &scene {
             let (node, described) = (&mut nodes[number], root.nodes.get(number));
             let Some(mesh) = node.mesh else { continue };
@@ -82,8 +98,14 @@ impl Document {
         }
         let used: BTreeSet<_> = meshes.values().flatten().filter_map(|it| it.material).collect();
         let materials = materials::read(source, &used, notes)?;
-        note_what_is_left_out(root, &scene, notes);
-        Ok(Self { nodes, scene, meshes, skins, materials })
+        if scope == Scope::Scene {
+            note_what_is_left_out(root, &scene, notes);
+        }
+        Ok(Self { places: places(&nodes)?, nodes, scene, meshes, skins, materials })
+    }
+
+    pub fn shown(&self, node: usize) -> Shown<'_> {
+        Shown { node: &self.nodes[node], place: self.places[node] }
     }
 }
 
@@ -108,31 +130,79 @@ fn matrix_of(at: Option<[f32; 3]>, rotation: Option<[f32; 4]>, scale: Option<[f3
 }
 
 /// The scene that the file names, unless that is empty and another is not.
-fn chosen_scene(root: &json::Root) -> Result<Option<&json::Scene>, Error> {
+pub fn chosen_scene(root: &json::Root) -> Result<Option<&json::Scene>, Error> {
     let named = root.scene.map(|scene| item(&root.scenes, scene, "scene")).transpose()?;
     let filled = named.into_iter().chain(&root.scenes).find(|scene| !scene.nodes.is_empty());
     Ok(filled.or(root.scenes.first()))
 }
 
-/// Lists the nodes from `roots` downwards, and gives every node of the file its parent.
-fn walk(root: &json::Root, roots: &[usize], nodes: &mut [Node]) -> Result<Vec<usize>, Error> {
-    let (mut scene, mut is_seen) = (Vec::new(), vec![false; nodes.len()]);
-    let mut pending: Vec<_> = roots.iter().rev().map(|&node| (node, None)).collect();
+/// Lists the nodes from `tops` downwards, each with its parent.
+pub fn walk(root: &json::Root, tops: &[usize]) -> Result<Vec<(usize, Option<usize>)>, Error> {
+    let (mut all, mut seen) = (Vec::new(), rustc_hash::FxHashSet::default());
+    let mut pending: Vec<_> = tops.iter().rev().map(|&node| (node, None)).collect();
     while let Some((number, parent)) = pending.pop() {
         let children = &item(&root.nodes, number, "node")?.children;
-        if std::mem::replace(&mut is_seen[number], true) {
+        if !seen.insert(number) {
             return Err(invalid(format!("its node {number} is in the scene twice")));
         }
-        nodes[number].parent = parent;
-        scene.push(number);
+        all.push((number, parent));
         pending.extend(children.iter().rev().map(|&child| (child, Some(number))));
     }
+    Ok(all)
+}
+
+/// Lists the nodes from `tops` downwards, and gives every node of the file its parent.
+fn link(root: &json::Root, tops: &[usize], nodes: &mut [Node]) -> Result<Vec<usize>, Error> {
     for (parent, node) in root.nodes.iter().enumerate() {
-        for &child in node.children.iter().filter(|&&child| is_seen.get(child) == Some(&false)) {
+        for &child in node.children.iter().filter(|&&child| child < root.nodes.len()) {
             nodes[child].parent = Some(parent);
         }
     }
-    Ok(scene)
+    let scene = walk(root, tops)?;
+    for &(number, parent) in &scene {
+        nodes[number].parent = parent;
+    }
+    Ok(scene.into_iter().map(|(number, _)| number).collect())
+}
+
+/// Where each node is in the scene.
+fn places(nodes: &[Node]) -> Result<Vec<Mat4>, Error> {
+    let (mut places, mut line) = (vec![None; nodes.len()], Vec::new());
+    for number in 0..nodes.len() {
+        let mut next = Some(number);
+        while let Some(node) = next.filter(|&node| places[node].is_none()) {
+            if line.len() == nodes.len() {
+                return Err(invalid(format!("its node {node} is its own ancestor")));
+            }
+            line.push(node);
+            next = nodes[node].parent;
+        }
+        let mut place = next.and_then(|known| places[known]).unwrap_or(Mat4::IDENTITY);
+        while let Some(node) = line.pop() {
+            place *= nodes[node].matrix;
+            places[node] = Some(place);
+        }
+    }
+    Ok(places.into_iter().flatten().collect())
+}
+
+/// Has all of a mesh's morph targets read, and notes what of them cannot move.
+fn all_targets(mesh: &json::Mesh, notes: &mut Notes) -> Vec<bool> {
+    let count = mesh.primitives.iter().map(|it| it.targets.len()).max().unwrap_or(0);
+    if count > MorphWeights::CAPACITY {
+        let (name, most) = (&mesh.name, MorphWeights::CAPACITY);
+        notes.insert((
+            Level::Warn,
+            format!("is drawn with only the first {most} morph targets of its mesh `{name}`"),
+        ));
+    }
+    let mut morphed = mesh.primitives.iter().flat_map(|it| &it.targets).flat_map(|it| it.keys());
+    if morphed.any(|name| name.starts_with("COLOR") || name.starts_with("TEXCOORD")) {
+        let note =
+            format!("is drawn without morphing the colours or UVs of its mesh `{}`", mesh.name);
+        notes.insert((Level::Warn, note));
+    }
+    vec![true; count]
 }
 
 /// Gives each mesh of a file without scenes a node at the origin, and lists those.
@@ -232,6 +302,9 @@ fn note_what_is_left_out(root: &json::Root, scene: &[usize], notes: &mut Notes) 
     ];
     let names: Vec<_> = kinds.iter().filter(|(_, is_there)| *is_there).map(|it| it.0).collect();
     if !names.is_empty() {
-        notes.insert((Level::Info, format!("is one mesh, without its {}", names.join(" and "))));
+        notes.insert((
+            Level::Info,
+            format!("is one mesh, without its {}; a `Model` has them", names.join(" and ")),
+        ));
     }
 }

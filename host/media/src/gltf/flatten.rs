@@ -1,14 +1,13 @@
-//! Makes one mesh of a document's scene, in its default pose and with its default weights.
+//! Makes one mesh of a document's nodes, in their default pose and with their default weights.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
 
 use rekindle_api::Error;
 use rekindle_api::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::document::{Document, Node};
-use super::json::{invalid, item};
+use super::json::item;
 use super::limits::check_size;
 use super::primitive::{Attributes, Primitive};
 use crate::geometry::Part;
@@ -17,31 +16,49 @@ use crate::{Geometry, Opacity, Topology, Vertex};
 /// What becomes one part: a material's number, and a topology.
 type PartKey = (Option<usize>, Topology);
 
-pub fn flatten(document: &Document) -> Result<Geometry, Error> {
-    let groups = groups(document)?;
-    let places = places(&document.nodes)?;
-    let mut skins = BTreeMap::new();
-    for (&skin, joints) in &document.skins {
-        skins.insert(
-            skin,
-            Vec::from_iter(joints.iter().map(|it| places[it.node] * it.inverse_bind)),
-        );
+/// A node, and where it is.
+#[derive(Clone, Copy)]
+pub struct Shown<'a> {
+    pub node: &'a Node,
+    pub place: Mat4,
+}
+
+pub fn scene(document: &Document) -> Result<Geometry, Error> {
+    let shown: Vec<_> = document.scene.iter().map(|&node| document.shown(node)).collect();
+    not_empty(flatten(document, &shown, Mat4::IDENTITY)?)
+}
+
+pub fn not_empty(geometry: Geometry) -> Result<Geometry, Error> {
+    if geometry.parts.is_empty() {
+        let text = "it has no triangles, lines or points; export it with a mesh in its scene";
+        return Err(Error::new(text));
+    }
+    Ok(geometry)
+}
+
+/// All is moved by `shift` in the end.
+pub fn flatten(document: &Document, shown: &[Shown<'_>], shift: Mat4) -> Result<Geometry, Error> {
+    let groups = groups(document, shown)?;
+    let mut skins = FxHashMap::default();
+    for skin in shown.iter().filter_map(|it| it.node.skin.filter(|_| it.node.mesh.is_some())) {
+        let matrices =
+            document.skins[&skin].iter().map(|it| document.places[it.node] * it.inverse_bind);
+        skins.entry(skin).or_insert_with(|| matrices.collect::<Vec<_>>());
     }
 
     let mut all = Geometry::default();
     for ((material, topology), pieces) in groups {
         let material = material.map(|it| document.materials[&it].clone()).unwrap_or_default();
         let (start, first_vertex) = (all.indices.len() as u32, all.vertices.len());
-        for (number, primitive) in pieces {
-            let node = &document.nodes[number];
+        for (Shown { node, place }, primitive) in pieces {
             let attributes = morphed(primitive, &node.weights);
             let joints =
                 node.skin.filter(|_| !primitive.influences.is_empty()).map(|it| &skins[&it]);
             for &instance in node.instances.as_deref().unwrap_or(&[Mat4::IDENTITY]) {
                 let pose = match joints {
                     // Joints alone say where a skinned mesh is, and not its node.
-                    Some(joints) => Pose::Skinned(skinned(primitive, joints, instance)?),
-                    None => Pose::Rigid(Placement::new(places[number] * instance)),
+                    Some(joints) => Pose::Skinned(skinned(primitive, joints, shift * instance)?),
+                    None => Pose::Rigid(Placement::new(shift * place * instance)),
                 };
                 append(&mut all, primitive, &attributes, &pose);
             }
@@ -51,22 +68,20 @@ pub fn flatten(document: &Document) -> Result<Geometry, Error> {
         }
         all.parts.push(Part { indices: start..all.indices.len() as u32, topology, material });
     }
-    if all.parts.is_empty() {
-        let text = "it has no triangles, lines or points; export it with a mesh in its scene";
-        return Err(Error::new(text));
-    }
     Ok(all)
 }
 
-/// Primitives, each with the number of a node that shows it.
-type Pieces<'a> = Vec<(usize, &'a Primitive)>;
+/// Primitives, each with a node that shows it.
+type Pieces<'a> = Vec<(Shown<'a>, &'a Primitive)>;
 
-/// Sorts the scene's primitives into parts, unless together they are too large.
-fn groups(document: &Document) -> Result<Vec<(PartKey, Pieces<'_>)>, Error> {
+/// Sorts the nodes' primitives into parts, unless together they are too large.
+pub fn groups<'a>(
+    document: &'a Document,
+    shown: &[Shown<'a>],
+) -> Result<Vec<(PartKey, Pieces<'a>)>, Error> {
     let (mut groups, mut by_key) = (Vec::new(), FxHashMap::default());
     let (mut vertices, mut indices) = (0usize, 0usize);
-    for &number in &document.scene {
-        let node = &document.nodes[number];
+    for &shown @ Shown { node, .. } in shown {
         let copies = node.instances.as_ref().map_or(1, Vec::len);
         for primitive in node.mesh.iter().flat_map(|mesh| &document.meshes[mesh]) {
             let count = match is_faceted(primitive) {
@@ -81,36 +96,15 @@ fn groups(document: &Document) -> Result<Vec<(PartKey, Pieces<'_>)>, Error> {
                 groups.push((key, Pieces::new()));
                 groups.len() - 1
             });
-            groups[at].1.push((number, primitive));
+            groups[at].1.push((shown, primitive));
         }
     }
     Ok(groups)
 }
 
 /// Whether each triangle gets vertices of its own, with its normal.
-fn is_faceted(primitive: &Primitive) -> bool {
+pub fn is_faceted(primitive: &Primitive) -> bool {
     primitive.topology == Topology::Triangles && primitive.attributes.normals.is_empty()
-}
-
-/// Where each node is in the scene.
-fn places(nodes: &[Node]) -> Result<Vec<Mat4>, Error> {
-    let (mut places, mut line) = (vec![None; nodes.len()], Vec::new());
-    for number in 0..nodes.len() {
-        let mut next = Some(number);
-        while let Some(node) = next.filter(|&node| places[node].is_none()) {
-            if line.len() == nodes.len() {
-                return Err(invalid(format!("its node {node} is its own ancestor")));
-            }
-            line.push(node);
-            next = nodes[node].parent;
-        }
-        let mut place = next.and_then(|known| places[known]).unwrap_or(Mat4::IDENTITY);
-        while let Some(node) = line.pop() {
-            place *= nodes[node].matrix;
-            places[node] = Some(place);
-        }
-    }
-    Ok(places.into_iter().flatten().collect())
 }
 
 fn morphed<'a>(primitive: &'a Primitive, weights: &[f32]) -> Cow<'a, Attributes> {
@@ -168,6 +162,10 @@ impl Placement {
         let is_mirrored = x.dot(turn.x_axis) < 0.0;
         Self { matrix, turn: if is_mirrored { -turn } else { turn }, is_mirrored }
     }
+}
+
+pub fn is_mirrored(matrix: &Mat4) -> bool {
+    Placement::new(*matrix).is_mirrored
 }
 
 fn skinned(primitive: &Primitive, joints: &[Mat4], instance: Mat4) -> Result<Vec<Mat4>, Error> {

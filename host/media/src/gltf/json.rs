@@ -52,18 +52,122 @@ pub struct Root {
     pub accessors: Vec<Accessor>,
     pub buffer_views: Vec<BufferView>,
     pub buffers: Vec<Buffer>,
-    pub animations: Vec<IgnoredAny>,
+    pub animations: Vec<Animation>,
+    pub cameras: Vec<Camera>,
+    pub extensions: RootExtensions,
+}
+
+#[derive(Deserialize, Default)]
+pub struct RootExtensions {
+    #[serde(rename = "KHR_lights_punctual", default)]
+    pub lights: Lights,
+}
+
+#[derive(Deserialize, Default)]
+#[serde(default)]
+pub struct Lights {
+    pub lights: Vec<Light>,
+}
+
+#[derive(Deserialize)]
+pub struct Light {
+    #[serde(rename = "type")]
+    pub kind: LightKind,
+    pub color: Option<[f32; 3]>,
+    pub intensity: Option<f32>,
+    pub range: Option<f32>,
+    #[serde(default)]
+    pub spot: Spot,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum LightKind {
+    Directional,
+    Point,
+    Spot,
+}
+
+#[derive(Deserialize, Default)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Spot {
+    pub inner_cone_angle: f32,
+    pub outer_cone_angle: Option<f32>,
+}
+
+#[derive(Deserialize)]
+pub struct NodeLight {
+    pub light: usize,
+}
+
+#[derive(Deserialize)]
+pub struct Camera {
+    pub perspective: Option<Perspective>,
+    pub orthographic: Option<Orthographic>,
+}
+
+#[derive(Deserialize)]
+pub struct Perspective {
+    pub yfov: f32,
+    pub znear: f32,
+    pub zfar: Option<f32>,
+}
+
+#[derive(Deserialize)]
+pub struct Orthographic {
+    pub ymag: f32,
+    pub znear: f32,
+    pub zfar: f32,
+}
+
+#[derive(Deserialize, Default)]
+#[serde(default)]
+pub struct Animation {
+    pub name: Option<String>,
+    pub channels: Vec<Channel>,
+    pub samplers: Vec<AnimationSampler>,
+}
+
+#[derive(Deserialize)]
+pub struct Channel {
+    pub sampler: usize,
+    pub target: Target,
+}
+
+#[derive(Deserialize)]
+pub struct Target {
+    pub node: Option<usize>,
+    pub path: String,
+}
+
+#[derive(Deserialize)]
+pub struct AnimationSampler {
+    pub input: usize,
+    pub output: usize,
+    #[serde(default)]
+    pub interpolation: Interpolation,
+}
+
+#[derive(Deserialize, Default)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum Interpolation {
+    Step,
+    #[default]
+    Linear,
+    CubicSpline,
 }
 
 #[derive(Deserialize, Default)]
 #[serde(default)]
 pub struct Scene {
+    pub name: String,
     pub nodes: Vec<usize>,
 }
 
 #[derive(Deserialize, Default)]
 #[serde(default)]
 pub struct Node {
+    pub name: String,
     pub children: Vec<usize>,
     pub matrix: Option<[f32; 16]>,
     pub translation: [f32; 3],
@@ -71,7 +175,7 @@ pub struct Node {
     pub scale: Option<[f32; 3]>,
     pub mesh: Option<usize>,
     pub skin: Option<usize>,
-    pub camera: Option<IgnoredAny>,
+    pub camera: Option<usize>,
     pub weights: Option<Vec<f32>>,
     pub extensions: NodeExtensions,
 }
@@ -81,7 +185,7 @@ pub struct NodeExtensions {
     #[serde(rename = "EXT_mesh_gpu_instancing")]
     pub instancing: Option<Instancing>,
     #[serde(rename = "KHR_lights_punctual")]
-    pub light: Option<IgnoredAny>,
+    pub light: Option<NodeLight>,
 }
 
 /// The numbers of accessors, by names such as `POSITION`.
@@ -96,6 +200,7 @@ pub struct Instancing {
 #[derive(Deserialize, Default)]
 #[serde(default)]
 pub struct Mesh {
+    pub name: String,
     pub primitives: Vec<Primitive>,
     pub weights: Vec<f32>,
 }

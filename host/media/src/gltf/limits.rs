@@ -2,11 +2,10 @@
 
 use std::cell::Cell;
 
-use rekindle_api::Error;
+use rekindle_api::{Error, MeshData};
 
-/// What fits a buffer of any device.
-const MAX_VERTICES: usize = 5_000_000;
-const MAX_INDICES: usize = 30_000_000;
+const MAX_VERTICES: usize = MeshData::MAX_VERTICES;
+const MAX_INDICES: usize = MeshData::MAX_TRIANGLES * 3;
 /// Of all its textures together: sixteen of 4096², which take 1.4 GB with their smaller versions.
 const MAX_PIXELS: u64 = 1 << 28;
 
@@ -18,6 +17,16 @@ pub fn check_size(vertices: usize, indices: usize) -> Result<(), Error> {
             "it has over {MAX_VERTICES} vertices or {} triangles; split it up",
             MAX_INDICES / 3
         )));
+    }
+    Ok(())
+}
+
+/// Any device lets a shader read 128 MiB.
+pub fn check_rig(items: usize) -> Result<(), Error> {
+    if items * size_of::<[f32; 4]>() > 128 << 20 {
+        return Err(Error::new(
+            "the joints and morph targets of one mesh take over 128 MiB; split it up",
+        ));
     }
     Ok(())
 }

@@ -1,9 +1,11 @@
 //! Reads glTF 2.0.
 //!
 //! A `Source` is the file's `json` with the bytes that it refers to. From that comes a `Document`, whose
-//! nodes, primitives, skins and materials are checked and unpacked. `flatten` makes one mesh of it.
+//! nodes, primitives, skins and materials are checked and unpacked. `flatten` makes one mesh of it, or of one of
+//! its `parts`. A model's `nodes` and its `animations` need no document.
 
 mod accessors;
+mod animations;
 mod document;
 mod extensions;
 mod flatten;
@@ -11,18 +13,26 @@ mod json;
 mod limits;
 mod materials;
 mod meshopt;
+mod names;
+mod nodes;
+mod parts;
 mod primitive;
+mod rigging;
 mod source;
 
 use std::collections::BTreeSet;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
+use rekindle_api::__host::{pack, share_between_parts};
 use rekindle_api::prelude::*;
 use rekindle_api::{AssetFiles, Error, log};
 use rustc_hash::FxHashMap;
+use xxhash_rust::xxh3::xxh3_64;
 
-use crate::AssetCache;
-use document::Document;
+use crate::{AssetCache, Geometry, contents};
+use animations::Animations;
+use document::{Document, Scope};
+use parts::Parts;
 use source::Source;
 
 pub const ENDINGS: &[&str] = &["glb", "gltf"];
@@ -30,39 +40,62 @@ pub const ENDINGS: &[&str] = &["glb", "gltf"];
 /// How a mesh differs from its file. Each note continues a sentence that begins with the file's name.
 type Notes = BTreeSet<(log::Level, String)>;
 
-/// The loader of meshes.
-pub struct Loader {
+pub struct MeshLoader {
     meshes: AssetCache<Mesh>,
     /// The latest notes on each path, so that loading it again does not repeat them.
-    told: Mutex<FxHashMap<String, Notes>>,
+    told: Mutex<FxHashMap<(String, Scope), Notes>>,
 }
 
-impl Loader {
+impl MeshLoader {
     pub fn new(meshes: AssetCache<Mesh>) -> Self {
         Self { meshes, told: Mutex::default() }
     }
 
-    pub fn load(&self, file: &[u8], files: &AssetFiles) -> Result<Mesh, Error> {
-        let source = Source::open(file, files)?;
-        let (key, geometry) = self.meshes.load(&source.identity(), || {
-            let mut notes = Notes::new();
-            let geometry = flatten::flatten(&Document::read(&source, &mut notes)?)?;
-            extensions::note_ignored(&source.json, &mut notes);
-            self.tell(files.asset_path(), notes);
-            Ok(geometry)
-        })?;
-        let [min, max] = geometry.bounds();
-        Ok(Mesh { key, min, max })
+    pub fn load(&self, file: &[u8], files: &AssetFiles) -> Result<(u64, Arc<Geometry>), Error> {
+        let Some(part) = files.part() else {
+            let source = Source::open(file, files)?;
+            let read = || flatten::scene(&self.read(&source, files, Scope::Scene)?);
+            return self.meshes.load(&source.identity(), read);
+        };
+        let shared = share_between_parts(|| {
+            let source = Source::open(file, files)?;
+            let document = self.read(&source, files, Scope::Everything)?;
+            Ok::<_, Error>((xxh3_64(&source.identity()), Parts::new(source.json, document)))
+        });
+        let (identity, parts) = (*shared).as_ref().map_err(Error::clone)?;
+        self.meshes.load(&pack(&(*identity, part.clone())), || parts.mesh(&part))
     }
 
-    fn tell(&self, path: String, notes: Notes) {
+    fn read(
+        &self,
+        source: &Source<'_>,
+        files: &AssetFiles,
+        scope: Scope,
+    ) -> Result<Document, Error> {
+        let (mut notes, path) = (Notes::new(), files.asset_path());
+        let document = Document::read(source, scope, &mut notes)?;
+        extensions::note_ignored(&source.json, &mut notes);
+
         let mut told = self.told.lock().unwrap_or_else(PoisonError::into_inner);
-        let former = told.remove(&path).unwrap_or_default();
-        for (level, note) in notes.difference(&former) {
+        let former = told.entry((path.clone(), scope)).or_default();
+        for (level, note) in notes.difference(former) {
             log::log!(target: "renderer", *level, "`{path}` {note}");
         }
-        if !notes.is_empty() {
-            told.insert(path, notes);
-        }
+        *former = notes;
+        Ok(document)
     }
+}
+
+pub fn model(file: &[u8], files: &AssetFiles, models: &AssetCache<Model>) -> Result<Model, Error> {
+    let (path, part) = (files.asset_path(), files.part());
+    let identity = pack(&(xxh3_64(file), path.clone(), part.clone()));
+    let read = || nodes::tree(&source::json_of(file)?, &path, part.as_deref());
+    models.load(&identity, read).map(|(key, _)| Model { key })
+}
+
+pub fn animation(file: &[u8], files: &AssetFiles) -> Result<Animation, Error> {
+    let read = || Source::open(file, files).map(|source| Animations::read(&source));
+    let part = files.part();
+    let all = if part.is_some() { share_between_parts(read) } else { read().into() };
+    (*all).as_ref().map_err(Error::clone)?.find(part.as_deref()).map(contents::animation)
 }

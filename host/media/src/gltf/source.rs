@@ -31,10 +31,7 @@ pub struct Source<'a> {
 
 impl<'a> Source<'a> {
     pub fn open(file: &'a [u8], files: &AssetFiles) -> Result<Self, Error> {
-        let (text, chunk) = if file.starts_with(b"glTF") { chunks(file)? } else { (file, None) };
-        let mut json = parse(text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text))?;
-        extensions::check_required(&json)?;
-
+        let (mut json, chunk) = json_and_chunk(file)?;
         let (budget, mut further_files) = (Budget::default(), BTreeMap::new());
         let mut fetch = |uri: String| match uri.strip_prefix("data:") {
             Some(data) => embedded(data).map(Rc::new),
@@ -98,6 +95,17 @@ impl<'a> Source<'a> {
             None => image.to_string(),
         }
     }
+}
+
+/// The JSON alone, for which no further file is read.
+pub fn json_of(file: &[u8]) -> Result<json::Root, Error> {
+    json_and_chunk(file).map(|(json, _)| json)
+}
+
+fn json_and_chunk(file: &[u8]) -> Result<(json::Root, Option<&[u8]>), Error> {
+    let (text, chunk) = if file.starts_with(b"glTF") { chunks(file)? } else { (file, None) };
+    let json = parse(text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text))?;
+    extensions::check_required(&json).map(|()| (json, chunk))
 }
 
 pub fn too_short() -> Error {

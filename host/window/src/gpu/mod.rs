@@ -82,6 +82,15 @@ impl Gpu {
         self.wait().is_ok() && !self.is_lost()
     }
 
+    /// Makes something, and also gives why the device has refused it, if it has.
+    pub(crate) fn attempt<T>(&self, make: impl FnOnce(&wgpu::Device) -> T) -> (T, Option<String>) {
+        let outer = self.device.push_error_scope(wgpu::ErrorFilter::Validation);
+        let inner = self.device.push_error_scope(wgpu::ErrorFilter::Internal);
+        let made = make(&self.device);
+        let error = pollster::block_on(inner.pop()).or(pollster::block_on(outer.pop()));
+        (made, error.map(|error| format!("the graphics device has refused it: {error}")))
+    }
+
     /// Waits for all drawing. wgpu panics if the driver fails meanwhile, which counts as the loss
     /// of the device.
     fn wait(&self) -> Result<(), String> {
@@ -146,6 +155,12 @@ impl Gpu {
         let descriptor =
             wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false };
         self.device.create_buffer(&descriptor)
+    }
+
+    pub(crate) fn filled_buffer(&self, bytes: &[u8], usage: wgpu::BufferUsages) -> wgpu::Buffer {
+        let buffer = self.buffer(bytes.len() as u64, usage | wgpu::BufferUsages::COPY_DST);
+        self.queue.write_buffer(&buffer, 0, bytes);
+        buffer
     }
 
     /// A flat texture, with so many levels of detail and so many samples a pixel.

@@ -3,14 +3,17 @@
 use std::ops::Range;
 use std::rc::Rc;
 
+use rekindle_api::Clip;
 use rekindle_api::prelude::*;
 use rekindle_media::Opacity;
 use rustc_hash::FxHashMap;
 
+use super::bindings::Sampling;
 use super::culling::{Extent, Frustum};
 use super::glyphs::Ink;
-use super::pipelines::{Faces, MeshStyle, Program, Sampling};
+use super::pipelines::{Faces, MeshStyle, Program};
 use super::resident::{DeviceMesh, Resident};
+use super::shaders::DeviceMaterial;
 
 /// All that two meshes must have in common to be drawn together.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -27,6 +30,7 @@ impl MeshKey {
     const PIXELATED: u32 = 4;
     const CASTS: u32 = 8;
     const MIRRORED: u32 = 16;
+    const POSED: u32 = 32;
 
     #[inline(always)]
     pub fn new(of: &MeshRenderer, layer: Layer, mirrored: bool) -> Self {
@@ -36,6 +40,10 @@ impl MeshKey {
             + u32::from(of.cast_shadows) * Self::CASTS
             + u32::from(mirrored) * Self::MIRRORED;
         Self { mesh: of.mesh, texture: of.texture, layer, flags }
+    }
+
+    pub fn posed(self) -> Self {
+        Self { flags: self.flags | Self::POSED, ..self }
     }
 
     fn has(self, flag: u32) -> bool {
@@ -48,6 +56,23 @@ pub enum Key {
     Mesh(MeshKey),
     Sprite { texture: Handle<Texture>, pixelated: bool, layer: Layer, on_screen: bool },
     Glyphs { ink: Ink, layer: Layer, on_screen: bool },
+}
+
+/// What few things have, and must also have in common to be drawn together.
+#[derive(Default)]
+pub struct Extras {
+    pub material: Option<Rc<DeviceMaterial>>,
+    pub clip: Option<Clip>,
+}
+
+/// The address of the material, and the bits of the clip.
+type ExtrasKey = (Option<*const DeviceMaterial>, Option<[u32; 4]>);
+
+impl Extras {
+    fn key(&self) -> ExtrasKey {
+        let bits = |Clip { min, max }| [min.x, min.y, max.x, max.y].map(f32::to_bits);
+        (self.material.as_ref().map(Rc::as_ptr), self.clip.map(bits))
+    }
 }
 
 /// One draw call, for any number of instances.
@@ -69,12 +94,15 @@ pub struct Batch {
     pub casts_shadows: bool,
     /// How far its mesh reaches from its origin, if it has a mesh.
     pub radius: Option<f32>,
+    pub extras: Extras,
 }
 
 impl Batch {
     #[inline]
     pub fn may_show(&self, frustum: &Frustum, extent: Extent) -> bool {
+        // A shader may move vertices anywhere.
         self.radius.is_none_or(|radius| frustum.may_see(extent, radius))
+            || self.extras.material.as_ref().is_some_and(|it| it.shader.compiled.has_vertex)
     }
 }
 
@@ -98,7 +126,7 @@ pub fn sort(things: &mut [Sorted], front: Vec3) {
 #[derive(Default)]
 pub struct Batches {
     pub all: Vec<Batch>,
-    by_key: FxHashMap<Key, u32>,
+    by_key: FxHashMap<(Key, ExtrasKey), u32>,
 }
 
 impl Batches {
@@ -110,7 +138,7 @@ impl Batches {
     /// The number of a key's batch. It has no pieces while its assets are loading.
     pub fn find(
         &mut self,
-        key: Key,
+        (key, extras): (Key, Extras),
         (app, resident): (&App, &mut Resident),
         atlases: &[wgpu::BindGroup; 2],
     ) -> u32 {
@@ -118,9 +146,9 @@ impl Batches {
             let blended = vec![Piece { program: Program::Flat { on_screen }, group, mesh: None }];
             Batch { blended, layer, ..Batch::default() }
         };
-        *self.by_key.entry(key).or_insert_with(|| {
+        *self.by_key.entry((key, extras.key())).or_insert_with(|| {
             let batch = match key {
-                Key::Mesh(key) => of_mesh(key, app, resident),
+                Key::Mesh(key) => of_mesh(key, extras.material.as_deref(), app, resident),
                 Key::Glyphs { ink, layer, on_screen } => {
                     Some(flat(atlases[ink as usize].clone(), layer, on_screen))
                 }
@@ -130,13 +158,18 @@ impl Batches {
                     texture.map(|it| flat(resident.group(&it, sampling), layer, on_screen))
                 }
             };
-            self.all.push(batch.unwrap_or_default());
+            self.all.push(Batch { extras, ..batch.unwrap_or_default() });
             self.all.len() as u32 - 1
         })
     }
 }
 
-fn of_mesh(key: MeshKey, app: &App, resident: &mut Resident) -> Option<Batch> {
+fn of_mesh(
+    key: MeshKey,
+    material: Option<&DeviceMaterial>,
+    app: &App,
+    resident: &mut Resident,
+) -> Option<Batch> {
     let mesh = resident.mesh(app, Some(key.mesh).filter(|&mesh| mesh != Handle::NONE)?)?;
     let given = match key.texture {
         texture if texture == Handle::NONE => None,
@@ -150,16 +183,30 @@ fn of_mesh(key: MeshKey, app: &App, resident: &mut Resident) -> Option<Batch> {
         ..Batch::default()
     };
     for (part, group) in mesh.parts.iter().zip(groups.iter()) {
-        let opacity = match key.has(MeshKey::BLENDED) {
+        let usual = match key.has(MeshKey::BLENDED) {
             true => Opacity::Blended,
             false => given.as_ref().map_or(part.opacity, |given| part.opacity.max(given.opacity)),
+        };
+        // A game's shader may cut holes in what is solid.
+        let opacity = match material.map(|it| &it.shader.compiled) {
+            Some(shader) if shader.is_transparent => Opacity::Blended,
+            Some(shader) if shader.has_surface => usual.max(Opacity::Cutout),
+            _ => usual,
         };
         let faces = Faces {
             both: part.double_sided || key.has(MeshKey::DOUBLE_SIDED),
             mirrored: key.has(MeshKey::MIRRORED),
         };
         let has_lighting_maps = part.maps[1..].iter().any(Option::is_some);
-        let style = MeshStyle { opacity, faces, topology: part.topology, has_lighting_maps };
+        let (is_posed, is_solid) = (key.has(MeshKey::POSED), usual == Opacity::Solid);
+        let style = MeshStyle {
+            opacity,
+            faces,
+            topology: part.topology,
+            has_lighting_maps,
+            is_posed,
+            is_solid,
+        };
         let pieces =
             if opacity == Opacity::Blended { &mut batch.blended } else { &mut batch.solid };
         pieces.push(Piece {

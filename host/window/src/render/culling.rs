@@ -7,6 +7,19 @@ use rekindle_api::prelude::*;
 pub struct Extent(Vec4);
 
 impl Extent {
+    pub fn new(origin: Vec3, stretch: f32) -> Self {
+        Self(origin.extend(stretch))
+    }
+
+    pub fn stretch(self) -> f32 {
+        self.0.w
+    }
+
+    /// How far from the world's origin it reaches, with a mesh of this radius.
+    pub fn reach(self, radius: f32) -> f32 {
+        self.0.truncate().length() + self.0.w * radius
+    }
+
     #[inline(always)]
     pub fn of_transform(place: &Transform) -> Self {
         // These are single instructions, which `f32::max` is not.

@@ -1,38 +1,39 @@
-//! Draws a frame: for each camera its shadows and its view, and then what is on the screen.
+//! Draws a frame: for each camera its shadows, its view and its effects, and then what is on the screen.
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::ops::Range;
 
 use rekindle_api::prelude::*;
-use rekindle_media::{Opacity, Topology};
-use wgpu::{LoadOp, RenderPass, StoreOp, TextureUsages};
+use rekindle_media::Topology;
+use wgpu::{LoadOp, RenderPass, StoreOp, TextureFormat, TextureUsages};
 
-use super::batches::{Batch, Piece, Sorted, sort};
-use super::culling::Frustum;
+use super::batches::{Batch, Piece};
+use super::bindings::{Layouts, Sampling};
+use super::cache::Cache;
+use super::cameras::Shot;
 use super::gather::Frame;
-use super::pipelines::{DEPTH, Layouts, Pipelines, Program, SAMPLES};
+use super::order::{InstanceRun, View, pixels, runs};
+use super::pipelines::{DEPTH, Pipelines, Program, SAMPLES};
+use super::shaders::DeviceMaterial;
 use super::upload::Stream;
-use super::views::{SHADOW_SIDE, ViewUniform, Viewer};
+use super::views::{SHADOW_SIDE, ViewUniform};
 use crate::Gpu;
-
-/// Instances that follow each other in an order and have one batch.
-type InstanceRun = (u32, Range<u32>);
-
-/// What one camera draws.
-struct View<'a> {
-    viewer: &'a Viewer,
-    /// Its top left pixel and its size.
-    viewport: [Vec2; 2],
-    /// Absent if it has no shadows.
-    casters: Option<Vec<InstanceRun>>,
-    solid: Vec<InstanceRun>,
-    blended: Vec<InstanceRun>,
-}
 
 /// What is drawn to, before it is resolved into the target.
 struct Canvas {
     color: wgpu::TextureView,
     depth: wgpu::TextureView,
+    /// An effect reads one of these, and the pass before it is resolved into that.
+    between: [OnceCell<(wgpu::TextureView, wgpu::BindGroup)>; 2],
+}
+
+/// Where a picture goes.
+#[derive(Clone, Copy)]
+enum Target<'a> {
+    /// It has so many pixels to a logical one.
+    Window(&'a wgpu::Texture, f32),
+    /// It is copied there in the end, since the picture may show that very texture.
+    Texture(&'a wgpu::Texture),
 }
 
 pub struct Painter {
@@ -43,7 +44,7 @@ pub struct Painter {
     ordered: Stream,
     shadows: wgpu::TextureView,
     shadow_group: wgpu::BindGroup,
-    canvas: Option<Canvas>,
+    canvases: Cache<([u32; 2], TextureFormat), Canvas>,
     pub calls: Cell<usize>,
     /// How many instances the last frame drew, over all its views and shadows.
     pub instances: usize,
@@ -61,167 +62,279 @@ impl Painter {
             views: Stream::new(gpu, wgpu::BufferUsages::UNIFORM),
             ordered: Stream::new(gpu, wgpu::BufferUsages::VERTEX),
             shadows,
-            canvas: None,
+            canvases: Cache::new(),
             calls: Cell::new(0),
             instances: 0,
         }
     }
 
-    pub fn draw(&mut self, frame: &Frame, viewers: &[Viewer], target: &wgpu::Texture, scale: f32) {
-        let size = vec2(target.width() as f32, target.height() as f32);
-        let scale = if scale.is_normal() && scale > 0.0 { scale } else { 1.0 };
-        let format = target.format().add_srgb_suffix();
-        let mut uniforms = vec![ViewUniform::screen(size, scale)];
-        let (mut views, mut ordered) = (Vec::new(), Vec::new());
-        let on_screen = runs(&frame.on_screen, &mut ordered);
-        for viewer in viewers {
-            let Some(viewport) = pixels(viewer.camera.viewport, size) else { continue };
-            let uniform = viewer.uniform(&frame.lamps, viewport[1], scale);
-            let (frustum, layers) = (uniform.frustum(), viewer.camera.layers);
-            let is_seen = |batch: &Batch| layers.contains(batch.layer);
-            let casts = |batch: &Batch| is_seen(batch) && batch.casts_shadows;
-            views.push(View {
-                viewer,
-                viewport,
-                casters: (uniform.shadow_frustum())
-                    .map(|frustum| solid_runs(frame, &frustum, casts, &mut ordered)),
-                solid: solid_runs(frame, &frustum, is_seen, &mut ordered),
-                blended: runs(&back_to_front(frame, viewer, &frustum), &mut ordered),
-            });
-            uniforms.push(uniform);
+    pub fn draw(&mut self, frame: &Frame, shots: &[Shot], target: &wgpu::Texture, scale: f32) {
+        self.calls.set(0);
+        self.instances = 0;
+        for (texture, shots) in &frame.cameras.to_textures {
+            self.draw_to(Target::Texture(texture.view.texture()), frame, shots);
         }
+        let scale = if scale.is_normal() && scale > 0.0 { scale } else { 1.0 };
+        self.draw_to(Target::Window(target, scale), frame, shots);
+        self.canvases.sweep(|_| false);
+    }
+
+    fn draw_to(&mut self, target: Target<'_>, frame: &Frame, shots: &[Shot]) {
+        let (texture, scale, on_screen) = match target {
+            Target::Window(texture, scale) => (texture, scale, &frame.on_screen[..]),
+            Target::Texture(texture) => (texture, 1.0, &[][..]),
+        };
+        let (sides, format) =
+            ([texture.width(), texture.height()], texture.format().add_srgb_suffix());
+        let (size, mut ordered) = (UVec2::from(sides).as_vec2(), Vec::new());
+        let on_screen = runs(on_screen, &mut ordered);
+        let views: Vec<_> = shots
+            .iter()
+            .filter_map(|it| View::new(frame, it, (size, scale), &mut ordered))
+            .collect();
+        let mut uniforms = vec![ViewUniform::screen(size, scale)];
+        uniforms[0].time = frame.time;
+        uniforms.extend(views.iter().map(|view| view.uniform));
+
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
         self.views.write(&mut encoder, &uniforms);
         self.ordered.write(&mut encoder, &ordered);
-        self.calls.set(0);
-        self.instances = ordered.len();
-
-        let canvas = self.take_canvas(target, format);
-        let (layouts, instances) = (&self.pipelines.layouts, &frame.instances.buffer);
-        let group = layouts.view_group(&self.gpu, &self.views.buffer, instances);
-        let drawing = Drawing { painter: self, frame, format, group };
-        let descriptor = wgpu::TextureViewDescriptor { format: Some(format), ..Default::default() };
-        let target = target.create_view(&descriptor);
-
-        // Clearing is quicker than drawing the first background.
-        let fills = views.first().filter(|view| view.viewport[1] == size);
-        let first = fills.map_or(Vec4::ZERO, |view| view.viewer.camera.background.linear());
-        let DVec3 { x: r, y: g, z: b } = (first.truncate() * first.w.clamp(0.0, 1.0)).as_dvec3();
-        let mut load = LoadOp::Clear(wgpu::Color { r, g, b, a: 1.0 });
-        for at in 0..views.len().max(1) {
-            let (view, is_last) = (views.get(at), at + 1 >= views.len());
-            if let Some(casters) = view.and_then(|view| view.casters.as_ref()) {
-                drawing.shadows(&mut encoder, casters, at + 1);
-            }
-            let color = wgpu::RenderPassColorAttachment {
-                view: &canvas.color,
-                depth_slice: None,
-                resolve_target: is_last.then_some(&target),
-                ops: operations(std::mem::replace(&mut load, LoadOp::Load), !is_last),
-            };
-            let depth = (&canvas.depth, operations(LoadOp::Clear(0.0), false));
-            let mut pass = begin(&mut encoder, &[Some(color)], depth);
-            if let Some(view) = view {
-                drawing.view(&mut pass, view, at + 1, at > 0 || fills.is_none());
-            }
-            if is_last {
-                pass.set_viewport(0.0, 0.0, size.x, size.y, 0.0, 1.0);
-                drawing.bind_view(&mut pass, 0);
-                drawing.in_order(&mut pass, &on_screen);
-            }
-        }
-        self.gpu.queue.submit([encoder.finish()]);
-        self.canvas = Some(canvas);
-    }
-
-    /// The last canvas, if it still fits the target.
-    fn take_canvas(&mut self, target: &wgpu::Texture, format: wgpu::TextureFormat) -> Canvas {
-        let fits = |it: &wgpu::Texture| (it.size(), it.format()) == (target.size(), format);
-        self.canvas.take().filter(|canvas| fits(canvas.color.texture())).unwrap_or_else(|| {
-            let (size, usage) =
-                ([target.width(), target.height()], TextureUsages::RENDER_ATTACHMENT);
+        self.instances += ordered.len();
+        let canvas = self.canvases.get((sides, format), || {
             let [color, depth] = [format, DEPTH].map(|format| {
-                self.gpu.texture(size, format, usage, [1, SAMPLES]).create_view(&Default::default())
+                let usage = TextureUsages::RENDER_ATTACHMENT;
+                self.gpu
+                    .texture(sides, format, usage, [1, SAMPLES])
+                    .create_view(&Default::default())
             });
-            Canvas { color, depth }
-        })
+            Canvas { color, depth, between: Default::default() }
+        });
+        let buffers = [&frame.instances.buffer, &frame.poses.buffer];
+        let group = self.pipelines.layouts.view_group(&self.gpu, &self.views.buffer, buffers);
+        let drawing = Drawing { painter: self, frame, canvas: &canvas, format, size, scale, group };
+        drawing.passes(&mut encoder, target, &views, &on_screen);
+        self.gpu.queue.submit([encoder.finish()]);
     }
 }
 
-/// What all passes of one frame have in common.
+/// What all passes for one target have in common.
 struct Drawing<'a> {
     painter: &'a Painter,
     frame: &'a Frame,
-    format: wgpu::TextureFormat,
+    canvas: &'a Canvas,
+    format: TextureFormat,
+    size: Vec2,
+    scale: f32,
     group: wgpu::BindGroup,
 }
 
+/// What one pass draws: the view with this number, or one of its effects.
+type Step<'a> = (usize, Option<&'a DeviceMaterial>);
+
 impl Drawing<'_> {
+    fn passes(
+        &self,
+        encoder: &mut wgpu::CommandEncoder,
+        target: Target<'_>,
+        views: &[View<'_>],
+        on_screen: &[InstanceRun],
+    ) {
+        let mut steps: Vec<Step<'_>> = Vec::new();
+        for (at, view) in views.iter().enumerate() {
+            steps.push((at, None));
+            steps.extend(view.shot.effects.iter().map(|effect| (at, Some(&**effect))));
+        }
+        let last = steps.len().saturating_sub(1);
+        let result = match target {
+            Target::Window(texture, _) => texture.create_view(&wgpu::TextureViewDescriptor {
+                format: Some(self.format),
+                ..Default::default()
+            }),
+            Target::Texture(_) => self.between(last).0.clone(),
+        };
+
+        // Clearing is quicker than drawing the first background.
+        let fills = views.first().filter(|view| view.viewport[1] == self.size);
+        let first = fills.map_or(Vec4::ZERO, |view| view.shot.viewer.camera.background.linear());
+        let opacity = first.w.clamp(0.0, 1.0);
+        let DVec3 { x: r, y: g, z: b } = (first.truncate() * opacity).as_dvec3();
+        let a = if matches!(target, Target::Window(..)) { 1.0 } else { opacity.into() };
+        let mut load = LoadOp::Clear(wgpu::Color { r, g, b, a });
+
+        for number in 0..=last {
+            let step = steps.get(number).copied();
+            if let Some((at, None)) = step
+                && let Some(casters) = &views[at].casters
+            {
+                self.shadows(encoder, casters, at + 1);
+            }
+            let color = wgpu::RenderPassColorAttachment {
+                view: &self.canvas.color,
+                depth_slice: None,
+                resolve_target: match steps.get(number + 1) {
+                    None => Some(&result),
+                    Some((_, effect)) => effect.map(|_| &self.between(number).0),
+                },
+                ops: operations(std::mem::replace(&mut load, LoadOp::Load), number < last),
+            };
+            let depth = (&self.canvas.depth, operations(LoadOp::Clear(0.0), false));
+            let mut pass = begin(encoder, &[Some(color)], depth);
+            if let Some((at, effect)) = step {
+                let [corner, size] = views[at].viewport;
+                pass.set_viewport(corner.x, corner.y, size.x, size.y, 0.0, 1.0);
+                self.bind_view(&mut pass, at + 1);
+                if effect.is_some() {
+                    pass.set_bind_group(1, &self.between(number - 1).1, &[]);
+                    self.squares(&mut pass, Program::Effect, effect, &(0..1));
+                } else {
+                    self.view(&mut pass, &views[at], at > 0 || fills.is_none());
+                }
+            }
+            if number == last {
+                pass.set_viewport(0.0, 0.0, self.size.x, self.size.y, 0.0, 1.0);
+                self.bind_view(&mut pass, 0);
+                self.in_order(&mut pass, on_screen);
+            }
+        }
+        if let Target::Texture(texture) = target {
+            encoder.copy_texture_to_texture(
+                result.texture().as_image_copy(),
+                texture.as_image_copy(),
+                texture.size(),
+            );
+        }
+    }
+
+    /// What the pass with this number is resolved into for the next to read.
+    fn between(&self, number: usize) -> &(wgpu::TextureView, wgpu::BindGroup) {
+        self.canvas.between[number % 2].get_or_init(|| {
+            let Painter { gpu, pipelines, .. } = self.painter;
+            let usage = TextureUsages::RENDER_ATTACHMENT
+                | TextureUsages::TEXTURE_BINDING
+                | TextureUsages::COPY_SRC;
+            let view = gpu
+                .texture(self.size.as_uvec2().into(), self.format, usage, [1, 1])
+                .create_view(&Default::default());
+            let group = pipelines.layouts.texture_group(
+                gpu,
+                &view,
+                Sampling { pixelated: false, repeats: false },
+            );
+            (view, group)
+        })
+    }
+
     fn shadows(&self, encoder: &mut wgpu::CommandEncoder, casters: &[InstanceRun], uniform: usize) {
         let depth = (&self.painter.shadows, operations(LoadOp::Clear(1.0), true));
         let mut pass = begin(encoder, &[], depth);
         self.bind_view(&mut pass, uniform);
         pass.set_vertex_buffer(0, self.painter.ordered.buffer.slice(..));
         for (batch, instances) in casters {
-            for piece in &self.frame.batches.all[*batch as usize].solid {
+            let batch = &self.frame.batches.all[*batch as usize];
+            for piece in &batch.solid {
                 if let Program::Mesh(style) = piece.program
                     && style.topology == Topology::Triangles
                 {
-                    let cutout = style.opacity == Opacity::Cutout;
-                    self.piece(&mut pass, Program::Shadow { cutout }, piece, instances);
+                    self.piece(&mut pass, Program::Shadow(style), (batch, piece), instances);
                 }
             }
         }
     }
 
-    fn view(&self, pass: &mut RenderPass<'_>, view: &View<'_>, uniform: usize, background: bool) {
-        let [corner, size] = view.viewport;
-        pass.set_viewport(corner.x, corner.y, size.x, size.y, 0.0, 1.0);
-        self.bind_view(pass, uniform);
+    fn view(&self, pass: &mut RenderPass<'_>, view: &View<'_>, background: bool) {
         pass.set_bind_group(2, &self.painter.shadow_group, &[]);
         if background {
-            self.squares(pass, Program::Background, &(0..1));
+            self.squares(pass, Program::Background, None, &(0..1));
         }
         pass.set_vertex_buffer(0, self.painter.ordered.buffer.slice(..));
         for (batch, instances) in &view.solid {
-            for piece in &self.frame.batches.all[*batch as usize].solid {
-                self.piece(pass, piece.program, piece, instances);
+            let batch = &self.frame.batches.all[*batch as usize];
+            for piece in &batch.solid {
+                self.piece(pass, piece.program, (batch, piece), instances);
             }
         }
         self.in_order(pass, &view.blended);
         for (on_top, lines) in [false, true].into_iter().zip(&self.frame.lines) {
-            if !lines.is_empty() && view.viewer.camera.layers.contains(Layer(0)) {
-                self.squares(pass, Program::Line { on_top }, lines);
+            if !lines.is_empty() && view.shot.viewer.camera.layers.contains(Layer(0)) {
+                self.squares(pass, Program::Line { on_top }, None, lines);
             }
         }
     }
 
     fn in_order(&self, pass: &mut RenderPass<'_>, runs: &[InstanceRun]) {
+        let scissor = |pass: &mut RenderPass<'_>, [corner, size]: [Vec2; 2]| {
+            pass.set_scissor_rect(corner.x as u32, corner.y as u32, size.x as u32, size.y as u32);
+        };
         pass.set_vertex_buffer(0, self.painter.ordered.buffer.slice(..));
         for (batch, instances) in runs {
-            for piece in &self.frame.batches.all[*batch as usize].blended {
-                self.piece(pass, piece.program, piece, instances);
+            let batch = &self.frame.batches.all[*batch as usize];
+            if let Some(clip) = batch.extras.clip {
+                let [min, max] = [clip.min, clip.max]
+                    .map(|it| (it * self.scale / self.size).clamp(Vec2::ZERO, Vec2::ONE));
+                let Some(within) = pixels(Region { corner: min, size: max - min }, self.size)
+                else {
+                    continue;
+                };
+                scissor(pass, within);
+            }
+            for piece in &batch.blended {
+                self.piece(pass, piece.program, (batch, piece), instances);
+            }
+            if batch.extras.clip.is_some() {
+                scissor(pass, [Vec2::ZERO, self.size]);
             }
         }
     }
 
-    fn piece(&self, pass: &mut RenderPass<'_>, program: Program, piece: &Piece, of: &Range<u32>) {
+    fn piece(
+        &self,
+        pass: &mut RenderPass<'_>,
+        program: Program,
+        (batch, piece): (&Batch, &Piece),
+        of: &Range<u32>,
+    ) {
+        let material = batch.extras.material.as_deref();
         pass.set_bind_group(1, &piece.group, &[]);
-        let Some((mesh, indices)) = &piece.mesh else { return self.squares(pass, program, of) };
-        self.begin_call(pass, program);
-        pass.set_vertex_buffer(1, mesh.vertices.slice(..));
-        pass.set_index_buffer(mesh.indices.slice(..), wgpu::IndexFormat::Uint32);
-        pass.draw_indexed(indices.clone(), 0, of.clone());
+        let Some((mesh, indices)) = &piece.mesh else {
+            return self.squares(pass, program, material, of);
+        };
+        if self.begin_call(pass, program, material) {
+            pass.set_vertex_buffer(1, mesh.vertices.slice(..));
+            pass.set_index_buffer(mesh.indices.slice(..), wgpu::IndexFormat::Uint32);
+            pass.draw_indexed(indices.clone(), 0, of.clone());
+        }
     }
 
-    fn squares(&self, pass: &mut RenderPass<'_>, program: Program, instances: &Range<u32>) {
-        self.begin_call(pass, program);
-        pass.draw(0..6, instances.clone());
+    fn squares(
+        &self,
+        pass: &mut RenderPass<'_>,
+        program: Program,
+        material: Option<&DeviceMaterial>,
+        instances: &Range<u32>,
+    ) {
+        if self.begin_call(pass, program, material) {
+            pass.draw(0..6, instances.clone());
+        }
     }
 
-    fn begin_call(&self, pass: &mut RenderPass<'_>, program: Program) {
-        pass.set_pipeline(&self.painter.pipelines.get(program, self.format));
+    /// Says whether there is a pipeline for it.
+    fn begin_call(
+        &self,
+        pass: &mut RenderPass<'_>,
+        program: Program,
+        material: Option<&DeviceMaterial>,
+    ) -> bool {
+        let Some(pipeline) =
+            self.painter.pipelines.get(program, self.format, material.map(|it| &*it.shader))
+        else {
+            return false;
+        };
+        pass.set_pipeline(&pipeline);
+        if let Some(material) = material {
+            pass.set_bind_group(3, &material.group, &[]);
+        }
         self.painter.calls.update(|calls| calls + 1);
+        true
     }
 
     fn bind_view(&self, pass: &mut RenderPass<'_>, uniform: usize) {
@@ -245,55 +358,4 @@ fn begin<'a>(
         depth_stencil_attachment: Some(depth),
         ..Default::default()
     })
-}
-
-/// The corner and size of the whole pixels that a region has of a target, if it has any.
-fn pixels(region: Region, size: Vec2) -> Option<[Vec2; 2]> {
-    let corners = [region.corner, region.corner + region.size];
-    let [from, to] = corners.map(|it| (it.clamp(Vec2::ZERO, Vec2::ONE) * size).round());
-    (corners[1].is_finite() && to.cmpgt(from).all()).then_some([from, to - from])
-}
-
-/// Adds to `ordered` the solid instances that may show, and gives a run for each batch that has any.
-fn solid_runs(
-    frame: &Frame,
-    frustum: &Frustum,
-    is_wanted: impl Fn(&Batch) -> bool,
-    ordered: &mut Vec<u32>,
-) -> Vec<InstanceRun> {
-    let mut by_batch = vec![Vec::new(); frame.batches.all.len()];
-    for (number, run) in &frame.solid {
-        let batch = &frame.batches.all[*number as usize];
-        if is_wanted(batch) {
-            let shows = |&at: &u32| batch.may_show(frustum, frame.extents[at as usize]);
-            by_batch[*number as usize].extend(run.clone().filter(shows));
-        }
-    }
-    let run = |(batch, instances): (u32, Vec<u32>)| {
-        let start = ordered.len() as u32;
-        ordered.extend(instances);
-        (batch, start..ordered.len() as u32)
-    };
-    (0..).zip(by_batch).filter(|(_, instances)| !instances.is_empty()).map(run).collect()
-}
-
-fn back_to_front(frame: &Frame, viewer: &Viewer, frustum: &Frustum) -> Vec<Sorted> {
-    let (layers, front) = (viewer.camera.layers, viewer.place.z_axis.truncate());
-    let mut seen = frame.blended.clone();
-    seen.retain(|it| {
-        let batch = &frame.batches.all[it.batch as usize];
-        layers.contains(batch.layer) && batch.may_show(frustum, frame.extents[it.instance as usize])
-    });
-    sort(&mut seen, front);
-    seen
-}
-
-/// Adds the instances to `ordered`, and gives the runs that they make there.
-fn runs(sorted: &[Sorted], ordered: &mut Vec<u32>) -> Vec<InstanceRun> {
-    let run = |alike: &[Sorted]| {
-        let start = ordered.len() as u32;
-        ordered.extend(alike.iter().map(|it| it.instance));
-        (alike[0].batch, start..ordered.len() as u32)
-    };
-    sorted.chunk_by(|a, b| a.batch == b.batch).map(run).collect()
 }

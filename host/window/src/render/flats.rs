@@ -1,35 +1,40 @@
 //! Turns sprites and text into rectangles.
 
+use rekindle_api::Clip;
 use rekindle_api::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::batches::Key;
-use super::gather::{Placed, Places};
 use super::glyphs::{Glyphs, Ink, ROOM};
 use super::instance::{BILLBOARD, Instance};
+use super::places::{Placed, Places};
 
 /// How far an outline reaches from a letter's edge, as a share of the text's size.
 const OUTLINE: f32 = 0.06;
 
 pub struct Flat {
-    #[cfg(feature = "inspector")]
     pub entity: Entity,
     pub key: Key,
     pub instance: Instance,
     pub origin: Vec3,
     pub on_screen: bool,
+    pub clip: Option<Clip>,
+    pub material: Option<Material>,
     /// How far from the world's origin it reaches.
     pub reach: f32,
 }
 
+/// What puts an entity on the screen, and where it shows there.
+type Screen<'a> = (Option<&'a OnScreen>, Option<&'a Clip>);
+
 /// The plane that an entity's rectangles lie in.
 struct Sheet {
-    #[cfg(feature = "inspector")]
     entity: Entity,
     origin: Vec3,
     right: Vec3,
     down: Vec3,
     anchor: Option<Anchor>,
+    clip: Option<Clip>,
     layer: Layer,
     flags: u32,
 }
@@ -38,7 +43,7 @@ impl Sheet {
     fn new(
         places: &Places<'_>,
         placed: Placed<'_>,
-        on_screen: Option<&OnScreen>,
+        (on_screen, clip): Screen<'_>,
         billboard: bool,
     ) -> Option<Self> {
         let (matrix, layer) = places.of(placed)?;
@@ -51,12 +56,12 @@ impl Sheet {
             up = turn.perp().extend(0.0) * up.length().copysign(scale.y);
         }
         Some(Self {
-            #[cfg(feature = "inspector")]
             entity: placed.0,
             origin: matrix.w_axis.truncate(),
             right,
             down: if on_screen.is_some() { up } else { -up },
             anchor: on_screen.map(|it| it.anchor),
+            clip: on_screen.and(clip.copied()),
             layer,
             flags: u32::from(billboard) * BILLBOARD,
         })
@@ -79,12 +84,13 @@ impl Sheet {
         let instance = instance([across, down, corner, origin]);
         let reach = if reach.is_finite() { reach } else { 0.0 };
         Flat {
-            #[cfg(feature = "inspector")]
             entity: self.entity,
             key,
             instance,
             origin,
             on_screen: self.anchor.is_some(),
+            clip: self.clip,
+            material: None,
             reach,
         }
     }
@@ -99,14 +105,16 @@ pub fn each(
     mut take: impl FnMut(Flat),
 ) {
     let scene = &places.app.scene;
-    let sprites = scene.query_ref::<(&Sprite, Option<&OnScreen>, Placed<'_>)>();
-    for (sprite, screen, placed) in sprites.filter(|(.., placed)| is_wanted(placed.0)) {
+    let sprites = scene.query_ref::<(&Sprite, Option<&Material>, Screen<'_>, Placed<'_>)>();
+    for (sprite, material, screen, placed) in sprites.filter(|(.., placed)| is_wanted(placed.0)) {
         let Some(sheet) = Sheet::new(places, placed, screen, sprite.billboard) else { continue };
         let Sprite { texture, pixelated, size, pivot, .. } = *sprite;
         let key =
-            Key::Sprite { texture, pixelated, layer: sheet.layer, on_screen: screen.is_some() };
+            Key::Sprite { texture, pixelated, layer: sheet.layer, on_screen: screen.0.is_some() };
         let place = [-size * vec2(pivot.x, pivot.y), size];
-        take(sheet.rectangle(key, place, |sides| Instance::sprite(sides, sprite, sheet.flags)));
+        let flat =
+            sheet.rectangle(key, place, |sides| Instance::sprite(sides, sprite, sheet.flags));
+        take(Flat { material: material.copied(), ..flat });
     }
 
     each_glyph(places, glyphs, is_wanted, take);
@@ -119,7 +127,7 @@ fn each_glyph(
     mut take: impl FnMut(Flat),
 ) {
     let app = places.app;
-    let texts = app.scene.query_ref::<(&Text, Option<&OnScreen>, Placed<'_>)>();
+    let texts = app.scene.query_ref::<(&Text, Screen<'_>, Placed<'_>)>();
     let mut texts = texts.filter(|(.., placed)| is_wanted(placed.0)).peekable();
     if texts.peek().is_none() {
         return;
@@ -143,7 +151,7 @@ fn each_glyph(
             Some((ink, place, shape.region))
         }));
 
-        let key = |ink| Key::Glyphs { ink, layer: sheet.layer, on_screen: screen.is_some() };
+        let key = |ink| Key::Glyphs { ink, layer: sheet.layer, on_screen: screen.0.is_some() };
         let with = |ink, color: Color| shapes.iter().filter(move |it| it.0 == ink && color.a > 0.0);
         let outline = text.outline.with_alpha(text.outline.a * text.color.a);
         for (color, weight) in [(outline, layout.weight + OUTLINE), (text.color, layout.weight)] {

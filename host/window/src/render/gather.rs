@@ -2,18 +2,22 @@
 
 use std::ops::Range;
 
+use rekindle_api::ModelNode;
 use rekindle_api::prelude::*;
 use rekindle_media::Media;
-use rustc_hash::FxHashSet;
 
-use super::batches::{Batches, Key, Sorted, sort};
+use super::batches::{Batches, Extras, Key, MeshKey, Sorted, sort};
+use super::bindings::Layouts;
+use super::cameras::{Cameras, Shot};
 use super::culling::Extent;
 use super::flats;
 use super::glyphs::Glyphs;
 use super::instance::Instance;
 use super::meshes;
-use super::pipelines::Layouts;
+use super::places::{Placed, Places};
+use super::poses::Poses;
 use super::resident::Resident;
+use super::shaders::{Materials, Shaders, Use};
 use super::upload::Stream;
 use super::views::{self, Lamp, Viewer};
 use crate::Gpu;
@@ -21,6 +25,7 @@ use crate::Gpu;
 /// All that is needed to draw, with nothing of the game's.
 pub struct Frame {
     pub instances: Stream,
+    pub poses: Stream,
     /// One for each instance. Only those of meshes say anything.
     pub extents: Vec<Extent>,
     /// Instances in a row that have one solid batch.
@@ -32,84 +37,61 @@ pub struct Frame {
     pub on_screen: Vec<Sorted>,
     /// The instances of the lines that things hide, and of those on top.
     pub lines: [Range<u32>; 2],
-    pub viewers: Vec<Viewer>,
+    pub cameras: Cameras,
     pub lamps: Vec<Lamp>,
+    /// Seconds of play.
+    pub time: f32,
 }
 
-/// Where an entity is, and whether it shows.
-pub struct Places<'a> {
-    pub app: &'a App,
-    hidden: FxHashSet<Entity>,
-    /// Between frames, an edit may have left a `WorldTransform` behind.
-    stale: bool,
-}
-
-/// What [`Places`] asks of an entity.
-pub type Placed<'a> =
-    (Entity, Option<&'a Transform>, Option<&'a WorldTransform>, Option<&'a Layer>);
-
-impl<'a> Places<'a> {
-    pub fn new(app: &'a App) -> Self {
-        let nodes = app.scene.query_ref::<(Entity, &Node)>();
-        let mut pending: Vec<_> = nodes.filter(|it| !it.1.visible).map(|it| it.0).collect();
-        let mut hidden = FxHashSet::default();
-        while let Some(entity) = pending.pop() {
-            if hidden.insert(entity) {
-                pending.extend(app.scene.children(entity));
-            }
-        }
-        Self { app, hidden, stale: app.time.phase() != Some(Schedule::Render) }
-    }
-
-    pub fn hides_any(&self) -> bool {
-        !self.hidden.is_empty()
-    }
-
-    /// An entity's matrix and layer, unless it is hidden.
-    #[inline(always)]
-    pub fn of(&self, (entity, own, world, layer): Placed<'_>) -> Option<(Mat4, Layer)> {
-        if self.hides_any() && self.hidden.contains(&entity) {
-            return None;
-        }
-        let matrix = match (world, own) {
-            (Some(_), _) if self.stale => self.app.scene.world_matrix(entity),
-            (Some(world), _) => world.matrix,
-            (None, Some(own)) => own.matrix(),
-            (None, None) => Mat4::IDENTITY,
+impl Frame {
+    /// How far from the origin the meshes reach.
+    fn mesh_reach(&self) -> f32 {
+        let solid = self.solid.iter().flat_map(|(batch, run)| run.clone().map(|at| (*batch, at)));
+        let all = solid.chain(self.blended.iter().map(|it| (it.batch, it.instance)));
+        let reach = |(batch, at): (u32, u32)| {
+            self.batches.all[batch as usize]
+                .radius
+                .map(|radius| self.extents[at as usize].reach(radius))
         };
-        Some((matrix, layer.copied().unwrap_or_default()))
+        all.filter_map(reach).filter(|reach| reach.is_finite()).fold(0.0, f32::max)
     }
 }
 
 pub struct Gatherer {
     gpu: Gpu,
     pub frame: Frame,
-    resident: Resident,
+    pub resident: Resident,
     pub glyphs: Glyphs,
-    /// The instances that are no meshes, which come first.
-    flats: Vec<Instance>,
+    pub materials: Materials,
+    poses: Poses,
+    /// The instances that come before those of plain meshes.
+    first: Vec<Instance>,
     warned: bool,
 }
 
 impl Gatherer {
-    pub fn new(gpu: &Gpu, layouts: &Layouts, media: Media) -> Self {
+    pub fn new(gpu: &Gpu, layouts: &Layouts, media: Media, shaders: Shaders) -> Self {
         let frame = Frame {
             instances: Stream::new(gpu, wgpu::BufferUsages::STORAGE),
+            poses: Stream::new(gpu, wgpu::BufferUsages::STORAGE),
             extents: Vec::new(),
             solid: Vec::new(),
             batches: Batches::default(),
             blended: Vec::new(),
             on_screen: Vec::new(),
             lines: [0..0, 0..0],
-            viewers: Vec::new(),
+            cameras: Cameras::default(),
             lamps: Vec::new(),
+            time: 0.0,
         };
         Self {
             gpu: gpu.clone(),
             frame,
             glyphs: Glyphs::new(gpu, layouts, media.text.clone()),
             resident: Resident::new(gpu, layouts, media),
-            flats: Vec::new(),
+            materials: Materials::new(gpu, layouts, shaders),
+            poses: Poses::default(),
+            first: Vec::new(),
             warned: false,
         }
     }
@@ -118,32 +100,36 @@ impl Gatherer {
         let places = Places::new(app);
         self.resident.begin_frame();
         self.glyphs.begin_frame();
+        self.materials.begin_frame();
         self.frame.solid.clear();
+        self.frame.time = app.time.elapsed as f32;
+        self.frame.cameras.gather(app, &self.gpu, &mut self.resident, &mut self.materials);
 
         let most = Stream::limit(&self.gpu) / Instance::SIZE;
         let mut flat_reach = self.gather_flats(&places, most);
         while self.glyphs.settle() {
             flat_reach = self.gather_flats(&places, most);
         }
-        let wanted = self.flats.len() + app.scene.query_ref::<&MeshRenderer>().count();
+        let wanted = self.first.len() + app.scene.query_ref::<&MeshRenderer>().count();
         if wanted >= most && !std::mem::replace(&mut self.warned, true) {
             warn!(target: "renderer", "this device draws only {most} things at once");
         }
+        self.gather_special_meshes(&places, most);
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
-        self.gather_meshes(&places, &mut encoder, wanted.min(most));
+        self.frame.poses.write(&mut encoder, &self.poses.items);
+        self.gather_plain_meshes(&places, &mut encoder, wanted.min(most));
         self.gpu.queue.submit([encoder.finish()]);
 
-        self.frame.viewers = views::viewers(&places);
-        if self.frame.viewers.is_empty() {
-            let stand_in = Viewer::stand_in(self.mesh_reach(&places), flat_reach);
-            self.frame.viewers.push(stand_in);
+        if self.frame.cameras.to_window.is_empty() {
+            let viewer = Viewer::stand_in(self.frame.mesh_reach(), flat_reach);
+            self.frame.cameras.to_window.push(Shot { viewer, effects: Vec::new() });
         }
-        self.frame.lamps = views::lamps(&places, &self.frame.viewers[0]);
+        self.frame.lamps = views::lamps(&places, &self.frame.cameras.to_window[0].viewer);
     }
 
     /// Starts the frame afresh with sprites, text and lines, and says how far from the origin they reach in the world.
     fn gather_flats(&mut self, places: &Places<'_>, most: usize) -> f32 {
-        let Self { frame, resident, glyphs, flats, .. } = self;
+        let Self { frame, resident, glyphs, materials, first: flats, .. } = self;
         frame.batches.clear();
         frame.blended.clear();
         frame.on_screen.clear();
@@ -154,8 +140,14 @@ impl Gatherer {
             glyphs,
             |_| true,
             |flat| {
-                if flats.len() < most {
-                    let batch = frame.batches.find(flat.key, (app, resident), &atlases);
+                let pixelated = matches!(flat.key, Key::Sprite { pixelated: true, .. });
+                let material =
+                    Materials::of(app, flat.entity, flat.material.as_ref(), None).map(|given| {
+                        materials.find((app, resident), given, Use::Surface { pixelated })
+                    });
+                if flats.len() < most && !matches!(material, Some(None)) {
+                    let extras = Extras { material: material.flatten(), clip: flat.clip };
+                    let batch = frame.batches.find((flat.key, extras), (app, resident), &atlases);
                     let list =
                         if flat.on_screen { &mut frame.on_screen } else { &mut frame.blended };
                     list.push(Sorted { origin: flat.origin, batch, instance: flats.len() as u32 });
@@ -175,50 +167,96 @@ impl Gatherer {
         reach
     }
 
-    /// Writes all instances: the flat ones, and then each mesh as it is met.
-    fn gather_meshes(
+    /// Adds the meshes that may have a shader or a pose, one by one.
+    fn gather_special_meshes(&mut self, places: &Places<'_>, most: usize) {
+        let Self { frame, resident, glyphs, materials, poses, first, .. } = self;
+        let (app, atlases) = (places.app, glyphs.groups());
+        poses.clear();
+        frame.extents.clear();
+        frame.extents.resize(first.len(), Extent::default());
+        let nodes =
+            app.scene.query_ref::<(&MeshRenderer, Option<&Material>, &ModelNode, Placed<'_>)>();
+        let others =
+            app.scene.query_ref::<(&MeshRenderer, &Material, Without<ModelNode>, Placed<'_>)>();
+        let nodes =
+            nodes.map(|(look, material, node, placed)| (look, material, Some(node), placed));
+        let others =
+            others.map(|(look, material, (), placed)| (look, Some(material), None, placed));
+
+        let mut add = |(look, material, node, placed): (&MeshRenderer, _, _, Placed<'_>)| {
+            let (entity, (place, layer)) = (placed.0, places.of(placed)?);
+            let material = match Materials::of(app, entity, material, node) {
+                Some(given) => Some(materials.find(
+                    (app, resident),
+                    given,
+                    Use::Surface { pixelated: look.pixelated },
+                )?),
+                None => None,
+            };
+            let mesh = resident.mesh(
+                app,
+                Some(look.mesh).filter(|&it| it != Handle::NONE && first.len() < most)?,
+            )?;
+            let (words, mut origin) = (Instance::material(look), place.w_axis.truncate());
+            let key = if let Some(skeleton) = &mesh.skeleton {
+                let pose = poses.add(places, (entity, place), skeleton, mesh.radius)?;
+                first.push(Instance::posed(pose.start, origin, words));
+                origin = pose.centre;
+                frame.extents.push(Extent::new(origin, pose.radius / mesh.radius));
+                MeshKey::new(look, layer, pose.is_mirrored).posed()
+            } else {
+                first.push(Instance::mesh(&place, words));
+                frame.extents.push(Extent::of_matrix(&place));
+                MeshKey::new(look, layer, place.determinant() < 0.0)
+            };
+            let extras = Extras { material, clip: None };
+            let batch = frame.batches.find((Key::Mesh(key), extras), (app, resident), &atlases);
+            let run = first.len() as u32 - 1..first.len() as u32;
+            file_run(
+                &frame.batches,
+                (batch, run),
+                &|_| origin,
+                (&mut frame.solid, &mut frame.blended),
+            );
+            Some(())
+        };
+        nodes.chain(others).for_each(|it| _ = add(it));
+    }
+
+    /// Writes all instances: those that are gathered so far, and then each plain mesh as it is met.
+    fn gather_plain_meshes(
         &mut self,
         places: &Places<'_>,
         encoder: &mut wgpu::CommandEncoder,
         count: usize,
     ) {
-        let Self { frame, resident, glyphs, flats, .. } = self;
+        let Self { frame, resident, glyphs, first, .. } = self;
         let Frame { instances, extents, batches, solid, blended, .. } = frame;
         let atlases = glyphs.groups();
-        extents.clear();
-        extents.resize(flats.len(), Extent::default());
         instances.fill(encoder, count * Instance::SIZE, |memory| {
-            let (mut first, rest) = memory.split_at(flats.len() * Instance::SIZE);
-            first.copy_from_slice(bytemuck::cast_slice(flats));
+            let (mut front, rest) = memory.split_at(first.len() * Instance::SIZE);
+            front.copy_from_slice(bytemuck::cast_slice(first));
             meshes::write(places, rest.into_chunks().0, extents, |key, run, origin_of| {
-                let batch = batches.find(Key::Mesh(key), (places.app, resident), &atlases);
-                if !batches.all[batch as usize].blended.is_empty() {
-                    let sorted = |instance| Sorted { origin: origin_of(instance), batch, instance };
-                    blended.extend(run.clone().map(sorted));
-                }
-                if !batches.all[batch as usize].solid.is_empty() {
-                    solid.push((batch, run));
-                }
+                let key = (Key::Mesh(key), Extras::default());
+                let batch = batches.find(key, (places.app, resident), &atlases);
+                file_run(batches, (batch, run), origin_of, (solid, blended));
             });
         });
     }
+}
 
-    /// How far from the origin the meshes reach.
-    fn mesh_reach(&mut self, places: &Places<'_>) -> f32 {
-        let (mut reach, mut last) = (0f32, (Handle::NONE, 0.0));
-        for (of, placed) in places.app.scene.query_ref::<(&MeshRenderer, Placed<'_>)>() {
-            let Some((matrix, _)) = places.of(placed).filter(|_| of.mesh != Handle::NONE) else {
-                continue;
-            };
-            if last.0 != of.mesh {
-                last =
-                    (of.mesh, self.resident.mesh(places.app, of.mesh).map_or(0.0, |it| it.radius));
-            }
-            let axes = [matrix.x_axis, matrix.y_axis, matrix.z_axis].map(Vec4::length_squared);
-            let own =
-                matrix.w_axis.truncate().length() + Vec3::from(axes).max_element().sqrt() * last.1;
-            reach = if own.is_finite() { reach.max(own) } else { reach };
-        }
-        reach
+/// Lists instances of one batch among those that are solid, those that are blended, or both.
+fn file_run(
+    batches: &Batches,
+    (batch, run): (u32, Range<u32>),
+    origin_of: &dyn Fn(u32) -> Vec3,
+    (solid, blended): (&mut Vec<(u32, Range<u32>)>, &mut Vec<Sorted>),
+) {
+    if !batches.all[batch as usize].blended.is_empty() {
+        let sorted = |instance| Sorted { origin: origin_of(instance), batch, instance };
+        blended.extend(run.clone().map(sorted));
+    }
+    if !batches.all[batch as usize].solid.is_empty() {
+        solid.push((batch, run));
     }
 }

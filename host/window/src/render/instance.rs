@@ -14,6 +14,7 @@ const TRANSFORM: u32 = 1 << 28;
 /// | Of a | Columns | Words |
 /// |---|---|---|
 /// | mesh | Its matrix, or its `Transform` as it is | Colour; roughness, metal, glow and flags; the tiling |
+/// | mesh with a rig | Where its pose starts, and last its origin | The same |
 /// | sprite or glyph | Two sides, its corner, and its origin | Colour; weight and flags; the region |
 /// | line | One end, and the other | Colour |
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
@@ -48,6 +49,10 @@ impl Instance {
             [x_axis.truncate(), y_axis.truncate(), z_axis.truncate(), w_axis.truncate()],
             words,
         )
+    }
+
+    pub fn posed(pose: u32, origin: Vec3, words: [u32; 4]) -> Self {
+        Self::new([Vec3::X * pose as f32, Vec3::ZERO, Vec3::ZERO, origin], words)
     }
 
     /// The words for [`mesh`](Self::mesh).

@@ -1,14 +1,15 @@
-//! Writes an instance for each mesh. This is the loop that a large scene spends its time in.
+//! Writes an instance for each mesh that has no `Material` and is no node of a model. This is the loop that a large scene spends its time in.
 
 use std::ops::Range;
 
+use rekindle_api::ModelNode;
 use rekindle_api::prelude::*;
 use wgpu::WriteOnly;
 
 use super::batches::MeshKey;
 use super::culling::Extent;
-use super::gather::{Placed, Places};
 use super::instance::Instance;
+use super::places::{Placed, Places};
 
 /// So many rows are written and then sorted into runs, while they are still in the cache.
 const BLOCK: usize = 256;
@@ -23,9 +24,13 @@ pub fn write(
     extents: &mut Vec<Extent>,
     mut take: impl FnMut(MeshKey, Range<u32>, &dyn Fn(u32) -> Vec3),
 ) {
-    let tables = places.app.scene.query_ref::<(&MeshRenderer, Placed<'_>)>().chunks();
+    let tables = places
+        .app
+        .scene
+        .query_ref::<(&MeshRenderer, Placed<'_>, Without<Material>, Without<ModelNode>)>()
+        .chunks();
     let mut worked_out = Vec::new();
-    for (looks, (entities, owns, worlds, layers)) in tables {
+    for (looks, (entities, owns, worlds, layers), ..) in tables {
         for start in (0..looks.len()).step_by(BLOCK) {
             let rows = start..start + (looks.len() - start).min(BLOCK).min(slots.len());
             let (block, rest) = slots.split_at(rows.len());

@@ -4,6 +4,9 @@
 //! the device copies from. `draw` then needs nothing of the game, and can run at any size.
 
 mod batches;
+mod bindings;
+mod cache;
+mod cameras;
 mod culling;
 mod draw;
 mod flats;
@@ -12,10 +15,14 @@ mod glyphs;
 mod instance;
 mod materials;
 mod meshes;
+mod order;
 #[cfg(feature = "inspector")]
 mod picking;
 mod pipelines;
+mod places;
+mod poses;
 mod resident;
+mod shaders;
 mod upload;
 mod views;
 
@@ -27,12 +34,14 @@ use rekindle_api::prelude::*;
 use rekindle_media::Media;
 
 use crate::{Gpu, Image};
+use bindings::Layouts;
+use cameras::Shot;
 use draw::Painter;
 use gather::Gatherer;
-use pipelines::Layouts;
+use shaders::Shaders;
 pub(crate) use views::Viewer;
 
-/// The module `renderer`, which draws the scene and loads meshes, textures and fonts.
+/// The module `renderer`, which draws the scene and has all that `rekindle-media` has.
 ///
 /// Clones are one renderer: add one to a game, and keep one to draw with. It needs no device until
 /// it draws, and changes nothing in the game.
@@ -56,6 +65,7 @@ pub struct Renderer(Rc<RefCell<State>>);
 struct State {
     active: bool,
     media: Media,
+    shaders: Shaders,
     device: Option<OnDevice>,
 }
 
@@ -80,6 +90,8 @@ impl Module for Renderer {
         app.register_type::<Sprite>().register_type::<Text>().register_type::<OnScreen>();
         // The loaders are this module's own, and so are their errors.
         self.0.borrow().media.build(app);
+        let shaders = self.0.borrow().shaders.clone();
+        app.assets.add_loader_with_files(&["wgsl"], move |file, files| shaders.load(file, files));
 
         let renderer = self.clone();
         app.add_system(Schedule::Render, move |app| {
@@ -121,7 +133,7 @@ impl Renderer {
     /// Draws with this device from now on, in place of any other.
     pub fn set_gpu(&self, gpu: Gpu) {
         let (mut state, layouts) = (self.0.borrow_mut(), Layouts::new(&gpu));
-        let gatherer = Gatherer::new(&gpu, &layouts, state.media.clone());
+        let gatherer = Gatherer::new(&gpu, &layouts, state.media.clone(), state.shaders.clone());
         state.device = Some(OnDevice { gatherer, painter: Painter::new(&gpu, layouts), gpu });
     }
 
@@ -153,9 +165,23 @@ impl Renderer {
     pub(crate) fn draw_for(&self, viewer: Option<Viewer>, target: &wgpu::Texture, scale: f32) {
         if let Some(device) = self.0.borrow_mut().device.as_mut().filter(|it| !it.gpu.is_lost()) {
             let frame = &device.gatherer.frame;
-            let viewers = viewer.as_ref().map_or(&frame.viewers[..], std::slice::from_ref);
-            device.painter.draw(frame, viewers, target, scale);
+            let shot = viewer.map(|viewer| Shot { viewer, effects: Vec::new() });
+            let shots = shot.as_ref().map_or(&frame.cameras.to_window[..], std::slice::from_ref);
+            device.painter.draw(frame, shots, target, scale);
         }
+    }
+
+    /// What was wrong with the shaders that were last prepared: each one's path, and the cause.
+    pub fn shader_problems(&self) -> Vec<(String, String)> {
+        let state = self.0.borrow();
+        state.device.iter().flat_map(|it| it.gatherer.materials.problems.clone()).collect()
+    }
+
+    /// How many meshes and textures have been sent to the device, and how many are there now.
+    pub fn uploads(&self) -> (usize, usize) {
+        let state = self.0.borrow();
+        let resident = state.device.as_ref().map(|device| &device.gatherer.resident);
+        resident.map_or((0, 0), |resident| (resident.uploads, resident.count()))
     }
 
     /// How many draw calls the last [`draw`](Self::draw) made, those for shadows included.

@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::batches::Key;
 use super::flats::{self, Flat};
-use super::gather::{Placed, Places};
+use super::places::{Placed, Places};
 use super::{Renderer, Viewer};
 
 /// Depths that differ by less are one, as those of sprites in a plane are.
@@ -105,11 +105,9 @@ impl Viewer {
 impl Renderer {
     /// The cameras that were last drawn with, in that order.
     pub(crate) fn viewers(&self) -> Vec<Viewer> {
-        self.0
-            .borrow()
-            .device
-            .as_ref()
-            .map_or_else(Vec::new, |device| device.gatherer.frame.viewers.clone())
+        self.0.borrow().device.as_ref().map_or_else(Vec::new, |device| {
+            device.gatherer.frame.cameras.to_window.iter().map(|shot| shot.viewer).collect()
+        })
     }
 
     /// Calls `take` with each wanted entity's rectangles.

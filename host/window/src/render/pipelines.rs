@@ -1,58 +1,17 @@
-//! The shader's bindings, and a pipeline for each way of drawing.
+//! A pipeline for each way of drawing.
 
 use std::cell::RefCell;
 
-use rekindle_media::{Filter, MapKind, Opacity, Sampler, Topology, Vertex, Wrap};
+use rekindle_media::{Opacity, Topology, Vertex};
 use rustc_hash::FxHashMap;
-use wgpu::{BindingType, CompareFunction, FilterMode, ShaderStages};
+use wgpu::CompareFunction;
 
-use super::views::ViewUniform;
+use super::bindings::Layouts;
+use super::shaders::{DeviceShader, PREFIX};
 use crate::Gpu;
 
 pub const SAMPLES: u32 = 4;
 pub const DEPTH: wgpu::TextureFormat = wgpu::TextureFormat::Depth32Float;
-
-#[derive(Clone, Copy)]
-pub struct Sampling {
-    pub pixelated: bool,
-    pub repeats: bool,
-}
-
-impl Sampling {
-    pub fn index(self) -> usize {
-        usize::from(self.pixelated) * 2 + usize::from(self.repeats)
-    }
-
-    pub fn sampler(self) -> Sampler {
-        let filter = if self.pixelated { Filter::Nearest } else { Filter::Linear };
-        Sampler::new(filter, if self.repeats { Wrap::Repeat } else { Wrap::Clamp })
-    }
-}
-
-pub fn device_sampler(gpu: &Gpu, sampler: Sampler) -> wgpu::Sampler {
-    let [address_mode_u, address_mode_v] = sampler.wrap.map(|wrap| match wrap {
-        Wrap::Repeat => wgpu::AddressMode::Repeat,
-        Wrap::Mirror => wgpu::AddressMode::MirrorRepeat,
-        Wrap::Clamp => wgpu::AddressMode::ClampToEdge,
-    });
-    let [mag_filter, min_filter] = [sampler.enlarge, sampler.shrink].map(|filter| match filter {
-        Filter::Nearest => FilterMode::Nearest,
-        Filter::Linear => FilterMode::Linear,
-    });
-    gpu.device.create_sampler(&wgpu::SamplerDescriptor {
-        address_mode_u,
-        address_mode_v,
-        mag_filter,
-        min_filter,
-        mipmap_filter: match sampler.levels {
-            Some(Filter::Linear) => wgpu::MipmapFilterMode::Linear,
-            Some(Filter::Nearest) | None => wgpu::MipmapFilterMode::Nearest,
-        },
-        // With a limit of 0, a device would never use the filter for shrinking.
-        lod_max_clamp: if sampler.levels.is_some() { 32.0 } else { 0.25 },
-        ..Default::default()
-    })
-}
 
 /// Which sides of triangles show.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -68,135 +27,36 @@ pub struct MeshStyle {
     pub topology: Topology,
     /// Whether it has maps besides its colours. Without them the shader is much shorter.
     pub has_lighting_maps: bool,
+    /// Whether joints or morph targets move it.
+    pub is_posed: bool,
+    /// Whether the opacity of its texture and colours is to be ignored.
+    pub is_solid: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Program {
     Mesh(MeshStyle),
-    Shadow { cutout: bool },
-    Flat { on_screen: bool },
-    Line { on_top: bool },
+    Shadow(MeshStyle),
+    Flat {
+        on_screen: bool,
+    },
+    Line {
+        on_top: bool,
+    },
     Background,
+    /// A game's shader over all that a camera has seen.
+    Effect,
 }
 
-/// The three groups of bindings: a view with the instances, a texture or a material, and the shadows.
-#[derive(Clone)]
-pub struct Layouts {
-    view: wgpu::BindGroupLayout,
-    texture: wgpu::BindGroupLayout,
-    material: wgpu::BindGroupLayout,
-    shadows: wgpu::BindGroupLayout,
-}
-
-impl Layouts {
-    pub fn new(gpu: &Gpu) -> Self {
-        let layout = |visibility, types: &[BindingType]| {
-            let entry = |(binding, &ty)| wgpu::BindGroupLayoutEntry {
-                binding,
-                visibility,
-                ty,
-                count: None,
-            };
-            let entries: Vec<_> = (0..).zip(types).map(entry).collect();
-            let descriptor = wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries };
-            gpu.device.create_bind_group_layout(&descriptor)
-        };
-        let buffer = |ty, has_dynamic_offset| BindingType::Buffer {
-            ty,
-            has_dynamic_offset,
-            min_binding_size: None,
-        };
-        let sampled = |sample_type, sampler| {
-            let view_dimension = wgpu::TextureViewDimension::D2;
-            let texture = BindingType::Texture { sample_type, view_dimension, multisampled: false };
-            [texture, BindingType::Sampler(sampler)]
-        };
-        let buffers = [
-            buffer(wgpu::BufferBindingType::Uniform, true),
-            buffer(wgpu::BufferBindingType::Storage { read_only: true }, false),
-        ];
-        let colors = wgpu::TextureSampleType::Float { filterable: true };
-        let texture = sampled(colors, wgpu::SamplerBindingType::Filtering);
-        let mut material = texture.repeat(MapKind::ALL.len());
-        material.push(buffer(wgpu::BufferBindingType::Uniform, false));
-        let shadows = sampled(wgpu::TextureSampleType::Depth, wgpu::SamplerBindingType::Comparison);
-        Self {
-            view: layout(ShaderStages::VERTEX_FRAGMENT, &buffers),
-            texture: layout(ShaderStages::FRAGMENT, &texture),
-            material: layout(ShaderStages::FRAGMENT, &material),
-            shadows: layout(ShaderStages::FRAGMENT, &shadows),
-        }
-    }
-
-    pub fn view_group(
-        &self,
-        gpu: &Gpu,
-        views: &wgpu::Buffer,
-        instances: &wgpu::Buffer,
-    ) -> wgpu::BindGroup {
-        let size = wgpu::BufferSize::new(size_of::<ViewUniform>() as u64);
-        let one =
-            wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer: views, offset: 0, size });
-        group(gpu, &self.view, [one, instances.as_entire_binding()])
-    }
-
-    pub fn texture_group(
-        &self,
-        gpu: &Gpu,
-        view: &wgpu::TextureView,
-        sampling: Sampling,
-    ) -> wgpu::BindGroup {
-        group(gpu, &self.texture, sampled(view, &device_sampler(gpu, sampling.sampler())))
-    }
-
-    pub fn material_group(
-        &self,
-        gpu: &Gpu,
-        uniform: &wgpu::Buffer,
-        maps: &[(&wgpu::TextureView, wgpu::Sampler); MapKind::ALL.len()],
-    ) -> wgpu::BindGroup {
-        let maps = maps.iter().flat_map(|(view, sampler)| sampled(view, sampler));
-        group(gpu, &self.material, maps.chain([uniform.as_entire_binding()]))
-    }
-
-    pub fn shadow_group(&self, gpu: &Gpu, view: &wgpu::TextureView) -> wgpu::BindGroup {
-        let sampler = wgpu::SamplerDescriptor {
-            mag_filter: FilterMode::Linear,
-            min_filter: FilterMode::Linear,
-            compare: Some(CompareFunction::LessEqual),
-            ..Default::default()
-        };
-        group(gpu, &self.shadows, sampled(view, &gpu.device.create_sampler(&sampler)))
-    }
-}
-
-fn sampled<'a>(
-    view: &'a wgpu::TextureView,
-    sampler: &'a wgpu::Sampler,
-) -> [wgpu::BindingResource<'a>; 2] {
-    [wgpu::BindingResource::TextureView(view), wgpu::BindingResource::Sampler(sampler)]
-}
-
-fn group<'a>(
-    gpu: &Gpu,
-    layout: &wgpu::BindGroupLayout,
-    resources: impl IntoIterator<Item = wgpu::BindingResource<'a>>,
-) -> wgpu::BindGroup {
-    let entry = |(binding, resource)| wgpu::BindGroupEntry { binding, resource };
-    let entries: Vec<_> = (0..).zip(resources).map(entry).collect();
-    gpu.device.create_bind_group(&wgpu::BindGroupDescriptor {
-        label: None,
-        layout,
-        entries: &entries,
-    })
-}
+/// The pipelines of one shader. There is none where the device has refused it.
+pub type Made = RefCell<FxHashMap<(Program, wgpu::TextureFormat), Option<wgpu::RenderPipeline>>>;
 
 /// Makes each pipeline when it is first needed.
 pub struct Pipelines {
     gpu: Gpu,
     pub layouts: Layouts,
     shader: wgpu::ShaderModule,
-    made: RefCell<FxHashMap<(Program, wgpu::TextureFormat), wgpu::RenderPipeline>>,
+    made: Made,
 }
 
 impl Pipelines {
@@ -205,12 +65,30 @@ impl Pipelines {
         Self { gpu: gpu.clone(), layouts, shader, made: RefCell::default() }
     }
 
-    pub fn get(&self, program: Program, format: wgpu::TextureFormat) -> wgpu::RenderPipeline {
-        let mut made = self.made.borrow_mut();
-        made.entry((program, format)).or_insert_with(|| self.make(program, format)).clone()
+    /// The pipeline with the renderer's shader, or with a game's `own`.
+    pub fn get(
+        &self,
+        program: Program,
+        format: wgpu::TextureFormat,
+        own: Option<&DeviceShader>,
+    ) -> Option<wgpu::RenderPipeline> {
+        let make = || {
+            let Some(shader) = own else { return Some(self.make(program, format, None)) };
+            let (pipeline, refusal) = self.gpu.attempt(|_| self.make(program, format, own));
+            let Some(refusal) = refusal else { return Some(pipeline) };
+            shader.refusal.borrow_mut().get_or_insert(refusal);
+            None
+        };
+        let mut made = own.map_or(&self.made, |shader| &shader.pipelines).borrow_mut();
+        made.entry((program, format)).or_insert_with(make).clone()
     }
 
-    fn make(&self, program: Program, format: wgpu::TextureFormat) -> wgpu::RenderPipeline {
+    fn make(
+        &self,
+        program: Program,
+        format: wgpu::TextureFormat,
+        own: Option<&DeviceShader>,
+    ) -> wgpu::RenderPipeline {
         use {CompareFunction::*, Program::*};
 
         // The entry points, how many groups and vertex buffers they read, and the depth test.
@@ -220,24 +98,54 @@ impl Pipelines {
                 Opacity::Cutout => ("mesh", Some("cutout"), 3, 2, GreaterEqual),
                 Opacity::Blended => ("mesh", Some("blended"), 3, 2, GreaterEqual),
             },
-            Shadow { cutout } => ("caster", cutout.then_some("cutout_caster"), 2, 2, LessEqual),
+            Shadow(style) => (
+                "caster",
+                (style.opacity == Opacity::Cutout).then_some("cutout_caster"),
+                2,
+                2,
+                LessEqual,
+            ),
             Flat { on_screen: false } => ("flat_in_world", Some("picture"), 2, 1, GreaterEqual),
             Flat { on_screen: true } => ("flat_on_screen", Some("picture"), 2, 1, Always),
             Line { on_top: false } => ("line", Some("plain"), 1, 0, GreaterEqual),
             Line { on_top: true } => ("line", Some("plain"), 1, 0, Always),
             Background => ("background", Some("plain"), 1, 0, Always),
+            Effect => ("background", Some("effect"), 2, 0, Always),
         };
-        let is_shadow = matches!(program, Shadow { .. });
-        let style = if let Mesh(style) = program { Some(style) } else { None };
-        let is_solid = is_shadow || style.is_some_and(|style| style.opacity != Opacity::Blended);
-        let faces = style.map_or(Faces { both: true, mirrored: false }, |style| style.faces);
-        let has_lighting_maps = style.is_some_and(|style| style.has_lighting_maps);
-        let constants = [("HAS_LIGHTING_MAPS", f64::from(has_lighting_maps))];
+        let is_shadow = matches!(program, Shadow(_));
+        let style = if let Mesh(style) | Shadow(style) = program { Some(style) } else { None };
+        let is_solid = style.is_some_and(|style| style.opacity != Opacity::Blended);
+        let faces = style
+            .filter(|_| !is_shadow)
+            .map_or(Faces { both: true, mirrored: false }, |it| it.faces);
 
-        let Layouts { view, texture, material, shadows } = &self.layouts;
-        let surface = if is_shadow || style.is_some() { material } else { texture };
+        // `interface.wgsl` has its own form of each entry point that calls a game's function.
+        let (module, prefix) = own.map_or((&self.shader, ""), |shader| (&shader.module, PREFIX));
+        let entry_point = |name: &str| {
+            let own_form = format!("{prefix}own_{name}");
+            let mut all = own.into_iter().flat_map(|shader| &shader.compiled.module.entry_points);
+            if all.any(|it| it.name == own_form) { own_form } else { format!("{prefix}{name}") }
+        };
+        let (vertex, fragment) = (entry_point(vertex), fragment.map(entry_point));
+        let switches = [
+            ("HAS_LIGHTING_MAPS", style.is_some_and(|it| it.has_lighting_maps)),
+            ("IS_POSED", style.is_some_and(|it| it.is_posed)),
+            ("IS_SOLID", style.is_some_and(|it| it.is_solid)),
+        ];
+        let switches = switches.map(|(name, is_on)| (format!("{prefix}{name}"), f64::from(is_on)));
+        let constants = switches.each_ref().map(|(name, value)| (name.as_str(), *value));
+        let compilation_options =
+            wgpu::PipelineCompilationOptions { constants: &constants, ..Default::default() };
+
+        let Layouts { view, texture, material, shadows, parameters } = &self.layouts;
+        let surface = if style.is_some() { material } else { texture };
+        let mut layouts = [Some(view), Some(surface), Some(shadows)][..groups].to_vec();
+        if own.is_some() {
+            layouts.resize(3, None);
+            layouts.push(Some(parameters));
+        }
         let layout = self.gpu.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
-            bind_group_layouts: &[Some(view), Some(surface), Some(shadows)][..groups],
+            bind_group_layouts: &layouts,
             ..Default::default()
         });
         let numbers = wgpu::VertexBufferLayout {
@@ -252,24 +160,22 @@ impl Pipelines {
                 1 => Float32x3, 2 => Float32x3, 3 => Float32x4, 4 => Unorm16x4, 5 => Snorm8x4
             ],
         };
-        let blend = (!is_solid).then_some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING);
+        let blend = (!is_solid && program != Effect)
+            .then_some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING);
         let targets = [Some(wgpu::ColorTargetState { blend, ..format.into() })];
         self.gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-            label: Some(vertex),
+            label: Some(&vertex),
             layout: Some(&layout),
             vertex: wgpu::VertexState {
-                module: &self.shader,
-                entry_point: Some(vertex),
-                compilation_options: Default::default(),
+                module,
+                entry_point: Some(&vertex),
+                compilation_options: compilation_options.clone(),
                 buffers: &[Some(numbers), Some(vertices)][..buffers],
             },
-            fragment: fragment.map(|name| wgpu::FragmentState {
-                module: &self.shader,
+            fragment: fragment.as_deref().map(|name| wgpu::FragmentState {
+                module,
                 entry_point: Some(name),
-                compilation_options: wgpu::PipelineCompilationOptions {
-                    constants: &constants,
-                    ..Default::default()
-                },
+                compilation_options,
                 targets: if is_shadow { &[] } else { &targets },
             }),
             primitive: wgpu::PrimitiveState {

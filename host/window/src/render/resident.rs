@@ -1,10 +1,9 @@
 //! The meshes and textures that are on the device.
 
 use std::cell::OnceCell;
-use std::hash::Hash;
 use std::ops::Range;
 use std::rc::Rc;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use rekindle_api::prelude::*;
 use rekindle_media::{
@@ -12,18 +11,23 @@ use rekindle_media::{
 };
 use rustc_hash::FxHashMap;
 
+use super::bindings::{Layouts, Sampling, device_sampler};
+use super::cache::Cache;
 use super::materials::MaterialUniform;
-use super::pipelines::{Layouts, Sampling, device_sampler};
+use super::poses::Skeleton;
 use crate::Gpu;
 
-/// For how many frames something stays on the device without being drawn.
-const PATIENCE: u64 = 600;
-
 pub struct DeviceTexture {
-    version: Version,
-    view: wgpu::TextureView,
+    pub version: Version,
+    pub view: wgpu::TextureView,
     pub opacity: Opacity,
     groups: [OnceCell<wgpu::BindGroup>; 4],
+}
+
+impl DeviceTexture {
+    pub fn new(version: Version, view: wgpu::TextureView, opacity: Opacity) -> Self {
+        Self { version, view, opacity, groups: Default::default() }
+    }
 }
 
 pub struct DeviceMesh {
@@ -33,6 +37,9 @@ pub struct DeviceMesh {
     pub parts: Vec<DevicePart>,
     /// How far it reaches from its origin.
     pub radius: f32,
+    /// The data of its rig, and the rest of that, if it has one.
+    rig: wgpu::Buffer,
+    pub skeleton: Option<Skeleton>,
 }
 
 pub struct DevicePart {
@@ -43,25 +50,6 @@ pub struct DevicePart {
     pub maps: [Option<(wgpu::TextureView, Sampler)>; MapKind::ALL.len()],
     pub opacity: Opacity,
     pub double_sided: bool,
-}
-
-/// What is made for each key, and the frame that last used it.
-struct Cache<K, T>(FxHashMap<K, (Rc<T>, u64)>);
-
-impl<K: Hash + Eq, T> Cache<K, T> {
-    fn new() -> Self {
-        Self(FxHashMap::default())
-    }
-
-    fn get(&mut self, key: K, frame: u64, make: impl FnOnce() -> T) -> Rc<T> {
-        let entry = self.0.entry(key).or_insert_with(|| (make().into(), 0));
-        entry.1 = frame;
-        Rc::clone(&entry.0)
-    }
-
-    fn sweep(&mut self, frame: u64) {
-        self.0.retain(|_, (_, used)| frame - *used < PATIENCE);
-    }
 }
 
 /// A mesh, and how its `MeshRenderer` changes its materials.
@@ -81,9 +69,14 @@ pub struct Resident {
     materials: Cache<MaterialsKey, Vec<wgpu::BindGroup>>,
     /// A device may have only a few thousand, so materials share them.
     samplers: FxHashMap<Sampler, wgpu::Sampler>,
+    /// The maps of meshes, by their addresses. The parts of a model share them.
+    maps: FxHashMap<*const Picture, (Weak<Picture>, wgpu::TextureView)>,
     /// Stands in for each map that a material lacks.
-    white: wgpu::TextureView,
-    frame: u64,
+    pub white: wgpu::TextureView,
+    /// What cameras draw to. These take the place of their assets' pixels.
+    pub targets: FxHashMap<Handle<Texture>, Rc<DeviceTexture>>,
+    /// How many meshes and textures have been sent to the device.
+    pub uploads: usize,
 }
 
 impl Resident {
@@ -97,30 +90,48 @@ impl Resident {
             materials: Cache::new(),
             samplers: FxHashMap::default(),
             white: upload_picture(gpu, &Picture::white()),
-            frame: 0,
+            maps: FxHashMap::default(),
+            targets: FxHashMap::default(),
+            uploads: 0,
         }
     }
 
     pub fn begin_frame(&mut self) {
-        self.frame += 1;
-        self.meshes.sweep(self.frame);
-        self.textures.sweep(self.frame);
-        self.materials.sweep(self.frame);
+        let Media { meshes, textures, .. } = &self.media;
+        self.meshes.sweep(|&version| meshes.has(version));
+        self.textures.sweep(|&version| textures.has(version));
+        self.materials
+            .sweep(|key| meshes.has(key.mesh) && key.texture.is_none_or(|it| textures.has(it)));
+        self.maps.retain(|_, (picture, _)| picture.strong_count() > 0);
+    }
+
+    /// How many meshes and textures are on the device.
+    pub fn count(&self) -> usize {
+        self.meshes.len() + self.textures.len()
     }
 
     pub fn mesh(&mut self, app: &App, handle: Handle<Mesh>) -> Option<Rc<DeviceMesh>> {
         let version = self.media.meshes.version(app, handle)?;
-        let upload = || upload_mesh(&self.gpu, version, &self.media.meshes.data(version));
-        Some(self.meshes.get(version, self.frame, upload))
+        Some(self.meshes.get(version, || {
+            self.uploads += 1;
+            upload_mesh(&self.gpu, version, &self.media.meshes.data(version), &mut self.maps)
+        }))
     }
 
     pub fn texture(&mut self, app: &App, handle: Handle<Texture>) -> Option<Rc<DeviceTexture>> {
+        if let Some(target) = self.targets.get(&handle) {
+            return Some(Rc::clone(target));
+        }
         let version = self.media.textures.version(app, handle)?;
-        Some(self.textures.get(version, self.frame, || {
+        Some(self.textures.get(version, || {
+            self.uploads += 1;
             let picture = self.media.textures.data(version);
-            let view = upload_picture(&self.gpu, &picture);
-            DeviceTexture { version, view, opacity: picture.opacity, groups: Default::default() }
+            DeviceTexture::new(version, upload_picture(&self.gpu, &picture), picture.opacity)
         }))
+    }
+
+    pub fn sampler(&mut self, sampler: Sampler) -> wgpu::Sampler {
+        self.samplers.entry(sampler).or_insert_with(|| device_sampler(&self.gpu, sampler)).clone()
     }
 
     pub fn group(&self, texture: &DeviceTexture, sampling: Sampling) -> wgpu::BindGroup {
@@ -151,27 +162,27 @@ impl Resident {
                     samplers.entry(sampler).or_insert_with(|| device_sampler(gpu, sampler));
                 (view, sampler.clone())
             });
-            layouts.material_group(gpu, &part.material, &maps)
+            layouts.material_group(gpu, [&part.material, &mesh.rig], &maps)
         };
         let key =
             MaterialsKey { mesh: mesh.version, texture: texture.map(|it| it.version), pixelated };
-        self.materials.get(key, self.frame, || mesh.parts.iter().map(group).collect())
+        self.materials.get(key, || mesh.parts.iter().map(group).collect())
     }
 }
 
-fn upload_mesh(gpu: &Gpu, version: Version, geometry: &Geometry) -> DeviceMesh {
-    let filled = |bytes: &[u8], usage| {
-        let buffer = gpu.buffer(bytes.len() as u64, usage | wgpu::BufferUsages::COPY_DST);
-        gpu.queue.write_buffer(&buffer, 0, bytes);
-        buffer
-    };
-    let mut views = FxHashMap::default();
+fn upload_mesh(
+    gpu: &Gpu,
+    version: Version,
+    geometry: &Geometry,
+    maps: &mut FxHashMap<*const Picture, (Weak<Picture>, wgpu::TextureView)>,
+) -> DeviceMesh {
+    let filled = |bytes: &[u8], usage| gpu.filled_buffer(bytes, usage);
     let mut upload_map = |map: &Option<Map>| {
         let Map { picture: Some(picture), sampler, .. } = map.as_ref()? else { return None };
-        let view =
-            views.entry(Arc::as_ptr(picture)).or_insert_with(|| upload_picture(gpu, picture));
-        Some((view.clone(), *sampler))
+        let upload = || (Arc::downgrade(picture), upload_picture(gpu, picture));
+        Some((maps.entry(Arc::as_ptr(picture)).or_insert_with(upload).1.clone(), *sampler))
     };
+    let rig = geometry.rig.as_ref().map_or(&[[0.0; 4]][..], |rig| &rig.data);
     let parts = geometry.parts.iter().map(|part| {
         let uniform = MaterialUniform::new(&part.material);
         DevicePart {
@@ -189,6 +200,8 @@ fn upload_mesh(gpu: &Gpu, version: Version, geometry: &Geometry) -> DeviceMesh {
         vertices: filled(bytemuck::cast_slice(&geometry.vertices), wgpu::BufferUsages::VERTEX),
         indices: filled(bytemuck::cast_slice(&geometry.indices), wgpu::BufferUsages::INDEX),
         parts: parts.collect(),
+        rig: filled(bytemuck::cast_slice(rig), wgpu::BufferUsages::STORAGE),
+        skeleton: geometry.rig.as_ref().map(Skeleton::of),
         radius: min.abs().max(max.abs()).length(),
     }
 }

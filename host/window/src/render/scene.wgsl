@@ -1,4 +1,6 @@
 // All of the renderer's drawing. Colours are in linear light, and leave multiplied by their opacity.
+//
+// A material's shader is joined to this file, with `rk_` before each name that is declared here.
 
 // As in `views.rs`.
 struct Light {
@@ -25,6 +27,8 @@ struct View {
     shadow_range: f32,
     shadow_texel: f32,
     lights: array<Light, 32>,
+    corner: vec2f,
+    time: f32,
 }
 
 // As in `instance.rs`.
@@ -83,9 +87,12 @@ const UNLIT_MATERIAL = 1u << 6;
 const DEFAULT_FINISH = vec2(153u, 0u);
 
 override HAS_LIGHTING_MAPS = false;
+override IS_POSED = false;
+override IS_SOLID = false;
 
 @group(0) @binding(0) var<uniform> view: View;
 @group(0) @binding(1) var<storage> instances: array<Stored>;
+@group(0) @binding(2) var<storage> poses: array<vec4f>;
 @group(1) @binding(0) var colors: texture_2d<f32>;
 @group(1) @binding(1) var color_sampler: sampler;
 @group(1) @binding(2) var finishes: texture_2d<f32>;
@@ -97,6 +104,7 @@ override HAS_LIGHTING_MAPS = false;
 @group(1) @binding(8) var emissions: texture_2d<f32>;
 @group(1) @binding(9) var emission_sampler: sampler;
 @group(1) @binding(10) var<uniform> material: Material;
+@group(1) @binding(11) var<storage> rig: array<vec4f>;
 @group(2) @binding(0) var shadows: texture_depth_2d;
 @group(2) @binding(1) var shadow_sampler: sampler_comparison;
 
@@ -145,6 +153,7 @@ fn corner_of(vertex: u32) -> vec2f {
 // Meshes
 
 struct Vertex {
+    @builtin(vertex_index) index: u32,
     @location(0) instance: u32,
     @location(1) position: vec3f,
     @location(2) normal: vec3f,
@@ -179,8 +188,39 @@ fn unit(direction: vec3f) -> vec3f {
     return direction * inverseSqrt(max(dot(direction, direction), 1e-37));
 }
 
-fn surface_of(vertex: Vertex) -> Surface {
-    let it = instance_at(vertex.instance);
+fn rows_at(at: u32) -> mat3x4f {
+    return mat3x4(poses[at], poses[at + 1], poses[at + 2]);
+}
+
+// Moves a vertex by its morph targets, and gives the matrix that its joints make. `poses.rs` has the layout.
+fn posed(vertex: ptr<function, Vertex>, pose: u32) -> mat4x3f {
+    let counts = vec4u(poses[pose]);
+    let sets = counts.x;
+    let own = (*vertex).index * counts.y;
+    for (var at = 0u; at < counts.z; at++) {
+        let weighted = poses[pose + 4 + at];
+        let change = own + 2 * (sets + u32(weighted.x));
+        (*vertex).position += rig[change].xyz * weighted.y;
+        (*vertex).normal += rig[change + 1].xyz * weighted.y;
+    }
+    let joints = pose + 4 + counts.z;
+    var rows = rows_at(pose + 1) * f32(sets == 0);
+    for (var at = 0u; at < sets; at++) {
+        let places = joints + 3 * vec4u(rig[own + 2 * at]);
+        let weights = rig[own + 2 * at + 1];
+        rows += rows_at(places.x) * weights.x + rows_at(places.y) * weights.y;
+        rows += rows_at(places.z) * weights.z + rows_at(places.w) * weights.w;
+    }
+    return transpose(rows);
+}
+
+fn surface_of(given: Vertex) -> Surface {
+    var vertex = given;
+    var it = instance_at(vertex.instance);
+    if IS_POSED {
+        let place = posed(&vertex, u32(it.x.x));
+        it = Instance(place[0], place[1], place[2], place[3], it.color, it.finish, it.first, it.second);
+    }
     let world = mat3x3(it.x, it.y, it.z) * vertex.position + it.w;
     // The cofactors turn normals rightly under any scale.
     let turn = mat3x3(cross(it.y, it.z), cross(it.z, it.x), cross(it.x, it.y));
@@ -197,13 +237,17 @@ fn mesh(vertex: Vertex) -> Surface {
     return surface_of(vertex);
 }
 
-@vertex
-fn caster(vertex: Vertex) -> Surface {
-    var surface = surface_of(vertex);
+fn from_the_sun(seen: Surface) -> Surface {
+    var surface = seen;
     surface.clip = view.shadow_from_world * vec4(surface.world, 1.0);
     // What is nearer to the light than the map reaches still casts its shadow.
     surface.clip.z = max(surface.clip.z, 0.0);
     return surface;
+}
+
+@vertex
+fn caster(vertex: Vertex) -> Surface {
+    return from_the_sun(surface_of(vertex));
 }
 
 // The share of the first light that arrives.
@@ -313,25 +357,38 @@ fn spot_of(surface: Surface, normal: vec3f) -> Spot {
     return spot;
 }
 
+fn is_unlit(surface: Surface) -> bool {
+    return (surface.finish & UNLIT) != 0 || (material.flags & UNLIT_MATERIAL) != 0;
+}
+
+// Points and lines may have no normals, and are then not lit.
+fn takes_light(surface: Surface) -> bool {
+    return !is_unlit(surface) && any(unit(surface.normal) != vec3(0.0));
+}
+
+// The spot on the side that is seen.
+fn seen_spot(surface: Surface, front: bool) -> Spot {
+    var spot = spot_of(surface, unit(surface.normal));
+    spot.normal *= select(-1.0, 1.0, front);
+    spot.emission *= f32(!is_unlit(surface));
+    return spot;
+}
+
 fn shaded(surface: Surface, front: bool, base: vec4f) -> vec4f {
+    return shaded_spot(surface, front, base, seen_spot(surface, front), takes_light(surface));
+}
+
+fn shaded_spot(surface: Surface, front: bool, base: vec4f, spot: Spot, is_lit: bool) -> vec4f {
     let finish = unpack4x8unorm(surface.finish);
-    let normal = unit(surface.normal);
-    let side = select(-1.0, 1.0, front);
-    var spot = spot_of(surface, normal);
-    spot.normal *= side;
     var light = base.rgb;
-    if (surface.finish & UNLIT) == 0 && (material.flags & UNLIT_MATERIAL) == 0 {
-        // Points and lines may have no normals, and are then not lit.
-        if any(normal != vec3(0.0)) {
-            var shade = 1.0;
-            if view.shadow_range > 0.0 {
-                shade = sunlight(surface.world, normal * side);
-            }
-            light = lit(surface.world, base.rgb, spot, shade);
+    if is_lit {
+        var shade = 1.0;
+        if view.shadow_range > 0.0 {
+            shade = sunlight(surface.world, unit(surface.normal) * select(-1.0, 1.0, front));
         }
-        light += spot.emission;
+        light = lit(surface.world, base.rgb, spot, shade);
     }
-    light += base.rgb * finish.z * finish.z * 16.0;
+    light += spot.emission + base.rgb * finish.z * finish.z * 16.0;
     // What is brighter than the screen goes towards white, as on film.
     light += max(max(light.r, max(light.g, light.b)) - 1.0, 0.0) * 0.08;
     let color = premultiplied(vec4(saturate(light), base.a));
@@ -375,18 +432,19 @@ struct Flat {
     @location(2) @interpolate(flat) color: vec4f,
     @location(3) @interpolate(flat) region: vec4f,
     @location(4) @interpolate(flat) finish: u32,
+    // In the world, or in logical pixels on the screen.
+    @location(5) place: vec3f,
 }
 
-fn flat_of(it: Instance, corner: vec2f, clip: vec4f, depth: f32) -> Flat {
+fn flat_of(it: Instance, corner: vec2f, place: vec3f, clip: vec4f, depth: f32) -> Flat {
     let steps = vec4(it.first & 0xffff, it.first >> 16, it.second & 0xffff, it.second >> 16);
     let ends = vec4f(steps) / 32768.0;
     let region = vec4(min(ends.xy, ends.zw), max(ends.xy, ends.zw));
     let uv = mix(ends.xy, ends.zw, corner);
-    return Flat(clip, uv, depth, premultiplied(color_of(it)), region, it.finish);
+    return Flat(clip, uv, depth, premultiplied(color_of(it)), region, it.finish, place);
 }
 
-@vertex
-fn flat_in_world(@builtin(vertex_index) vertex: u32, @location(0) instance: u32) -> Flat {
+fn corner_in_world(vertex: u32, instance: u32) -> Flat {
     let it = instance_at(instance);
     let corner = corner_of(vertex);
     var offset = it.x * corner.x + it.y * corner.y + it.z;
@@ -394,7 +452,12 @@ fn flat_in_world(@builtin(vertex_index) vertex: u32, @location(0) instance: u32)
         offset = (view.world_from_view * vec4(offset, 0.0)).xyz;
     }
     let world = it.w + offset;
-    return flat_of(it, corner, view.clip_from_world * vec4(world, 1.0), depth_of(world));
+    return flat_of(it, corner, world, view.clip_from_world * vec4(world, 1.0), depth_of(world));
+}
+
+@vertex
+fn flat_in_world(@builtin(vertex_index) vertex: u32, @location(0) instance: u32) -> Flat {
+    return corner_in_world(vertex, instance);
 }
 
 @vertex
@@ -403,16 +466,20 @@ fn flat_on_screen(@builtin(vertex_index) vertex: u32, @location(0) instance: u32
     let corner = corner_of(vertex);
     let logical = (it.x * corner.x + it.y * corner.y + it.z + it.w).xy;
     let pixel = floor(vec2(it.x.z, it.y.z) * view.size) + logical * view.scale;
-    return flat_of(it, corner, vec4((pixel / view.size - 0.5) * vec2(2.0, -2.0), 0.0, 1.0), 0.0);
+    let clip = vec4((pixel / view.size - 0.5) * vec2(2.0, -2.0), 0.0, 1.0);
+    return flat_of(it, corner, vec3(pixel / view.scale, 0.0), clip, 0.0);
+}
+
+fn texel_of(in: Flat) -> vec4f {
+    // Keeping half a texel within the region keeps its neighbours on a sheet out.
+    let inset = min(0.5 / vec2f(textureDimensions(colors)), (in.region.zw - in.region.xy) / 2.0);
+    return textureSample(colors, color_sampler, clamp(in.uv, in.region.xy + inset, in.region.zw - inset));
 }
 
 @fragment
 fn picture(in: Flat) -> @location(0) vec4f {
-    // Keeping half a texel within the region keeps its neighbours on a sheet out.
     let size = vec2f(textureDimensions(colors));
-    let inset = min(0.5 / size, (in.region.zw - in.region.xy) / 2.0);
-    let uv = clamp(in.uv, in.region.xy + inset, in.region.zw - inset);
-    var texel = textureSample(colors, color_sampler, uv);
+    var texel = texel_of(in);
     let texels_a_pixel = length(vec4(dpdx(in.uv) * size, dpdy(in.uv) * size)) * 0.707;
     if (in.finish & GLYPH) != 0 {
         // A glyph's values run from 0 to 1 over its margin on both sides of the edge.

@@ -4,7 +4,7 @@ use rekindle_api::LightKind;
 use rekindle_api::prelude::*;
 
 use super::culling::Frustum;
-use super::gather::{Placed, Places};
+use super::places::{Placed, Places};
 
 /// As in `scene.wgsl`.
 const MAX_LIGHTS: usize = 32;
@@ -22,20 +22,6 @@ pub struct Lamp {
     position: Vec3,
     direction: Vec3,
     layer: Layer,
-}
-
-/// The active cameras, in the order of drawing. A hidden entity's camera still sees.
-pub fn viewers(places: &Places<'_>) -> Vec<Viewer> {
-    let scene = &places.app.scene;
-    let active = scene.query_ref::<(Entity, &Camera)>().filter(|(_, camera)| camera.active);
-    let viewer = |(entity, &camera): (Entity, &Camera)| {
-        let Mat4 { x_axis, y_axis, z_axis, w_axis } = scene.world_matrix(entity);
-        let [x, y, z] = [x_axis, y_axis, z_axis].map(Vec4::normalize_or_zero);
-        Viewer { camera, place: Mat4::from_cols(x, y, z, w_axis) }
-    };
-    let mut all: Vec<_> = active.map(viewer).collect();
-    all.sort_by_key(|viewer| viewer.camera.order);
-    all
 }
 
 /// The lights that show. A scene without any gets a sun, and one without an ambient light a faint
@@ -95,6 +81,11 @@ pub struct ViewUniform {
     shadow_range: f32,
     shadow_texel: f32,
     lights: [LightUniform; MAX_LIGHTS],
+    /// The viewport's top left pixel.
+    pub corner: [f32; 2],
+    pub time: f32,
+    padding: f32,
+    more_padding: [[f32; 4]; 15],
 }
 
 // They lie in a row, and this is the alignment that any device takes.
@@ -118,6 +109,11 @@ impl ViewUniform {
 }
 
 impl Viewer {
+    pub fn new(camera: Camera, Mat4 { x_axis, y_axis, z_axis, w_axis }: Mat4) -> Self {
+        let [x, y, z] = [x_axis, y_axis, z_axis].map(Vec4::normalize_or_zero);
+        Self { camera, place: Mat4::from_cols(x, y, z, w_axis) }
+    }
+
     /// Looks at the origin, from far enough to see all within reach: from above where there are
     /// meshes, and else squarely.
     pub fn stand_in(meshes: f32, flats: f32) -> Self {

@@ -19,7 +19,8 @@ pub fn shared() -> Vec<(Schema, Vec<u8>)> {
     let mut all = all![Vec2, Vec3, Vec4, Quat, Mat4, Transform, WorldTransform];
     all.extend(all![rekindle_api::Node, Layer, LayerMask, Tags, MeshRenderer, Camera, Light]);
     all.extend(all![Sprite, Text, OnScreen, DebugLine, Mesh, Texture, Font]);
-    all.extend(all![rekindle_api::InputState, Random, FallbackFont]);
+    all.extend(all![rekindle_api::InputState, Random, FallbackFont, rekindle_api::Clip]);
+    all.extend(all![Shader, Material, RenderTarget, Model, ModelInstance, Animation]);
     all
 }
 

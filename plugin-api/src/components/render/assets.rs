@@ -7,7 +7,7 @@ use glam::Vec3;
 
 use crate::{Handle, Reflect};
 
-/// An asset of triangles, from a `.glb` or `.gltf` file.
+/// An asset of triangles, from a `.glb` or `.gltf` file or from [`MeshData`](super::MeshData).
 ///
 /// The built-in shapes are centred on the origin, and 1 across unless they say otherwise.
 #[derive(Reflect, Clone, Copy, Debug, Default, PartialEq)]
@@ -41,7 +41,8 @@ impl Mesh {
     pub const QUAD: Handle<Self> = Handle::new(8);
 }
 
-/// An asset of pixels in sRGB, from a picture such as a PNG or JPEG file. [`Handle::NONE`] is plain white.
+/// An asset of pixels in sRGB, from a picture such as a PNG or JPEG file or from
+/// [`TextureData`](super::TextureData). [`Handle::NONE`] is plain white.
 #[derive(Reflect, Clone, Copy, Debug, Default, PartialEq)]
 #[reflect(name = "rekindle::Texture")]
 #[repr(C)]

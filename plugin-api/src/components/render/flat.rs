@@ -86,6 +86,17 @@ impl OnScreen {
     }
 }
 
+/// Shows the sprite and text of an [`OnScreen`] entity only within a rectangle of the window.
+#[derive(Reflect, Clone, Copy, Debug, Default, PartialEq)]
+#[reflect(name = "rekindle::Clip")]
+#[repr(C)]
+pub struct Clip {
+    /// Its top left corner, in logical pixels from the window's.
+    pub min: Vec2,
+    /// Its bottom right corner.
+    pub max: Vec2,
+}
+
 /// Shows an unlit picture in the entity's XY plane, or [`OnScreen`]. A negative scale flips it.
 #[derive(Reflect, Clone, Copy, Debug, PartialEq)]
 #[reflect(name = "rekindle::Sprite")]

@@ -5,6 +5,7 @@
 #![allow(unsafe_code)]
 
 mod app;
+mod contents;
 mod continuity;
 mod files;
 mod prefabs;
@@ -65,6 +66,7 @@ unsafe extern "C" fn find(name: Str) -> *const c_void {
         entry(&prefabs::PREFABS),
         entry(&saves::SAVES),
         entry(&files::FILES),
+        entry(&contents::CONTENTS),
     ];
     // SAFETY: the name is valid for this call.
     let name = unsafe { name.get() };

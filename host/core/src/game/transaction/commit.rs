@@ -177,6 +177,7 @@ impl State {
         self.world.despawn_owned(|_| true);
         self.world.discard_parked(|_, _| true);
         self.templates = Default::default();
+        self.made_assets.clear();
         let absent = |id: &ModuleId| builds.iter().all(|build| build.id != *id);
         let absent: Vec<_> = self.records.iter().map(|(id, _)| id).filter(absent).collect();
         for ty in self.world.types().map(|(ty, _)| ty).collect::<Vec<_>>() {
@@ -200,6 +201,7 @@ impl State {
         }
         let chosen = |module: ModuleId| gone.contains(&module) || resets.contains(&module);
         self.world.despawn_owned(chosen);
+        self.made_assets.retain(|_, made| !chosen(made.module));
         self.world.discard_parked(|_, parked| chosen(parked.owner));
         for entry in self.types.iter_mut() {
             entry.homes.retain(|home| !gone.contains(home));

@@ -140,6 +140,7 @@ impl Exclusive<'_> {
             self.follow_scene_files();
         }
         self.settle_templates(&[]);
+        self.assets().follow_made();
         self.assets().load_wanted();
         let faults = self.wake_all();
         self.register_systems(None).iter().for_each(log_fault);

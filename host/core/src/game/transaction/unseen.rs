@@ -52,7 +52,7 @@ impl Transaction<'_> {
         leaving.iter().find_map(|old| {
             let Some(new) = self.successor(old).filter(|new| has_same_ledger(old, new)) else {
                 return Some(
-                    "it has changed its systems, services or loaders since `build`".into(),
+                    "its systems, services, loaders or assets are not those of `build`".into(),
                 );
             };
             let changes = plan.report.of(old.id);
@@ -99,6 +99,7 @@ fn has_same_ledger(old: &Build, new: &Build) -> bool {
     old.systems().len() == new.systems().len()
         && systems.all(|(old, new)| old.declared && old.name == new.name && old.phase == new.phase)
         && old.removed == new.removed
+        && (old.assets.iter().map(|(key, it)| (key, it.hash))).eq(new.assets.iter().map(|(key, it)| (key, it.hash)))
         // Whether a replacement is still the one from `build` cannot be told.
         && old.replaced.is_empty()
         && (old.froze, old.loaders.len(), old.services.len())

@@ -10,7 +10,7 @@ use crate::state::State;
 pub type AssetRequest = (String, String);
 
 /// The handles of each type that need no file, from number 1 on. No path is mistaken for one, since a loader needs
-/// an ending.
+/// an ending, and code cannot make an asset with such a name.
 const BUILT_IN: [(&str, &[&str]); 3] = [
     (
         "rekindle::Mesh",

@@ -176,7 +176,8 @@ impl Screen {
             return Vec::new();
         };
         let changed = std::mem::take(&mut self.changed);
-        if problem_list.follow(inspector) || changed {
+        let has_other_shaders = problem_list.set_shader_problems(self.renderer.shader_problems());
+        if problem_list.follow(inspector) || changed || has_other_shaders {
             inspector.set_problems(problem_list.problems(&mut host.runner));
         }
         let mut status = Status::default();

@@ -21,6 +21,8 @@ pub struct ProblemList {
     errors: Option<String>,
     /// Each module's last fault: its bare message, and all that is known.
     faults: HashMap<String, (String, Message)>,
+    /// The paths of shaders, each with what is wrong with it.
+    shaders: Vec<(String, String)>,
 }
 
 fn message(tone: Tone, title: impl Into<String>, detail: impl Into<String>) -> Message {
@@ -47,6 +49,7 @@ impl ProblemList {
             building: false,
             errors: None,
             faults: HashMap::new(),
+            shaders: Vec::new(),
         }
     }
 
@@ -62,6 +65,11 @@ impl ProblemList {
             notice.into_iter().for_each(|notice| inspector.notify(notice));
         }
         count > 0
+    }
+
+    /// Says whether they differ from the last.
+    pub fn set_shader_problems(&mut self, problems: Vec<(String, String)>) -> bool {
+        !self.is_for_player && std::mem::replace(&mut self.shaders, problems) != self.shaders
     }
 
     fn note(&mut self, event: Event) -> Option<Message> {
@@ -135,6 +143,10 @@ impl ProblemList {
                 _ => message(Tone::Bad, format!("{name} was rejected"), reason),
             })
         };
-        errors.chain(faults).chain(runner.problems().into_iter().filter_map(file)).collect()
+        let shader = |(path, cause): &(String, String)| {
+            message(Tone::Bad, format!("{path} needs mending"), cause)
+        };
+        let files = runner.problems().into_iter().filter_map(file);
+        errors.chain(faults).chain(files).chain(self.shaders.iter().map(shader)).collect()
     }
 }

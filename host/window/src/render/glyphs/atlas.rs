@@ -5,7 +5,7 @@ use rekindle_api::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::Gpu;
-use crate::render::pipelines::{Layouts, Sampling};
+use crate::render::bindings::{Layouts, Sampling};
 
 /// The side of a new atlas, and the longest that it grows to, in texels.
 const FIRST_SIDE: u32 = 512;

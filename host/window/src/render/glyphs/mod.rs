@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 use skrifa::{FontRef, GlyphId};
 use wgpu::TextureFormat;
 
-use super::pipelines::Layouts;
+use super::bindings::Layouts;
 use crate::Gpu;
 pub use atlas::Shape;
 use atlas::{Atlas, GlyphKey};

@@ -2,6 +2,10 @@
 
 #![allow(unsafe_code)]
 
+pub(crate) mod attachment;
+pub(crate) mod contents;
+mod files;
+
 use std::any::type_name;
 use std::ffi::c_void;
 use std::fmt;
@@ -16,7 +20,9 @@ use crate::reflect::code::{Code, Packing};
 use crate::reflect::describe::{Described, field};
 use crate::reflect::impls::reflect;
 use crate::reflect::packed::{Reader, Writer};
-use crate::{AssetFiles, Component, Error, Reflect};
+use crate::{Component, Error, Reflect};
+pub use contents::AssetData;
+pub use files::AssetFiles;
 
 /// Loads files from the asset folder, off the frame thread, and again when a file or its loader
 /// changes. New values arrive between frames.
@@ -106,7 +112,8 @@ impl AssetServer {
 
     /// Asks for a file, by its path in the asset folder. The same path gives the same handle.
     ///
-    /// `name:path` is a file in the `assets` folder of the mod `name`.
+    /// `name:path` is a file in the `assets` folder of the mod `name`, and `hero.glb#Run` a part of a
+    /// file. The name of an asset that is [made in code](Self::insert) works too.
     #[track_caller]
     pub fn load<T: Reflect>(&self, path: &str) -> Handle<T> {
         self.try_load(path).or_panic()
