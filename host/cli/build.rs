@@ -20,6 +20,8 @@ const CRATES: &[&str] = &[
     "plugin-api/derive",
     "host/core",
     "host/core/loader",
+    "plugins/animation",
+    "plugins/animation/types",
     "plugins/audio",
     "plugins/audio/types",
     "plugins/physics",

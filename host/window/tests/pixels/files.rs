@@ -79,7 +79,11 @@ impl Model {
 
     pub fn floats<const N: usize>(&mut self, rows: &[[f32; N]]) -> usize {
         let bytes: Vec<_> = rows.as_flattened().iter().flat_map(|it| it.to_le_bytes()).collect();
-        let shape = if N == 16 { "MAT4".into() } else { format!("VEC{N}") };
+        let shape = match N {
+            1 => "SCALAR".into(),
+            16 => "MAT4".into(),
+            _ => format!("VEC{N}"),
+        };
         self.accessor(&bytes, 5126, rows.len(), &shape)
     }
 

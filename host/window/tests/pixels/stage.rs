@@ -126,6 +126,15 @@ impl Stage {
         handle
     }
 
+    /// Saves a file anew, and waits until an asset that is made from it has changed or failed.
+    pub fn resave<T: Reflect>(&mut self, handle: Handle<T>, path: &str, bytes: &[u8]) {
+        let before = self.app.assets.info(handle);
+        self.write(path, bytes);
+        self.play_until(|app| {
+            app.assets.state(handle) != LoadState::Loading && app.assets.info(handle) != before
+        });
+    }
+
     pub fn play_until(&mut self, done: impl Fn(&App) -> bool) {
         let start = Instant::now();
         while !done(&self.app) {

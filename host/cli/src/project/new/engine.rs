@@ -21,6 +21,8 @@ use crate::project::workspace::{self, Workspace};
 /// A plugin that comes with Rekindle.
 #[derive(ValueEnum, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Engine {
+    /// Animations of models and sprite sheets
+    Animation,
     /// Rigid bodies, colliders and raycasts
     Physics,
     /// Sound and music
@@ -32,6 +34,7 @@ pub enum Engine {
 impl Engine {
     pub fn name(self) -> &'static str {
         match self {
+            Self::Animation => "animation",
             Self::Physics => "physics",
             Self::Audio => "audio",
             Self::Scripts => "scripts",
@@ -49,6 +52,7 @@ impl Engine {
     /// The crates that are too slow to play with unless they are optimised.
     fn hot_crates(self) -> &'static [&'static str] {
         match self {
+            Self::Animation => &["rekindle-animation"],
             Self::Physics => &["rekindle-physics", "rapier3d", "parry3d"],
             Self::Audio => &[
                 "rekindle-audio",

@@ -115,11 +115,13 @@ pub fn compile(sources: &Sources) -> Result<Compiled, Error> {
         Validator::new(ValidationFlags::all(), Capabilities::SHADER_FLOAT16_IN_FLOAT32);
     validator.validate(&compiled.module).map_err(|error| {
         let first: &dyn std::error::Error = error.as_inner();
-        let causes = std::iter::successors(Some(first), |cause| cause.source());
+        let all = std::iter::successors(Some(first), |cause| cause.source());
+        // The outer causes only count naga's expressions, or name the renderer's functions.
+        let cause = all.last().unwrap_or(first).to_string();
         // The last span is the narrowest.
         let mut spans: Vec<_> = error.spans().map(|(span, _)| *span).collect();
         spans.reverse();
-        joined.error(&spans, &causes.map(ToString::to_string).collect::<Vec<_>>().join(": "))
+        joined.error(&spans, &cause)
     })?;
     Ok(compiled)
 }

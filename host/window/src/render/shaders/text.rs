@@ -79,7 +79,9 @@ impl Sources {
                     self.parameters = Some(rest.trim().into())
                 }
                 _ => {
-                    return Err(self.error_at(at, "write `#include \"FILE\"` or `#parameters TYPE`"));
+                    return Err(
+                        self.error_at(at, "write `#include \"FILE\"` or `#parameters TYPE`")
+                    );
                 }
             }
             // A comment that begins or ends on this line stays.
