@@ -10,7 +10,7 @@ use rekindle_api::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::model::Tree;
+use crate::tree::Tree;
 use crate::{FontFile, Geometry, Map, MapKind, Picture, shapes};
 
 /// One version of an asset.

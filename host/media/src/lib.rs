@@ -15,7 +15,8 @@ mod gltf;
 mod icon;
 #[allow(missing_docs)]
 mod material;
-mod model;
+mod instances;
+mod tree;
 #[allow(missing_docs)]
 mod picture;
 #[allow(missing_docs)]
@@ -76,7 +77,7 @@ impl Module for Media {
             gltf::model(file, files, &cache)
         });
         app.assets.add_loader_with_files(gltf::ENDINGS, gltf::animation);
-        app.add_system(Schedule::PostUpdate, move |app| model::follow(app, &models))
+        app.add_system(Schedule::PostUpdate, move |app| instances::follow(app, &models))
             .named("media.models")
             .priority(i32::MIN);
 

@@ -59,8 +59,9 @@ impl Picture {
             _ if partial * 8 <= solid => Opacity::Cutout,
             _ => Opacity::Blended,
         };
-        let light = &*LIGHT;
-        let smaller = |image: &Bitmap| halved(image, |value| light[usize::from(value)], srgb);
+        let light = |value: u8| LIGHT[usize::from(value)];
+        let mean = |[a, b, c, d]: [u8; 4]| srgb((light(a) + light(b) + light(c) + light(d)) / 4.0);
+        let smaller = |image: &Bitmap| halved(image, mean);
         let levels = successors(Some(image), smaller).collect();
         Self { levels, opacity, is_srgb: true, original: None }
     }
@@ -74,7 +75,7 @@ impl Picture {
 
     /// For pixels that are no colours, and so are averaged as they are.
     pub fn of_numbers(image: Bitmap) -> Self {
-        let smaller = |image: &Bitmap| halved(image, f32::from, |mean| (mean + 0.5) as u8);
+        let smaller = |image: &Bitmap| halved(image, plain_mean);
         let levels = successors(Some(image), smaller).collect();
         Self { levels, opacity: Opacity::Solid, is_srgb: false, original: None }
     }
@@ -105,26 +106,26 @@ impl Picture {
     }
 }
 
-/// The next smaller version, unless it is one pixel. Colours are averaged between `decode` and `encode`.
-fn halved(
-    image: &Bitmap,
-    decode: impl Fn(u8) -> f32,
-    encode: impl Fn(f32) -> u8,
-) -> Option<Bitmap> {
-    let (width, height) = (image.width as usize, image.height as usize);
-    let average = |x: u32, y: u32| {
-        let (left, top) = (2 * x as usize, 2 * y as usize);
-        let (right, bottom) = ((left + 1).min(width - 1), (top + 1).min(height - 1));
-        let mut sum = [0.0; 4];
-        for (x, y) in [(left, top), (right, top), (left, bottom), (right, bottom)] {
-            let at = (y * width + x) * 4;
-            for (part, sum) in sum[..3].iter_mut().enumerate() {
-                *sum += decode(image.rgba[at + part]) / 4.0;
-            }
-            sum[3] += f32::from(image.rgba[at + 3]) / 4.0;
-        }
-        [encode(sum[0]), encode(sum[1]), encode(sum[2]), sum[3].round() as u8]
-    };
-    (width * height > 1)
-        .then(|| Bitmap::from_fn((image.width / 2).max(1), (image.height / 2).max(1), average))
+/// The next smaller version, unless it is one pixel. `mean` averages four values of one colour.
+fn halved(image: &Bitmap, mean: impl Fn([u8; 4]) -> u8) -> Option<Bitmap> {
+    let (pixels, across) = (image.rgba.as_chunks::<4>().0, image.width as usize);
+    if pixels.len() == 1 {
+        return None;
+    }
+    let (width, height) = ((image.width / 2).max(1), (image.height / 2).max(1));
+    let mut smaller = Vec::with_capacity(width as usize * height as usize);
+    // In a single row or column, each pixel counts twice.
+    for rows in pixels.chunks(2 * across).take(height as usize) {
+        let [upper, lower] = [&rows[..across], &rows[rows.len() - across..]].map(|row| row.chunks(2));
+        smaller.extend(upper.zip(lower).take(width as usize).map(|(upper, lower)| {
+            let four = [upper[0], upper[upper.len() - 1], lower[0], lower[lower.len() - 1]];
+            let part = |at: usize| [four[0][at], four[1][at], four[2][at], four[3][at]];
+            [mean(part(0)), mean(part(1)), mean(part(2)), plain_mean(part(3))]
+        }));
+    }
+    Some(Bitmap { width, height, rgba: smaller.into_flattened() })
+}
+
+fn plain_mean([a, b, c, d]: [u8; 4]) -> u8 {
+    ((u16::from(a) + u16::from(b) + u16::from(c) + u16::from(d) + 2) / 4) as u8
 }

@@ -21,4 +21,6 @@ pub use {gpu::Gpu, wgpu, window::Placement};
 /// Compiles the examples of the page on rendering.
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/rendering.md")]
+#[doc = include_str!("../../../docs/assets.md")]
+#[doc = include_str!("../../../docs/shaders.md")]
 struct Rendering;

@@ -92,12 +92,15 @@ impl Document {
             }
         }
 
-        let mut meshes = BTreeMap::new();
-        for (&mesh, targets) in &weighted {
-            meshes.insert(mesh, primitives(source, mesh, targets, &accessors, notes)?);
-        }
-        let used: BTreeSet<_> = meshes.values().flatten().filter_map(|it| it.material).collect();
-        let materials = materials::read(source, &used, notes)?;
+        let pieces = weighted.keys().flat_map(|&mesh| &root.meshes[mesh].primitives);
+        let used: BTreeSet<_> = pieces.filter_map(|it| it.material).collect();
+        let (materials, meshes) = materials::read(source, &used, notes, |notes| {
+            let mut meshes = BTreeMap::new();
+            for (&mesh, targets) in &weighted {
+                meshes.insert(mesh, primitives(source, mesh, targets, &accessors, notes)?);
+            }
+            Ok(meshes)
+        })?;
         if scope == Scope::Scene {
             note_what_is_left_out(root, &scene, notes);
         }

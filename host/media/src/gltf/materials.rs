@@ -1,7 +1,6 @@
-//! Reads materials and their pictures.
+//! Reads materials.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 
 use rekindle_api::Error;
 use rekindle_api::glam::Affine2;
@@ -9,28 +8,19 @@ use rekindle_api::log::Level;
 use rekindle_api::prelude::*;
 
 use super::json::{self, AlphaMode, invalid, item};
+use super::Notes;
+use super::pictures::{self, Content};
 use super::source::Source;
-use super::{Notes, limits};
 use crate::material::{Filter, Finish, Map, MapKind, Material, Sampler, Wrap};
-use crate::{Bitmap, Opacity, Picture};
+use crate::Opacity;
 
-/// What an image's pixels mean. One image may be read in several ways.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Content {
-    Colors,
-    ColorsAndOpacity,
-    Numbers,
-}
-
-/// An image's number, and how it is read.
-type PictureKey = (usize, Content);
-
-/// Reads the materials with these numbers.
-pub fn read(
+/// Reads the materials with these numbers, and does other work while their pictures are decoded.
+pub fn read<T>(
     source: &Source<'_>,
     numbers: &BTreeSet<usize>,
     notes: &mut Notes,
-) -> Result<BTreeMap<usize, Material>, Error> {
+    meanwhile: impl FnOnce(&mut Notes) -> Result<T, Error>,
+) -> Result<(BTreeMap<usize, Material>, T), Error> {
     let (mut materials, mut wanted) = (BTreeMap::new(), Vec::new());
     for &number in numbers {
         let described = item(&source.json.materials, number, "material")?;
@@ -67,14 +57,15 @@ pub fn read(
         materials.insert(number, material);
     }
 
-    let pictures = pictures(source, wanted.iter().map(|&(.., key)| key).collect(), notes)?;
+    let keys = wanted.iter().map(|&(.., key)| key).collect();
+    let (pictures, other) = pictures::read(source, keys, notes, meanwhile)?;
     for (number, kind, key) in wanted {
         if let Some(map) = materials.get_mut(&number).and_then(|it| it.maps[kind as usize].as_mut())
         {
             map.picture = pictures.get(&key).cloned();
         }
     }
-    Ok(materials)
+    Ok((materials, other))
 }
 
 /// The `n` of the first two `TEXCOORD_n` that a material uses. The first is that of its colours, or of
@@ -166,35 +157,4 @@ fn sampler(root: &json::Root, texture: &json::Texture) -> Result<Sampler, Error>
     let ((enlarge, _), (shrink, levels)) =
         (filter(sampler.mag_filter)?, filter(sampler.min_filter)?);
     Ok(Sampler { wrap: [wrap(sampler.wrap_s)?, wrap(sampler.wrap_t)?], enlarge, shrink, levels })
-}
-
-/// Leaves out those that cannot be read, since a mesh is still of use without them.
-fn pictures(
-    source: &Source<'_>,
-    keys: BTreeSet<PictureKey>,
-    notes: &mut Notes,
-) -> Result<BTreeMap<PictureKey, Arc<Picture>>, Error> {
-    let sizes = keys.iter().filter_map(|&(image, _)| Bitmap::pixels_of(source.image(image).ok()?));
-    limits::check_pixels(sizes.fold(0, u64::saturating_add))?;
-
-    let mut pictures = BTreeMap::new();
-    for (image, content) in keys {
-        let mut bitmap = match source.image(image).and_then(Bitmap::read_as_stored) {
-            Ok(bitmap) => bitmap,
-            Err(error) => {
-                let name = source.image_name(image);
-                notes.insert((Level::Warn, format!("is drawn without its image {name}: {error}")));
-                continue;
-            }
-        };
-        if content != Content::ColorsAndOpacity {
-            bitmap.rgba.chunks_exact_mut(4).for_each(|pixel| pixel[3] = 255);
-        }
-        let picture = match content {
-            Content::Numbers => Picture::of_numbers(bitmap),
-            Content::Colors | Content::ColorsAndOpacity => Picture::new(bitmap),
-        };
-        pictures.insert((image, content), Arc::new(picture));
-    }
-    Ok(pictures)
 }

@@ -16,6 +16,7 @@ mod meshopt;
 mod names;
 mod nodes;
 mod parts;
+mod pictures;
 mod primitive;
 mod rigging;
 mod source;

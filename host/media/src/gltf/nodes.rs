@@ -8,7 +8,7 @@ use rekindle_api::{Error, MorphWeights};
 use super::document::{chosen_scene, walk};
 use super::json::{self, item};
 use super::names;
-use crate::model::{Tree, TreeNode};
+use crate::tree::{Tree, TreeNode};
 use crate::picture::srgb;
 
 /// The tree of the file's scene, or of the scene or node that `part` names. `path` is the file's.

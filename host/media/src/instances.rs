@@ -1,31 +1,13 @@
 //! Keeps the entities of each `ModelInstance` in step with its model.
 
-use rekindle_api::__host::{Attached, pack};
+use rekindle_api::__host::pack;
 use rekindle_api::prelude::*;
-use rekindle_api::{Component, ModelNode, MorphWeights};
+use rekindle_api::{Component, ModelNode};
 use rustc_hash::{FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::tree::Tree;
 use crate::{AssetCache, Version};
-
-/// A model's nodes, each before its children.
-#[derive(Default)]
-pub struct Tree(pub Vec<TreeNode>);
-
-impl Attached for Tree {}
-
-pub struct TreeNode {
-    /// No other node of the file has it.
-    pub name: String,
-    /// Its position in the tree.
-    pub parent: Option<usize>,
-    pub place: Transform,
-    /// The asset path of its mesh.
-    pub mesh: Option<String>,
-    pub weights: Option<MorphWeights>,
-    pub light: Option<Light>,
-    pub camera: Option<Camera>,
-}
 
 /// The system `media.models`.
 pub fn follow(app: &mut App, models: &AssetCache<Model>) {
