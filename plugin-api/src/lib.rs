@@ -93,7 +93,10 @@ pub use components::{
 pub use entity::Entity;
 pub use error::{Error, ErrorKind};
 pub use events::Events;
-pub use input::{Input, InputEvent, InputState, Key};
+pub use input::{
+    Action, Bindings, DeclaredAction, DeviceState, GameWindow, Input, InputEvent, InputState, Key,
+    MouseCursor,
+};
 pub use layers::LayerRegistry;
 pub use metadata::{Dependency, Metadata};
 pub use module::{Module, ModuleGroup, ModuleInfo, ModuleState};
@@ -122,7 +125,7 @@ pub mod prelude {
     };
     pub use log::{debug, error, info, trace, warn};
 
-    pub use crate::input::{Input, InputEvent, Key};
+    pub use crate::input::{Action, Bindings, GameWindow, Input, InputEvent, Key, MouseCursor};
     pub use crate::{
         Anchor, App, AssetChanged, Camera, Color, DebugLine, Entity, FallbackFont, Font, Handle,
         Layer, LayerMask, Light, LoadState, LongText, MeasureText, Mesh, MeshRenderer, Metadata,

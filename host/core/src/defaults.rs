@@ -1,7 +1,7 @@
 //! The built-in modules.
 
 use rekindle_api::prelude::*;
-use rekindle_api::{Error, InputState, ModuleGroup};
+use rekindle_api::{DeviceState, Error, InputState, ModuleGroup};
 
 /// The built-in modules.
 ///
@@ -30,6 +30,8 @@ impl Module for Core {
         app.register_type::<Transform>().register_type::<WorldTransform>();
         app.register_type::<Node>().register_type::<Layer>().register_type::<Tags>();
         app.insert_resource(rekindle_api::InputState::default());
+        app.register_type::<DeviceState>();
+        app.register_type::<GameWindow>().register_type::<MouseCursor>();
         app.add_system(Schedule::Input, fold_input).named("core.input").priority(i32::MIN);
         app.init_resource::<Random>();
         let mut pending = Vec::new();
@@ -74,7 +76,20 @@ impl Module for Render {
 fn fold_input(app: &mut App) {
     let Some(state) = app.resources.get_mut::<InputState>() else { return };
     state.begin_frame(&app.time);
-    for &event in app.events.read::<InputEvent>() {
-        state.apply(event);
+    let events = app.events.read::<InputEvent>();
+    if events.is_empty() {
+        return;
+    }
+    // A game that has had no such event has no trace of the resource, in its snapshots or in its recordings.
+    if events.iter().any(DeviceState::is_needed_for) && !app.resources.contains::<DeviceState>() {
+        app.resources.init::<DeviceState>();
+    }
+    match app.resources.get_many::<(&mut InputState, Option<&mut DeviceState>)>() {
+        Some((state, Some(devices))) => {
+            devices.begin_frame(&app.time);
+            events.iter().for_each(|&event| devices.apply(state, event));
+        }
+        Some((state, None)) => events.iter().for_each(|&event| state.apply(event)),
+        None => {}
     }
 }

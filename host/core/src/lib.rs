@@ -113,3 +113,8 @@ struct Scenes;
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/saves.md")]
 struct Saves;
+
+/// Compiles the examples of the page on input.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/input.md")]
+struct InputPage;

@@ -426,6 +426,38 @@ static const rk_fallback_font rk_fallback_font_default = {{0}, 0};
 RK_STRUCT_WITH(rk_fallback_font, "rekindle::FallbackFont", &rk_fallback_font_default, NULL, NULL,
     RK_FIELD(font, rk_font_handle), RK_FIELD(order, int32_t));
 
+typedef struct rk_u_vec2 {
+    uint32_t x;
+    uint32_t y;
+} rk_u_vec2;
+static_assert(sizeof(rk_u_vec2) == 8 && offsetof(rk_u_vec2, x) == 0 &&
+    offsetof(rk_u_vec2, y) == 4, "as in Rust");
+static const rk_u_vec2 rk_u_vec2_default = {0, 0};
+RK_WHOLE_STRUCT(rk_u_vec2, "glam::UVec2", &rk_u_vec2_default, RK_FIELD(x, uint32_t), RK_FIELD(y,
+    uint32_t));
+
+typedef struct rk_game_window {
+    rk_inline_string title;
+    rk_u_vec2 size;
+    bool fullscreen;
+} rk_game_window;
+static_assert(sizeof(rk_game_window) == 524 && offsetof(rk_game_window, title) == 0 &&
+    offsetof(rk_game_window, size) == 512 &&
+    offsetof(rk_game_window, fullscreen) == 520, "as in Rust");
+static const rk_game_window rk_game_window_default = {{""}, {0, 0}, false};
+RK_STRUCT_WITH(rk_game_window, "rekindle::GameWindow", &rk_game_window_default, NULL, NULL,
+    RK_FIELD(title, rk_inline_string), RK_FIELD(size, rk_u_vec2), RK_FIELD(fullscreen, bool));
+
+typedef struct rk_mouse_cursor {
+    bool hidden;
+    bool grabbed;
+} rk_mouse_cursor;
+static_assert(sizeof(rk_mouse_cursor) == 2 && offsetof(rk_mouse_cursor, hidden) == 0 &&
+    offsetof(rk_mouse_cursor, grabbed) == 1, "as in Rust");
+static const rk_mouse_cursor rk_mouse_cursor_default = {false, false};
+RK_STRUCT_WITH(rk_mouse_cursor, "rekindle::MouseCursor", &rk_mouse_cursor_default, NULL, NULL,
+    RK_FIELD(hidden, bool), RK_FIELD(grabbed, bool));
+
 #define RK_MESH_CUBE 1u
 #define RK_MESH_SPHERE 2u
 #define RK_MESH_CYLINDER 3u

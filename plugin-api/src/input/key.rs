@@ -1,4 +1,4 @@
-//! Keys and mouse buttons.
+//! Keys, mouse buttons and the controls of a gamepad.
 
 use std::fmt;
 use std::str::FromStr;
@@ -7,11 +7,14 @@ use crate::{Error, ErrorKind, Reflect};
 
 macro_rules! keys {
     ($($key:ident)*) => {
-        /// A key or a mouse button.
+        /// A key, a mouse button, or a control of a gamepad: a button, a trigger or one direction of a stick.
         ///
         /// A key is a place on the keyboard, named after what a US layout has there, so `W`, `A`,
         /// `S` and `D` lie together on any layout. For what was typed, read
         /// [`InputEvent::Text`](crate::InputEvent::Text).
+        ///
+        /// A gamepad's buttons are places too: `PadSouth` is the lowest of the four on the right,
+        /// whatever is printed on it.
         #[derive(Reflect, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[reflect(name = "rekindle::Key")]
         #[repr(u8)]
@@ -43,6 +46,29 @@ keys! {
     ScrollLock Pause ContextMenu NumLock Numpad0 Numpad1 Numpad2 Numpad3 Numpad4 Numpad5 Numpad6
     Numpad7 Numpad8 Numpad9 NumpadAdd NumpadSubtract NumpadMultiply NumpadDivide NumpadDecimal
     NumpadEnter MouseLeft MouseRight MouseMiddle MouseBack MouseForward
+    PadSouth PadEast PadWest PadNorth PadUp PadDown PadLeft PadRight PadSelect PadStart PadHome
+    LeftBumper RightBumper LeftTrigger RightTrigger LeftStickButton RightStickButton
+    LeftStickUp LeftStickDown LeftStickLeft LeftStickRight
+    RightStickUp RightStickDown RightStickLeft RightStickRight
+}
+
+impl Key {
+    /// Those of a gamepad, in order.
+    pub const GAMEPAD: &[Self] = {
+        let up_to_the_last = Self::ALL.split_at(Self::RightStickRight as usize + 1).0;
+        up_to_the_last.split_at(Self::PadSouth as usize).1
+    };
+
+    /// Whether it is on a gamepad.
+    pub const fn is_gamepad(self) -> bool {
+        self.place_on_pad().is_some()
+    }
+
+    /// Its position in [`GAMEPAD`](Self::GAMEPAD).
+    pub(super) const fn place_on_pad(self) -> Option<usize> {
+        let place = (self as usize).wrapping_sub(Self::PadSouth as usize);
+        if place < Self::GAMEPAD.len() { Some(place) } else { None }
+    }
 }
 
 impl fmt::Display for Key {

@@ -1,14 +1,21 @@
-//! The keyboard, the mouse and the size of the window.
+//! The keyboard, the mouse, gamepads and the window.
 
+mod action;
+mod devices;
 mod key;
 mod state;
+mod window;
 
 use glam::Vec2;
 
+pub use action::{Action, Bindings, DeclaredAction};
+pub use devices::DeviceState;
 pub use key::Key;
 pub use state::InputState;
+pub use window::{GameWindow, MouseCursor};
 
 use crate::{App, Reflect};
+use devices::SeenDevices;
 use state::{Changes, Keys, has};
 
 /// One thing that the player did. Read these where order or number matters, as in typing, and send
@@ -35,6 +42,24 @@ pub enum InputEvent {
     Wheel(Vec2),
     /// The window has a new size.
     Resize(Vec2),
+    /// The mouse moved, as [`Input::motion`] tells it.
+    Motion(Vec2),
+    /// The gamepad of this number was plugged in.
+    PadConnected(u8),
+    /// It was unplugged, which lets go of all its controls.
+    PadDisconnected(u8),
+    /// A control of a gamepad moved. No `Press` or `Release` comes with this.
+    Pad {
+        /// The gamepad's number. It counts as plugged in from now on.
+        pad: u8,
+        /// One of [`Key::GAMEPAD`].
+        key: Key,
+        /// How far it is down, from 0 to 1.
+        value: f32,
+    },
+    /// As `Pad`, but it had moved before the game was reset or restored, so nothing is pressed.
+    #[expect(missing_docs, reason = "they are those of `Pad`")]
+    PadHold { pad: u8, key: Key, value: f32 },
 }
 
 /// The player's input, from [`App::input`].
@@ -62,9 +87,13 @@ pub struct Input {
     changes: Changes,
     cursor: Option<Vec2>,
     window_size: Vec2,
+    devices: SeenDevices,
 }
 
 impl Input {
+    /// How many gamepads a game can have. They are numbered from 0.
+    pub const MAX_GAMEPADS: u8 = 8;
+
     /// Whether a key is down. A tap counts for one frame or step, however short it was.
     #[inline]
     pub fn held(&self, key: Key) -> bool {
@@ -83,16 +112,38 @@ impl Input {
         has(&self.changes.released, key)
     }
 
-    /// -1 while only the first key is held, 1 while only the second is, and else 0.
+    /// How far a key is down: 0 or 1, or anything between for a trigger or a stick.
+    #[inline]
+    pub fn value(&self, key: Key) -> f32 {
+        match key.place_on_pad().map(|place| self.devices.values[place]) {
+            Some(value) if value > 0.0 && !self.is_taken(key) => value,
+            _ => f32::from(self.held(key)),
+        }
+    }
+
+    /// Whether a key is down, but has been [taken](App::take_key) from the game.
+    #[inline]
+    pub fn is_taken(&self, key: Key) -> bool {
+        has(&self.devices.taken, key)
+    }
+
+    /// The [`value`](Self::value) of the second key less that of the first, so from -1 to 1.
     #[inline]
     pub fn axis(&self, negative: Key, positive: Key) -> f32 {
-        f32::from(self.held(positive)) - f32::from(self.held(negative))
+        self.value(positive) - self.value(negative)
     }
 
     /// Where the cursor is, in logical pixels from the top left corner, unless it is elsewhere.
     #[inline]
     pub fn cursor(&self) -> Option<Vec2> {
         self.cursor
+    }
+
+    /// How far the mouse has just moved, with Y down. It goes on at the screen's edge and while the cursor is
+    /// [grabbed](MouseCursor::grabbed). The unit is the device's, and about a pixel.
+    #[inline]
+    pub fn motion(&self) -> Vec2 {
+        self.devices.motion
     }
 
     /// How many lines the wheel has just turned. Away from the player is positive `y`.
@@ -111,13 +162,45 @@ impl Input {
 
 /// Input.
 impl App {
-    /// The player's input, as the running phase sees it. It is a copy, and borrows nothing.
+    /// The player's input, as the running phase sees it. It is a copy, and borrows nothing. All gamepads count as one.
     #[inline]
     #[track_caller]
     pub fn input(&self) -> Input {
-        match self.resources.get::<InputState>() {
+        let mut input = match self.resources.get::<InputState>() {
             Some(state) => state.seen_at(&self.time),
             None => InputState::default().at_rest(),
+        };
+        if let Some(devices) = self.resources.get::<DeviceState>() {
+            input.devices = devices.seen_at(&self.time);
+        }
+        input
+    }
+
+    /// The input of one gamepad alone, while it is plugged in. Each gets the lowest number that is free.
+    #[track_caller]
+    pub fn gamepad(&self, number: u8) -> Option<Input> {
+        let devices = self.resources.get::<DeviceState>()?;
+        devices.pad_seen_at(number.into(), &self.time, self.input().window_size)
+    }
+
+    /// Hides a key from all later systems until it goes up, as a menu does with what it has used. Call this in the
+    /// `Input` phase. The [`InputEvent`]s stay as they are.
+    #[track_caller]
+    pub fn take_key(&mut self, key: Key) {
+        if !self.resources.contains::<DeviceState>() {
+            self.resources.init::<DeviceState>();
+        }
+        let both = self.resources.get_many::<(&mut DeviceState, &mut InputState)>();
+        if let Some((devices, keys)) = both {
+            devices.take(keys, key);
+        }
+    }
+
+    /// As [`take_key`](Self::take_key), for what the wheel has turned in this frame.
+    #[track_caller]
+    pub fn take_wheel(&mut self) {
+        if let Some(keys) = self.resources.get_mut::<InputState>() {
+            keys.forget_wheel();
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use glam::Vec2;
 
+use super::devices::SeenDevices;
 use super::{Input, InputEvent, Key};
 use crate::{Reflect, Schedule, Time};
 
@@ -13,7 +14,7 @@ pub(super) fn has(keys: &Keys, key: Key) -> bool {
 }
 
 /// Sets a key's bit, and says whether that changed it.
-fn put(keys: &mut Keys, key: Key, on: bool) -> bool {
+pub(super) fn put(keys: &mut Keys, key: Key, on: bool) -> bool {
     let changes = has(keys, key) != on;
     keys[key as usize / 8] ^= u8::from(changes) << (key as u8 % 8);
     changes
@@ -102,8 +103,22 @@ impl InputState {
     #[inline]
     pub fn at_rest(&self) -> Input {
         let cursor = self.has_cursor.then_some(self.cursor);
-        let changes = Changes::default();
-        Input { held: self.held, changes, cursor, window_size: self.window_size }
+        let (changes, devices) = (Changes::default(), SeenDevices::default());
+        Input { held: self.held, changes, cursor, window_size: self.window_size, devices }
+    }
+
+    /// Makes it as if a key had not been touched, and says whether it was down.
+    pub(super) fn forget(&mut self, key: Key) -> bool {
+        for changes in [&mut self.frame, &mut self.step] {
+            put(&mut changes.pressed, key, false);
+            put(&mut changes.released, key, false);
+        }
+        put(&mut self.held, key, false)
+    }
+
+    /// Makes it as if the wheel had not been turned in this frame.
+    pub(super) fn forget_wheel(&mut self) {
+        self.step.wheel -= std::mem::take(&mut self.frame.wheel);
     }
 
     #[inline]

@@ -4,6 +4,7 @@ use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Mutex;
 
 use crate::project::{share_builds, shared};
 use crate::support::{Finished, Folder, Json, Plugin};
@@ -24,9 +25,14 @@ fn unpack(release: &Path) -> Folder {
     folder
 }
 
-/// The same, with the Rust plugin built and in place, and its assets and settings.
-fn install(release: &Path) -> Folder {
+/// The same, with the Rust plugin edited, built and in place, and its assets and settings.
+fn install(release: &Path, edit: fn(String) -> String) -> Folder {
+    // Each such build leaves its library in the same place.
+    static TURN: Mutex<()> = Mutex::new(());
+    let _turn = TURN.lock();
     let (folder, mut cargo) = (unpack(release), Command::new("cargo"));
+    let source = fs::read_to_string(folder.path("keepsake/src/lib.rs")).unwrap();
+    folder.write("keepsake/src/lib.rs", edit(source));
     cargo.args(["build", "--locked", "--target-dir"]).arg(shared("target"));
     Finished::run(cargo.current_dir(folder.path("keepsake"))).success();
     let library = format!("{DLL_PREFIX}keepsake{DLL_SUFFIX}");
@@ -46,7 +52,7 @@ fn furnish(folder: &Folder, release: &Path) {
 #[test]
 fn a_plugin_with_its_settings_snapshot_and_recording_works_as_it_did() {
     for release in releases() {
-        let folder = install(&release);
+        let folder = install(&release, |source| source);
         let kept = |name| release.join(name).to_str().unwrap().to_owned();
 
         let mut host = folder.run(&[]);
@@ -66,6 +72,27 @@ fn a_plugin_with_its_settings_snapshot_and_recording_works_as_it_did() {
         host.quit();
 
         folder.rekindle(&["replay", &kept("game.recording"), "--verify"]).success();
+    }
+}
+
+#[test]
+fn a_plugin_that_reads_input_events_gets_those_that_it_knows_and_plays_its_recording() {
+    for release in releases() {
+        let folder = install(&release, |source| {
+            let start = "fn count(app: &mut App) {";
+            let tell =
+                r#"for event in app.events.read::<InputEvent>() { info!("heard {event:?}") }"#;
+            source.replace(start, &format!("{start}{tell}"))
+        });
+        let mut host = folder.run(&[]);
+        for gesture in ["pad PadSouth 1", "tap PadEast", "motion 1 2", "tap Space"] {
+            host.ctl(&[vec!["input"], gesture.split(' ').collect()].concat());
+        }
+        host.wait_log("heard Release(Space)");
+        assert_eq!(host.get("Ledger.presses"), 1);
+        host.quit();
+        let recording = release.join("game.recording");
+        folder.rekindle(&["replay", recording.to_str().unwrap(), "--verify"]).success();
     }
 }
 

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use rekindle_api::{App, Error, Module};
 
-use crate::{InputQueue, WindowSettings};
+use crate::{Runner, WindowSettings};
 
 /// A window, or what stands in for one.
 pub trait Frontend: Sized {
@@ -15,8 +15,8 @@ pub trait Frontend: Sized {
         settings: Option<&WindowSettings>,
     ) -> Result<Option<Self>, Error>;
 
-    /// Gathers input, and says whether the window is still open.
-    fn poll(&mut self, input: &mut InputQueue) -> bool;
+    /// Does what the game asks of its window, gathers input, and says whether the window is still open.
+    fn poll(&mut self, runner: &mut Runner) -> bool;
 
     /// Shows the frame that has just run.
     fn show_frame(&mut self);
@@ -33,7 +33,7 @@ impl<M: Module + Default> Frontend for Headless<M> {
         app.try_add_module(M::default()).map(|_| None)
     }
 
-    fn poll(&mut self, _: &mut InputQueue) -> bool {
+    fn poll(&mut self, _: &mut Runner) -> bool {
         true
     }
 

@@ -208,6 +208,12 @@ impl Runner {
         delta
     }
 
+    /// Tells a game that has no window the size that one would have.
+    pub fn stand_in_for_window(&mut self) {
+        let size = self.settings.window().as_changed_by(&self.app).size;
+        self.input.push(InputEvent::Resize(size.as_vec2()));
+    }
+
     pub fn tend_saves(&mut self) {
         let now = Instant::now();
         if now >= self.saves_due {

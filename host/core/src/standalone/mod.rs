@@ -15,7 +15,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-use rekindle_api::{App, InputEvent};
+use rekindle_api::App;
 use signal_hook::consts::SIGINT;
 
 use crate::plugins::LinkedCrates;
@@ -92,7 +92,7 @@ fn play<F: Frontend>(
 
     let wanted = Some(runner.settings.window()).filter(|_| !args.headless);
     let mut window = F::start(&mut runner.app, name, wanted).map_err(|error| no_window(&error))?;
-    runner.input.push(InputEvent::Resize(runner.settings.window().size.as_vec2()));
+    runner.stand_in_for_window();
 
     load(&mut runner, crates, output)?;
     check_settings(&runner)?;
@@ -102,7 +102,10 @@ fn play<F: Frontend>(
         if let Some(code) = runner.exit_code()? {
             return Ok(code);
         }
-        let is_closed = window.as_mut().is_some_and(|window| !window.poll(&mut runner.input));
+        if window.is_none() {
+            runner.stand_in_for_window();
+        }
+        let is_closed = window.as_mut().is_some_and(|window| !window.poll(&mut runner));
         if is_closed || is_stopping.load(Relaxed) || output.console.is_closed() {
             is_stopping.store(true, Relaxed);
             return Ok(0);

@@ -9,10 +9,10 @@ use rekindle::prelude::*;
 const STEP: f32 = 1.0 / 60.0;
 
 #[derive(Default)]
-struct Player(InputQueue);
+pub struct Player(pub InputQueue);
 
 impl Player {
-    fn frame(&mut self, app: &mut App, delta: f32, events: &[InputEvent]) -> Input {
+    pub fn frame(&mut self, app: &mut App, delta: f32, events: &[InputEvent]) -> Input {
         events.iter().for_each(|&event| self.0.push(event));
         self.0.take(app).into_iter().for_each(|event| app.events.send(event));
         app.update(delta);
@@ -20,7 +20,7 @@ impl Player {
     }
 }
 
-fn game() -> (App, Player) {
+pub fn game() -> (App, Player) {
     let mut app = App::new();
     app.add_modules(DefaultModules);
     (app, Player::default())

@@ -12,6 +12,8 @@ mod faults;
 mod growth;
 mod hooks;
 mod input;
+mod input_actions;
+mod input_devices;
 mod layers;
 mod ledger;
 mod lifecycle;

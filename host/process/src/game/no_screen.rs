@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
-use rekindle::{App, InputEvent, Runner};
+use rekindle::{App, Runner};
 use rekindle_tools::control::Outcome;
 use rekindle_tools::{Command, DevHost};
 
@@ -29,7 +29,7 @@ impl Screen {
     }
 
     pub fn poll(&mut self, DevHost { runner, .. }: &mut DevHost) {
-        runner.input.push(InputEvent::Resize(runner.settings.window().size.as_vec2()));
+        runner.stand_in_for_window();
     }
 
     pub fn show_frame(&mut self, _: &mut DevHost) -> Vec<Command> {

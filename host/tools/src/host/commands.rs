@@ -166,7 +166,7 @@ impl DevHost {
                 Ok(json!({ "frame": self.runner.app.time.frame }))
             }
             Command::Input(gesture) => {
-                for event in gesture.events()? {
+                for event in gesture.events(app)? {
                     runner.input.push(event);
                 }
                 Ok(json!({ "frame": app.time.frame }))

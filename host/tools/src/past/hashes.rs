@@ -54,6 +54,8 @@ impl Hashes {
         let known = self.numbers.iter().map(|(name, &number)| (number, name));
         let all = known.chain((self.values.len() as u32..).zip(&new_names));
         let mut names: Vec<_> = all.filter(|it| differs(it.0)).map(|it| it.1.clone()).collect();
+        // These are copies of the host's own events, for plugins that were compiled with other variants.
+        names.retain(|name| !name.starts_with("rekindle::InputEvent@"));
         names.sort_by_key(|name| (name.starts_with('('), name.clone()));
         Ok(names)
     }

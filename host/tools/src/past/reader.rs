@@ -50,7 +50,7 @@ impl Reader {
             .and_then(<[u8]>::first_chunk)
             .map(|it| u32::from_le_bytes(*it))
         {
-            Some(VERSION) => Ok(Self { file, len: metadata.len(), place: Place::FIRST }),
+            Some(1..=VERSION) => Ok(Self { file, len: metadata.len(), place: Place::FIRST }),
             None => bail!("it is cut short before its first frame"),
             Some(0) => bail!("it is damaged: it has no version"),
             Some(newer) => bail!(

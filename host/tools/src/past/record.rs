@@ -6,7 +6,7 @@ use rekindle::{AssetStanding, FrameInput, ModuleState};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
 pub const MAGIC: [u8; 8] = *b"RKNDRECD";
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 pub const MAX_FILE: u64 = 16 << 30;
 pub const MAX_RECORD: usize = 32 << 20;
 pub const MAX_SNAPSHOT: usize = 2 << 30;

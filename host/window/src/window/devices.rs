@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use rekindle::glam::{DVec2, vec2};
+use rekindle::glam::{DVec2, Vec2, vec2};
 use rekindle::{InputEvent, InputQueue, Key};
 use winit::dpi::PhysicalSize;
 use winit::event::{MouseScrollDelta, WindowEvent};
@@ -19,6 +19,8 @@ pub struct Devices {
     /// What the game was told is down. Keys that `ctl` holds are not the window's to release.
     held: BTreeSet<Key>,
     modifiers: ModifiersState,
+    /// Whether the game was last told that the cursor is somewhere.
+    pub has_cursor: bool,
 }
 
 impl Devices {
@@ -55,9 +57,9 @@ impl Devices {
                 let is_inside = (0.0..size.width.into()).contains(&position.x)
                     && (0.0..size.height.into()).contains(&position.y);
                 let place = logical(position.x, position.y).as_vec2();
-                input.push(InputEvent::Cursor(Some(place).filter(|_| is_inside && !taken)));
+                self.place_cursor(Some(place).filter(|_| is_inside && !taken), input);
             }
-            WindowEvent::CursorLeft { .. } => input.push(InputEvent::Cursor(None)),
+            WindowEvent::CursorLeft { .. } => self.place_cursor(None, input),
             WindowEvent::MouseWheel { delta, .. } if !taken => {
                 input.push(InputEvent::Wheel(match delta {
                     MouseScrollDelta::LineDelta(x, y) => vec2(x, y),
@@ -70,6 +72,11 @@ impl Devices {
             }
             _ => {}
         }
+    }
+
+    fn place_cursor(&mut self, place: Option<Vec2>, input: &mut InputQueue) {
+        self.has_cursor = place.is_some();
+        input.push(InputEvent::Cursor(place));
     }
 
     /// A repeat is a `Hold`, which changes nothing about a key that is already down.

@@ -1,9 +1,11 @@
 //! The window. It belongs to the host and stands outside the schedule, so it lives through reloads
 //! and answers while the game is paused.
 
+mod cursor;
 mod devices;
 mod events;
 mod farewell;
+mod gamepads;
 mod icon;
 mod keys;
 mod surface;
@@ -13,7 +15,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use rekindle::glam::{IVec2, UVec2, Vec2, vec2};
-use rekindle::{App, Error, InputEvent, InputQueue, WindowSettings};
+use rekindle::{App, Error, InputEvent, InputQueue, Runner, WindowSettings};
 use winit::dpi::{LogicalSize, PhysicalPosition, PhysicalSize};
 use winit::event::WindowEvent;
 use winit::raw_window_handle::{HasDisplayHandle, RawDisplayHandle};
@@ -21,8 +23,10 @@ use winit::window::{Fullscreen, Window as Native};
 
 use crate::render::Viewer;
 use crate::{Gpu, Renderer};
+use cursor::Cursor;
 use devices::Devices;
 use events::Events;
+use gamepads::Gamepads;
 use surface::{NoPicture, Surface};
 use visibility::Visibility;
 
@@ -40,6 +44,7 @@ const MINIMISED_POLL: Duration = Duration::from_millis(200);
 /// app.add_modules(DefaultModules).add_module(renderer.clone());
 /// let mut window = Window::open("game", &WindowSettings::default(), renderer)?;
 /// while !window.is_closed() {
+///     window.follow(&app, &WindowSettings::default());
 ///     window.poll(&mut input);
 ///     input.take(&app).into_iter().for_each(|event| app.events.send(event));
 ///     app.update(1.0 / 60.0);
@@ -58,6 +63,8 @@ pub struct Window {
     /// Events that have been fetched and not yet passed on.
     pending: Vec<WindowEvent>,
     devices: Devices,
+    gamepads: Gamepads,
+    cursor: Cursor,
     name: String,
     settings: WindowSettings,
     /// In physical pixels. Some systems make it zero while the window is minimised.
@@ -124,6 +131,8 @@ impl Window {
             events,
             pending: Vec::new(),
             devices: Devices::default(),
+            gamepads: Gamepads::of_system(),
+            cursor: Cursor::default(),
             name: name.to_owned(),
             settings: settings.clone(),
             size: native.inner_size(),
@@ -142,6 +151,19 @@ impl Window {
         farewell::guarded(|| self.apply(settings));
     }
 
+    /// As [`configure`](Self::configure), with what the game asks for in its [`GameWindow`](rekindle::GameWindow) and
+    /// [`MouseCursor`](rekindle::MouseCursor).
+    pub fn follow(&mut self, app: &App, settings: &WindowSettings) {
+        self.configure(&settings.as_changed_by(app));
+        self.cursor.wanted = app.get_resource().copied().unwrap_or_default();
+    }
+
+    /// Says whether the host's tools need the cursor, whatever the game asks for.
+    #[doc(hidden)]
+    pub fn keep_cursor_free(&mut self, is_needed: bool) {
+        self.cursor.is_kept_free = is_needed;
+    }
+
     fn apply(&mut self, settings: &WindowSettings) {
         let old = std::mem::replace(&mut self.settings, settings.clone());
         if old.title != settings.title {
@@ -158,7 +180,7 @@ impl Window {
         }
     }
 
-    /// Takes in what has happened since the last call, without waiting.
+    /// Takes in what has happened to the window and to the gamepads since the last call, without waiting.
     pub fn poll(&mut self, input: &mut InputQueue) {
         self.poll_under(input, |_, _| false);
     }
@@ -171,6 +193,7 @@ impl Window {
     ) {
         farewell::guarded(|| self.take_events(input, overlay));
         self.closed |= farewell::is_lost();
+        self.gamepads.poll(input);
         if let Some(size) = self.logical_size() {
             input.push(InputEvent::Resize(size));
         }
@@ -196,10 +219,18 @@ impl Window {
                     (self.scale, self.stale) = (scale_factor, true);
                 }
                 WindowEvent::RedrawRequested => self.stale = true,
+                WindowEvent::Focused(has_focus) => self.cursor.has_focus = has_focus,
                 _ => {}
             }
             let taken = overlay(&self.native, &event);
             self.devices.pass(&event, taken, self.size, self.scale, input);
+        }
+        let motion = self.events.take_motion().as_vec2();
+        if motion != Vec2::ZERO && self.cursor.passes_motion(self.devices.has_cursor) {
+            input.push(InputEvent::Motion(motion));
+        }
+        if !self.closed {
+            self.cursor.apply(&self.native);
         }
         // No event tells of this everywhere, and asking takes a round trip to the display.
         if !self.closed && self.asked_if_minimised.elapsed() >= MINIMISED_POLL {
@@ -375,8 +406,9 @@ impl rekindle::Frontend for Window {
         settings.map(|settings| Self::open(name, settings, renderer)).transpose()
     }
 
-    fn poll(&mut self, input: &mut InputQueue) -> bool {
-        self.poll(input);
+    fn poll(&mut self, runner: &mut Runner) -> bool {
+        self.follow(&runner.app, runner.settings.window());
+        self.poll(&mut runner.input);
         !self.closed
     }
 

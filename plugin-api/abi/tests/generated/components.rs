@@ -20,6 +20,7 @@ pub fn shared() -> Vec<(Schema, Vec<u8>)> {
     all.extend(all![rekindle_api::Node, Layer, LayerMask, Tags, MeshRenderer, Camera, Light]);
     all.extend(all![Sprite, Text, OnScreen, DebugLine, Mesh, Texture, Font]);
     all.extend(all![rekindle_api::InputState, Random, FallbackFont]);
+    all.extend(all![GameWindow, MouseCursor]);
     all
 }
 

@@ -65,7 +65,7 @@ fn what_is_no_whole_recording_is_refused_with_the_cause() {
     refused(&folder, b"", &["cut short"]);
     refused(&folder, &file[..40], &["cut short"]);
     refused(&folder, b"some text", &["not a Rekindle recording"]);
-    refused(&folder, &changed(8, 3), &["version 2", "newer host"]);
+    refused(&folder, &changed(8, 1), &["version 3", "newer host"]);
     refused(&folder, &changed(third + 1, 1), &[&format!("at byte {third}"), "length"]);
     refused(&folder, &changed(third + 13, 1), &["checksum", &format!("first {third} bytes")]);
     refused(&folder, &[&file[..], b"more"].concat(), &["follows its end"]);

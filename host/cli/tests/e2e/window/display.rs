@@ -53,6 +53,8 @@ impl Display {
     /// Has a program use this display and no other.
     pub fn attach<'a>(&self, command: &'a mut Command) -> &'a mut Command {
         command.env_remove("WAYLAND_DISPLAY").env_remove("WAYLAND_SOCKET");
+        // A gamepad on the desk is no part of a test.
+        command.env("REKINDLE_GAMEPADS", "0");
         command.env("DISPLAY", &self.name).env("WINIT_X11_SCALE_FACTOR", "1")
     }
 

@@ -26,7 +26,7 @@ fn game() -> Plugin {
             "#[derive(Reflect, Default)]
             struct Seen {
                 fault: u8, jumps: u32, held: Vec<String>, typed: String, cursor: Option<Vec2>,
-                wheel: f32, size: Vec2, erased: u32,
+                wheel: f32, size: Vec2, erased: u32, motion: Vec2,
             }",
         )
         .build(
@@ -46,6 +46,7 @@ fn game() -> Plugin {
             seen.held = Key::ALL.iter().filter(|&&key| input.held(key)).map(Key::to_string).collect();
             (seen.cursor, seen.size) = (input.cursor(), input.window_size());
             seen.wheel += input.wheel().y;
+            seen.motion += input.motion();
             for event in app.events.read::<InputEvent>() {
                 if let InputEvent::Text(letter) = event { seen.typed.push(*letter) }
                 seen.erased += u32::from(*event == InputEvent::Hold(Key::Backspace));
@@ -110,6 +111,29 @@ fn the_keyboard_and_the_mouse_reach_the_game_and_a_lost_focus_releases_keys() {
     desk.xdotool("keyup w mouseup 3 mousemove 1200 700");
     wait("Seen.cursor", json!(null));
     assert_eq!(desk.host.get("Seen.jumps"), 3);
+    desk.host.quit();
+}
+
+#[test]
+fn a_game_changes_its_window_and_grabs_the_cursor_unless_it_is_paused() {
+    let Some(mut desk) = Desk::run(&game()) else { return };
+    desk.host.set("GameWindow", json!({ "title": "under test, renamed", "size": [600, 0] }));
+    desk.host.wait_value("Seen.size", |size| *size == json!({ "x": 600.0, "y": 450.0 }));
+    assert_eq!(desk.xdotool("getwindowname WINDOW"), "under test, renamed");
+
+    desk.xdotool("mousemove 300 200");
+    desk.host.set("MouseCursor", json!({ "grabbed": true }));
+    let can_leave = |desk: &Desk| {
+        desk.xdotool("mousemove_relative 700 0");
+        let place = desk.xdotool("getmouselocation");
+        place.strip_prefix("x:").unwrap().split(' ').next().unwrap().parse::<u32>().unwrap() >= 600
+    };
+    eventually("the grab", || !can_leave(&desk));
+    let before = desk.host.get("Seen.motion.x").as_f64().unwrap();
+    assert!(!can_leave(&desk));
+    desk.host.wait_value("Seen.motion.x", |x| x.as_f64() >= Some(before + 700.0));
+    desk.host.ctl(&["pause"]);
+    eventually("the cursor's release", || can_leave(&desk));
     desk.host.quit();
 }
 

@@ -99,8 +99,12 @@ impl Settings {
                 return Err(on_line(*line, message));
             }
         }
-        let overrides = entries.resources.iter().map(|entry| entry.value.clone()).collect();
-        let refused = |(at, error): (usize, Error)| on_line(entries.resources[at].line, error);
+        let mut overrides = entries.resources.iter().map(|entry| entry.value.clone()).collect();
+        entries.window.add_initial_values(&mut overrides);
+        let refused = |(at, error): (usize, Error)| match entries.resources.get(at) {
+            Some(entry) => on_line(entry.line, error),
+            None => error,
+        };
         app.host().set_overrides(overrides).map_err(refused)?;
 
         self.dir = path.parent().unwrap_or(path).to_owned();

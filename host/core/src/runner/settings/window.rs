@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use rekindle_api::glam::UVec2;
+use rekindle_api::{App, GameWindow, Value};
 
 /// How a game's window opens, from [`Settings::window`](crate::Settings::window).
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -22,6 +23,30 @@ impl WindowSettings {
     /// The longest side that may be asked for.
     #[doc(hidden)]
     pub const MAX_SIDE: u32 = 8192;
+
+    /// These settings, with all that the game's [`GameWindow`] says in their place.
+    #[must_use]
+    pub fn as_changed_by(&self, app: &App) -> Self {
+        let Some(GameWindow { title, size, fullscreen }) = app.get_resource() else {
+            return self.clone();
+        };
+        let title = title.replace(char::is_control, " ");
+        let size = UVec2::select(size.cmpeq(UVec2::ZERO), self.size, *size);
+        Self {
+            title: if title.is_empty() { self.title.clone() } else { Some(title) },
+            size: size.min(UVec2::splat(Self::MAX_SIDE)),
+            fullscreen: *fullscreen,
+            icon: self.icon.clone(),
+        }
+    }
+
+    /// Adds to the `[resources]` of the settings, so that a game's [`GameWindow`] begins as these settings are.
+    pub(super) fn add_initial_values(&self, resources: &mut Vec<(String, Value)>) {
+        let is_given = |address: &str| address.ends_with("GameWindow.fullscreen");
+        if self.fullscreen && !resources.iter().any(|(address, _)| is_given(address)) {
+            resources.push(("rekindle::GameWindow.fullscreen".into(), Value::Bool(true)));
+        }
+    }
 }
 
 impl Default for WindowSettings {

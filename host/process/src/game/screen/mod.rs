@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 use rekindle::glam::{IVec2, UVec2};
-use rekindle::{App, InputEvent, Runner};
+use rekindle::{App, Runner};
 use rekindle_tools::control::Outcome;
 use rekindle_tools::{Command, DevHost, EditorView, files};
 use rekindle_window::inspector::{Inspector, Message, Status, Tone};
@@ -110,12 +110,12 @@ impl Screen {
     }
 
     /// Takes in what the player has done.
-    pub fn poll(&mut self, DevHost { runner, waker, .. }: &mut DevHost) {
-        let settings = runner.settings.window();
-        let Some(view) = &mut self.view else {
-            return runner.input.push(InputEvent::Resize(settings.size.as_vec2()));
-        };
-        view.window.configure(settings);
+    pub fn poll(&mut self, host: &mut DevHost) {
+        let is_paused = host.is_paused();
+        let DevHost { runner, waker, .. } = host;
+        let Some(view) = &mut self.view else { return runner.stand_in_for_window() };
+        view.window.keep_cursor_free(is_paused || view.inspector.is_open());
+        view.window.follow(&runner.app, runner.settings.window());
         view.inspector.poll(&mut view.window, &mut runner.input);
         if let Some(file) = &self.placement_file {
             view.remember(file);

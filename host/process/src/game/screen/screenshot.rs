@@ -41,7 +41,8 @@ impl Screen {
         let window = self.view.as_ref().map(|view| &view.window);
         let real = window.map(|window| (window.placement().size, window.scale()));
         let real = real.filter(|(size, _)| size.min_element() > 0);
-        let (usual, scale) = real.unwrap_or((runner.settings.window().size, 1.0));
+        let (usual, scale) =
+            real.unwrap_or((runner.settings.window().as_changed_by(&runner.app).size, 1.0));
         let most = WindowSettings::MAX_SIDE;
         let fits = size.iter().flatten().all(|side| (1..=most).contains(side));
         ensure!(fits, "give a width and a height from 1 to {most}");

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use rekindle::Error;
+use rekindle::glam::DVec2;
 use winit::application::ApplicationHandler;
-use winit::event::WindowEvent;
+use winit::event::{DeviceEvent, DeviceId, WindowEvent};
 use winit::event_loop::{ActiveEventLoop, EventLoop, OwnedDisplayHandle};
 use winit::platform::pump_events::{EventLoopExtPumpEvents, PumpStatus};
 use winit::window::{Window, WindowAttributes, WindowId};
@@ -19,6 +20,7 @@ const PATIENCE: Duration = Duration::from_secs(5);
 pub struct Events {
     event_loop: Option<EventLoop<()>>,
     pub display: OwnedDisplayHandle,
+    motion: DVec2,
 }
 
 /// One turn of the loop.
@@ -27,6 +29,7 @@ struct Turn {
     wanted: Option<WindowAttributes>,
     made: Option<Result<Window, Error>>,
     events: Vec<WindowEvent>,
+    motion: DVec2,
 }
 
 impl ApplicationHandler for Turn {
@@ -38,6 +41,12 @@ impl ApplicationHandler for Turn {
 
     fn window_event(&mut self, _: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
         self.events.push(event);
+    }
+
+    fn device_event(&mut self, _: &ActiveEventLoop, _: DeviceId, event: DeviceEvent) {
+        if let DeviceEvent::MouseMotion { delta } = event {
+            self.motion += DVec2::from(delta);
+        }
     }
 }
 
@@ -53,7 +62,7 @@ impl Events {
             }
             let window = turn.made.ok_or_else(|| Error::new("the display does not answer"))??;
             let display = event_loop.owned_display_handle();
-            Ok((Self { event_loop: Some(event_loop), display }, window))
+            Ok((Self { event_loop: Some(event_loop), display, motion: DVec2::ZERO }, window))
         })
     }
 
@@ -65,7 +74,13 @@ impl Events {
         if !matches!(status, Some(PumpStatus::Continue)) {
             turn.events.push(WindowEvent::Destroyed);
         }
+        self.motion += turn.motion;
         turn.events
+    }
+
+    /// How far the mouse has moved since the last call.
+    pub fn take_motion(&mut self) -> DVec2 {
+        std::mem::take(&mut self.motion)
     }
 
     /// Gives the connection up without closing it.

@@ -8,8 +8,9 @@ use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender, TryRecvError};
 
 use rekindle::Error;
+use rekindle::glam::DVec2;
 use winit::application::ApplicationHandler;
-use winit::event::WindowEvent;
+use winit::event::{DeviceEvent, DeviceId, WindowEvent};
 use winit::event_loop::{ActiveEventLoop, EventLoop, OwnedDisplayHandle};
 use winit::platform::windows::{EventLoopBuilderExtWindows, WindowExtWindows};
 use winit::raw_window_handle::{
@@ -24,12 +25,14 @@ use super::reason;
 pub struct Events {
     events: Option<Receiver<WindowEvent>>,
     pub display: OwnedDisplayHandle,
+    motions: Receiver<DVec2>,
 }
 
 struct Forwarder {
     wanted: Option<WindowAttributes>,
     made: Sender<Result<(Window, OwnedDisplayHandle), Error>>,
     events: Sender<WindowEvent>,
+    motions: Sender<DVec2>,
 }
 
 impl ApplicationHandler for Forwarder {
@@ -48,13 +51,21 @@ impl ApplicationHandler for Forwarder {
         }
         let _ = self.events.send(event);
     }
+
+    fn device_event(&mut self, _: &ActiveEventLoop, _: DeviceId, event: DeviceEvent) {
+        if let DeviceEvent::MouseMotion { delta } = event {
+            let _ = self.motions.send(DVec2::from(delta));
+        }
+    }
 }
 
 impl Events {
     /// Starts the thread, and has it make the one window.
     pub fn start(attributes: WindowAttributes) -> Result<(Self, Window), Error> {
         let ((made, outcome), (sender, events)) = (mpsc::channel(), mpsc::channel());
-        let mut forwarder = Forwarder { wanted: Some(attributes), made, events: sender };
+        let (mover, motions) = mpsc::channel();
+        let mut forwarder =
+            Forwarder { wanted: Some(attributes), made, events: sender, motions: mover };
         let run = move || {
             let event_loop = EventLoop::builder().with_any_thread(true).build();
             if let Err(error) = event_loop.and_then(|it| it.run_app(&mut forwarder)) {
@@ -63,7 +74,7 @@ impl Events {
         };
         std::thread::Builder::new().name("rekindle-window".into()).spawn(run).map_err(reason)?;
         let (window, display) = outcome.recv().map_err(|_| reason("winit panicked"))??;
-        Ok((Self { events: Some(events), display }, window))
+        Ok((Self { events: Some(events), display, motions }, window))
     }
 
     /// The events that have come, without waiting. The end of the thread closes the window.
@@ -79,6 +90,11 @@ impl Events {
                 }
             }
         }
+    }
+
+    /// How far the mouse has moved since the last call.
+    pub fn take_motion(&mut self) -> DVec2 {
+        self.motions.try_iter().sum()
     }
 
     /// Stops listening to a window that is lost.
