@@ -26,6 +26,8 @@ const CRATES: &[&str] = &[
     "plugins/physics/types",
     "plugins/scripts",
     "plugins/scripts/types",
+    "plugins/ui",
+    "plugins/ui/types",
     "host/media",
     "host/process",
     "host/tools",

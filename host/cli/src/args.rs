@@ -40,7 +40,7 @@ pub enum Subcommand {
         #[arg(long, value_name = "DIR", conflicts_with_all = ["plugin", "lang"])]
         mod_for: Option<PathBuf>,
     },
-    /// Add physics, audio or scripts to a project
+    /// Add physics, audio, scripts or a UI to a project
     #[command(after_help = ADD_EXAMPLES)]
     Add {
         #[arg(value_name = "ENGINE", required = true)]

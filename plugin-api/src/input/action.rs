@@ -82,7 +82,7 @@ impl Action {
         self.any_key(app, Input::released) && !self.any_key(app, |input, key| has(&input.held, key))
     }
 
-    /// How far the lowest of its keys is down, from 0 to 1. For an axis, subtract one action's from another's.
+    /// The greatest [value](Input::value) of its keys. For an axis, subtract one action's from another's.
     #[track_caller]
     pub fn value(self, app: &App) -> f32 {
         let input = app.input();

@@ -16,12 +16,14 @@ fn the_game_gets_the_types_and_the_project_the_engines() {
     let project = Project::new("equipped");
     project.cargo(&["generate-lockfile"]).success();
     let former = project.read("Cargo.lock");
-    let said = project.rekindle(&["add", "physics", "audio", "scripts"]).success();
+    let said = project.rekindle(&["add", "physics", "audio", "scripts", "ui"]).success();
     assert_mentions(said, &["`equipped` can use `rekindle_physics_types`"]);
 
     let own = tree(&project, "equipped");
     let tested = include_str!("../../../../Cargo.lock");
-    for (name, engine) in [("physics", "rapier3d"), ("audio", "kira"), ("scripts", "rhai")] {
+    for (name, engine) in
+        [("physics", "rapier3d"), ("audio", "kira"), ("scripts", "rhai"), ("ui", "taffy")]
+    {
         assert_mentions(&own, &[&format!("rekindle-{name}-types")]);
         assert!(!own.contains(engine), "{own}");
         let its = tree(&project, &format!("{name}-engine"));

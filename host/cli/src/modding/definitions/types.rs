@@ -3,7 +3,7 @@
 use rekindle::schema::{Kind, Node, Schema};
 
 /// Those whose types a mod takes from Rekindle's own crates.
-pub const ENGINES: [&str; 3] = ["audio", "physics", "scripts"];
+pub const ENGINES: [&str; 4] = ["audio", "physics", "scripts", "ui"];
 
 /// A node, with the schema that its parts are in.
 #[derive(Clone, Copy)]

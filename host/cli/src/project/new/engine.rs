@@ -27,6 +27,8 @@ pub enum Engine {
     Audio,
     /// Systems in Rhai, from the asset folder
     Scripts,
+    /// Menus and panels
+    Ui,
 }
 
 impl Engine {
@@ -35,6 +37,7 @@ impl Engine {
             Self::Physics => "physics",
             Self::Audio => "audio",
             Self::Scripts => "scripts",
+            Self::Ui => "ui",
         }
     }
 
@@ -61,6 +64,7 @@ impl Engine {
                 "symphonia-codec-vorbis",
             ],
             Self::Scripts => &["rekindle-scripts", "rhai"],
+            Self::Ui => &["rekindle-ui", "taffy"],
         }
     }
 }

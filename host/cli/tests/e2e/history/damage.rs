@@ -15,7 +15,7 @@ fn head(record: usize, snapshot: usize) -> Vec<u8> {
 }
 
 fn join(records: &[[Vec<u8>; 2]]) -> Vec<u8> {
-    let (mut file, mut sum) = (b"RKNDRECD\x01\0\0\0".to_vec(), [0; 8]);
+    let (mut file, mut sum) = (b"RKNDRECD\x02\0\0\0".to_vec(), [0; 8]);
     for [record, snapshot] in records {
         sum = xxh3_64(&[&sum[..], record, snapshot].concat()).to_le_bytes();
         file.extend([&head(record.len(), snapshot.len())[..], record, snapshot, &sum].concat());
