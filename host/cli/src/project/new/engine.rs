@@ -29,6 +29,8 @@ pub enum Engine {
     Audio,
     /// Systems in Rhai, from the asset folder
     Scripts,
+    /// Menus and panels
+    Ui,
 }
 
 impl Engine {
@@ -38,6 +40,7 @@ impl Engine {
             Self::Physics => "physics",
             Self::Audio => "audio",
             Self::Scripts => "scripts",
+            Self::Ui => "ui",
         }
     }
 
@@ -65,6 +68,7 @@ impl Engine {
                 "symphonia-codec-vorbis",
             ],
             Self::Scripts => &["rekindle-scripts", "rhai"],
+            Self::Ui => &["rekindle-ui", "taffy"],
         }
     }
 }
