@@ -9,6 +9,7 @@ mod device;
 mod ears;
 mod mixer;
 mod output;
+mod panning;
 mod player;
 mod valid;
 mod voice;

@@ -4,7 +4,7 @@ use std::convert::Infallible;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use kira::backend::{Backend, Renderer};
-use kira::sound::static_sound::{StaticSoundData, StaticSoundHandle};
+use kira::sound::SoundData;
 use kira::track::MainTrackBuilder;
 use kira::{AudioManager, AudioManagerSettings};
 
@@ -29,7 +29,7 @@ impl Mixer {
     }
 
     /// Gives nothing if it is full.
-    pub fn play(&mut self, data: StaticSoundData) -> Option<StaticSoundHandle> {
+    pub fn play<D: SoundData>(&mut self, data: D) -> Option<D::Handle> {
         self.manager.play(data).ok()
     }
 
@@ -81,6 +81,8 @@ impl Backend for Unplugged {
 #[cfg(test)]
 mod tests {
     use std::f32::consts::TAU;
+
+    use kira::sound::static_sound::StaticSoundData;
 
     use super::*;
 

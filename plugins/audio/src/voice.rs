@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use kira::sound::static_sound::{StaticSoundData, StaticSoundHandle, StaticSoundSettings};
 use kira::sound::{PlaybackState, Region};
-use kira::{Decibels, Frame, Panning, PlaybackRate, Tween};
+use kira::{Decibels, Frame, PlaybackRate, Tween};
 
 use crate::mixer::Mixer;
+use crate::panning::{Pan, Panned};
 
 /// How a sound is to be played now.
 #[derive(Clone, Copy, PartialEq)]
@@ -44,6 +45,7 @@ pub enum Voice {
 pub struct Playing {
     handle: StaticSoundHandle,
     frames: Arc<[Frame]>,
+    pan: Pan,
     tone: Tone,
 }
 
@@ -85,10 +87,11 @@ impl Voice {
             .fade_in_tween((start > 0.0).then(Tween::default))
             .volume(tone.volume())
             .playback_rate(tone.rate())
-            .panning(Panning(tone.pan))
             .loop_region(tone.loop_region());
-        let Some(handle) = mixer.play(clip.with_settings(settings)) else { return false };
-        *self = Self::Playing(Playing { handle, frames: Arc::clone(&clip.frames), tone });
+        let pan = Pan::new(tone.pan);
+        let sound = Panned(clip.with_settings(settings), pan.clone());
+        let Some(handle) = mixer.play(sound) else { return false };
+        *self = Self::Playing(Playing { handle, frames: Arc::clone(&clip.frames), pan, tone });
         true
     }
 }
@@ -98,7 +101,7 @@ impl Playing {
         if std::mem::replace(&mut self.tone, tone) != tone {
             self.handle.set_volume(tone.volume(), Tween::default());
             self.handle.set_playback_rate(tone.rate(), Tween::default());
-            self.handle.set_panning(Panning(tone.pan), Tween::default());
+            self.pan.set(tone.pan);
             self.handle.set_loop_region(tone.loop_region());
         }
     }

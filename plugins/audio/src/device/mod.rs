@@ -6,6 +6,8 @@ mod channels;
 mod native;
 #[cfg(target_os = "linux")]
 mod pulse;
+#[cfg(target_os = "linux")]
+mod socket;
 
 #[cfg(not(target_os = "linux"))]
 pub use native::Device;

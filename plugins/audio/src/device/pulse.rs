@@ -32,12 +32,9 @@ pub struct Device {
 impl Device {
     /// Connects, and leaves all that waits for the server to the thread.
     pub fn open(render: impl Render) -> Result<Self, String> {
-        let path = pulseaudio::socket_path_from_env()
-            .ok_or("no PulseAudio or PipeWire server is running for this user")?;
-        let failed = |error: &dyn std::fmt::Display| format!("{}: {error}", path.display());
-        let socket = UnixStream::connect(&path).map_err(|error| failed(&error))?;
+        let socket = super::socket::connect(|name| std::env::var_os(name))?;
         let server = Server {
-            socket: BufReader::new(socket.try_clone().map_err(|error| failed(&error))?),
+            socket: BufReader::new(socket.try_clone().map_err(|error| error.to_string())?),
             version: protocol::MAX_VERSION,
         };
         let run = move || match server.play(SAMPLE_RATE, render) {
@@ -45,7 +42,7 @@ impl Device {
             Err(error) => format!("the sound server failed: {error}"),
         };
         let thread = std::thread::Builder::new().name("rekindle-audio".into()).spawn(run);
-        Ok(Self { socket, thread: Some(thread.map_err(|error| failed(&error))?) })
+        Ok(Self { socket, thread: Some(thread.map_err(|error| error.to_string())?) })
     }
 
     /// Why it has stopped, if it has.

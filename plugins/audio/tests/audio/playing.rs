@@ -1,6 +1,6 @@
 //! One-shots, loops, volume, pitch and panning.
 
-use std::f32::consts::{PI, SQRT_2};
+use std::f32::consts::PI;
 
 use crate::support::*;
 
@@ -108,7 +108,7 @@ fn a_placed_sound_is_panned_and_fades_as_the_listener_hears_it() {
     let mut game = Game::new();
     let hum = game.music(&level(0.5));
     game.source(hum).spatial = true;
-    let side = 0.5 * SQRT_2;
+    let side = 0.5;
     let expect = |game: &mut Game, place: Vec3, expected: [f32; 2]| {
         game.app.scene.insert(hum, Transform::from_translation(place));
         let heard = game.hear();
@@ -129,6 +129,39 @@ fn a_placed_sound_is_panned_and_fades_as_the_listener_hears_it() {
     let sound = game.source(hum).sound;
     game.app.events.send(PlaySound::new(sound).at(Vec3::X * 30.0));
     expect(&mut game, Vec3::X * 5.0, [side / 2.0, side]);
+}
+
+#[test]
+fn a_loud_sound_keeps_its_wave_on_its_way_from_ear_to_ear() {
+    let mut game = Game::new();
+    let hum = game.music(&tone(RATE));
+    (game.source(hum).spatial, game.source(hum).volume) = (true, 1.9);
+    for (x, near) in [(5.0, RIGHT), (0.5, RIGHT), (-0.2, LEFT), (-5.0, LEFT)] {
+        game.app.scene.insert(hum, Transform::from_xyz(x, 0.0, 0.0));
+        let heard = game.listen(16);
+        assert!(heard.as_flattened().iter().all(|sample| sample.abs() < 0.951), "{x}");
+        assert_near(amplitude(&game.listen(16), near, 1000.0), 0.95);
+    }
+}
+
+#[test]
+fn a_placed_stereo_sound_keeps_both_its_channels_and_glides() {
+    let mut file = std::io::Cursor::new(Vec::new());
+    let sample_format = hound::SampleFormat::Float;
+    let spec =
+        hound::WavSpec { channels: 2, sample_rate: RATE, bits_per_sample: 32, sample_format };
+    let mut writer = hound::WavWriter::new(&mut file, spec).unwrap();
+    (0..RATE).flat_map(|_| [0.8f32, 0.0]).for_each(|it| writer.write_sample(it).unwrap());
+    writer.finalize().unwrap();
+
+    let mut game = Game::new();
+    let left_only = game.music(file.get_ref());
+    game.source(left_only).spatial = true;
+    assert_eq!(game.hear(), [0.8, 0.0]);
+    game.app.scene.insert(left_only, Transform::from_xyz(5.0, 0.0, 0.0));
+    let heard = game.listen(1);
+    assert_eq!(heard.last(), Some(&[0.0, 0.4]));
+    assert!(heard[0][LEFT] > 0.79, "{:?}", heard[0]);
 }
 
 #[test]
