@@ -10,15 +10,16 @@ use rekindle_api::prelude::*;
 use rekindle_physics_types::PhysicsSettings;
 
 use crate::Simulation;
-use crate::convert::from_vector;
+use crate::space::Space;
 
 pub fn system() -> impl FnMut(&mut App) {
     let mut shapes =
         DebugRenderPipeline::new(DebugRenderStyle::default(), DebugRenderMode::COLLIDER_SHAPES);
     move |app| {
         if app.resources.get::<PhysicsSettings>().is_some_and(|settings| settings.debug_lines) {
-            let (world, _) = Simulation::of(&mut app.resources).open();
-            let mut pen = Pen { events: &app.events, bodies: &world.bodies };
+            let simulation = Simulation::of(&mut app.resources);
+            let (space, (world, _)) = (simulation.space(), simulation.open());
+            let mut pen = Pen { events: &app.events, bodies: &world.bodies, space };
             shapes.render_colliders(&mut pen, &world.bodies, &world.colliders);
         }
     }
@@ -27,6 +28,7 @@ pub fn system() -> impl FnMut(&mut App) {
 struct Pen<'a> {
     events: &'a Events,
     bodies: &'a RigidBodySet,
+    space: Space,
 }
 
 impl DebugRenderBackend for Pen<'_> {
@@ -39,6 +41,9 @@ impl DebugRenderBackend for Pen<'_> {
             Some(body) if body.is_dynamic() => Color::RED,
             _ => Color::WHITE,
         };
-        self.events.send(DebugLine::new(from_vector(a), from_vector(b), color));
+        let (from, to) = (self.space.game_vector(a), self.space.game_vector(b));
+        if from != to {
+            self.events.send(DebugLine::new(from, to, color));
+        }
     }
 }

@@ -3,7 +3,9 @@
 use rapier3d::prelude::{ColliderHandle, RigidBodyHandle};
 use rekindle_api::prelude::*;
 
+use crate::character::Footing;
 use crate::parts::Parts;
+use crate::tiles::TileMap;
 
 /// One of rapier's handles.
 #[derive(Reflect, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -28,12 +30,15 @@ macro_rules! handle {
 
 handle!(RigidBodyHandle, ColliderHandle);
 
-/// An entity with a `RigidBody` or a `Collider`.
+/// An entity that is a body or has a collider.
 #[derive(Reflect, Clone, Default)]
 pub struct Record {
     pub entity: Entity,
     pub body: Option<Id>,
     pub collider: Option<Id>,
+    /// A `TileCollider` has this in the place of `collider`.
+    pub tiles: Option<TileMap>,
+    pub footing: Option<Footing>,
     /// Its components as the last step left them.
     pub parts: Parts,
     /// The scale that its shape was made with.
@@ -45,8 +50,6 @@ pub struct Record {
 #[derive(Reflect, Default)]
 pub struct Records {
     all: Vec<Record>,
-    /// Colliders that have gone since the last step, which will still name them in its events.
-    pub removed: Vec<(Id, Entity)>,
     /// Positions in `all`, by the entity's index. Some are stale.
     #[reflect(skip)]
     positions: Vec<u32>,

@@ -1,123 +1,103 @@
 //! One fixed step: from the scene to rapier, and back.
 
-use rapier3d::prelude::{PhysicsWorld, RigidBodyHandle, RigidBodyType};
-use rekindle_api::Scene;
+use rapier3d::prelude::{PhysicsWorld, RigidBodyHandle};
 use rekindle_api::prelude::*;
-use rekindle_physics_types::{Impulse, PhysicsSettings, Velocity};
+use rekindle_physics_types::{Impulse, PhysicsSettings, PhysicsSpace};
 
-use crate::Simulation;
-use crate::collisions::Collisions;
-use crate::convert::{self, from_vector, vector};
-use crate::mirror::Mirror;
-use crate::parts::Frame;
-use crate::records::{Record, Records};
+use crate::collisions::{self, Findings};
+use crate::contacts::{self, Seams};
+use crate::mirror::{Mirror, Scope};
+use crate::records::Records;
+use crate::simulate::Outcome;
+use crate::space::Space;
 use crate::valid::{self, Problem};
+use crate::{Simulation, bullets, character, simulate, tags, tiles, write_back};
+
+/// In metres a second. Rapier's own limit of 400 is within reach of a game that is not in metres.
+pub const MAX_SPEED: f32 = 1e6;
 
 pub fn step(app: &mut App) {
     let settings = app.resources.get::<PhysicsSettings>().copied().unwrap_or_default();
+    let space = app.resources.get::<PhysicsSpace>().copied().unwrap_or_default();
     let simulation = Simulation::of(&mut app.resources);
-    match valid::settings(&settings) {
-        Ok(()) => {
-            simulation.bad_setting = None;
-            configure(simulation.open().0, &settings);
-        }
-        Err(problem) if problem.is_news(&mut simulation.bad_setting) => {
-            error!("the last good settings stay: {problem}");
-        }
-        Err(_) => {}
-    }
-    let (world, records) = simulation.open();
+    let scope = configure(simulation, &settings, space);
+    let space = simulation.space();
+    let Simulation { engine, records, touching, seams, .. } = simulation;
+    let world = engine.open(|| ());
     world.integration_parameters.dt = app.time.fixed_delta;
 
-    Mirror::new(world, records, &app.scene).run();
+    let mut changed = Mirror::new(world, records, &app.scene, space).run(scope);
     for impulse in app.events.read::<Impulse>() {
         match valid::impulse(impulse) {
-            Ok(()) => push(world, records, impulse),
+            Ok(()) => push(world, records, impulse, space),
             Err(problem) => {
                 let entity = valid::label(&app.scene, impulse.entity);
                 error!("an impulse on {entity} is ignored: {problem}");
             }
         }
     }
+    tiles::update(world, records, &app.scene, space, &mut changed);
+    let seams = seams.get_or_insert_with(|| Seams::new(world));
+    seams.update(world, &changed);
+    contacts::watch_bullets(world, &changed);
 
-    let collisions = Collisions::new(std::mem::take(&mut records.removed));
-    world.step_with_events(&(), &collisions);
-    collisions.send(&app.events);
+    let Outcome { before, mut impacts, overflowed } = simulate::run(world, seams, space);
+    character::move_all(world, records, &mut app.scene, (&before, space), &mut impacts);
+    bullets::sweep(world, &before, &mut impacts);
+    Findings { world, before: &before, impacts: &impacts, space }.report(touching, &app.events);
 
-    expel_overflowed(world, records, &app.scene);
-    write_back(world, records, &mut app.scene);
-}
-
-fn configure(world: &mut PhysicsWorld, settings: &PhysicsSettings) {
-    world.integration_parameters.num_solver_iterations = settings.substeps as usize;
-    if world.gravity != vector(settings.gravity) {
-        world.gravity = vector(settings.gravity);
-        world.wake_up_all(true);
+    for entity in overflowed {
+        let complaint = "would overflow; give it less extreme sizes, speeds and forces";
+        Mirror::new(world, records, &app.scene, space)
+            .expel(entity, &Problem::new("Transform", complaint));
     }
+    write_back::run(world, records, &mut app.scene, space);
 }
 
-fn push(world: &mut PhysicsWorld, records: &Records, impulse: &Impulse) {
+/// Takes over the settings, unless they are wrong, and says which entities that concerns.
+fn configure(
+    simulation: &mut Simulation,
+    settings: &PhysicsSettings,
+    space: PhysicsSpace,
+) -> Scope {
+    let former = simulation.space;
+    let checked = valid::settings(settings).and(valid::space(&space));
+    match &checked {
+        Ok(()) => (simulation.bad_setting, simulation.space) = (None, Some(space)),
+        Err(problem) => {
+            if problem.is_news(&mut simulation.bad_setting) {
+                error!("the last good settings stay: {problem}");
+            }
+            simulation.space.get_or_insert_default();
+        }
+    }
+    let space = simulation.space();
+    let (world, _) = simulation.open();
+    world.integration_parameters.normalized_max_linear_velocity = MAX_SPEED;
+    if checked.is_ok() {
+        world.integration_parameters.num_solver_iterations = settings.substeps as usize;
+        if world.gravity != space.vector(settings.gravity) {
+            world.gravity = space.vector(settings.gravity);
+            world.wake_up_all(true);
+        }
+    }
+    if former.is_none() {
+        simulation.touching = collisions::known_to_rapier(world);
+    }
+    if former == simulation.space { Scope::Edited } else { Scope::All }
+}
+
+fn push(world: &mut PhysicsWorld, records: &mut Records, impulse: &Impulse, space: Space) {
     let Some(record) = records.get(impulse.entity) else { return };
     let mount = || world.colliders.get(record.collider?.into())?.parent();
     let Some(handle) = record.body.map(RigidBodyHandle::from).or_else(mount) else { return };
-    let body = &mut world.bodies[handle];
+    let (body, linear) = (&mut world.bodies[handle], space.vector(impulse.linear));
+    if let Some(character) = &mut records.entry(tags::entity(body.user_data)).parts.character {
+        character.velocity += impulse.linear / body.mass();
+    }
     match impulse.point {
-        Some(point) => body.apply_impulse_at_point(vector(impulse.linear), vector(point), true),
-        None => body.apply_impulse(vector(impulse.linear), true),
+        Some(point) => body.apply_impulse_at_point(linear, space.vector(point), true),
+        None => body.apply_impulse(linear, true),
     }
-    body.apply_torque_impulse(vector(impulse.angular), true);
-}
-
-/// Numbers that are each in range can still overflow together. Rapier then stops what they belong to.
-fn expel_overflowed(world: &mut PhysicsWorld, records: &mut Records, scene: &Scene) {
-    let bodies = world.quarantine().bodies().iter().map(|&it| world.bodies[it].user_data);
-    let colliders = world.quarantine().colliders().iter().map(|&it| world.colliders[it].user_data);
-    for entity in Vec::from_iter(bodies.chain(colliders).map(convert::from_user_data)) {
-        let complaint = "would overflow; give it less extreme sizes, speeds and forces";
-        Mirror::new(world, records, scene).expel(entity, &Problem::new("Transform", complaint));
-    }
-}
-
-fn write_back(world: &PhysicsWorld, records: &mut Records, scene: &mut Scene) {
-    let mut children = Vec::new();
-    let mut view = scene.view::<(&mut Transform, Option<&mut Velocity>)>();
-    for record in records.iter_mut() {
-        let Some(body) = record.body.map(|id| &world.bodies[RigidBodyHandle::from(id)]) else {
-            continue;
-        };
-        if !matches!(
-            body.body_type(),
-            RigidBodyType::Dynamic | RigidBodyType::KinematicVelocityBased
-        ) {
-            continue;
-        }
-        let Some((transform, velocity)) = view.get_mut(record.entity) else { continue };
-        if let Some(velocity) = velocity {
-            (velocity.linear, velocity.angular) =
-                (from_vector(body.linvel()), from_vector(body.angvel()));
-            record.parts.velocity = Some(*velocity);
-        }
-        let place = convert::from_pose(body.position());
-        if record.parts.frame.is_some() {
-            children.push((record, place));
-        } else {
-            (transform.translation, transform.rotation) = place;
-            record.parts.transform = Some(*transform);
-        }
-    }
-    // A child's transform is relative to where its parent is now.
-    let depth = |entity| std::iter::successors(Some(entity), |&it| scene.parent(it)).count();
-    children.sort_by_cached_key(|(record, _)| depth(record.entity));
-    for (record, place) in children {
-        place_child(scene, record, place);
-    }
-}
-
-fn place_child(scene: &mut Scene, record: &mut Record, (translation, rotation): (Vec3, Quat)) {
-    let Some(parent) = scene.parent(record.entity) else { return };
-    let frame = Frame::in_world(scene, parent);
-    let Some(transform) = scene.get_mut::<Transform>(record.entity) else { return };
-    transform.translation = frame.matrix.inverse().transform_point3(translation);
-    transform.rotation = frame.rotation().inverse() * rotation;
-    (record.parts.transform, record.parts.frame) = (Some(*transform), Some(frame.into()));
+    body.apply_torque_impulse(space.torque(impulse.angular), true);
 }

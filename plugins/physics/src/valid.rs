@@ -4,9 +4,12 @@ use std::fmt::{self, Display};
 use std::ops::RangeInclusive;
 
 use rekindle_api::prelude::*;
-use rekindle_physics_types::{Collider, Impulse, PhysicsSettings, Raycast, RigidBody, Shape};
+use rekindle_physics_types::{
+    BodyKind, Character, Collider, Impulse, MeshCollider, PhysicsSettings, PhysicsSpace, Raycast,
+    RigidBody, Shape, TileCollider,
+};
 
-use crate::parts::Parts;
+use crate::parts::{Form, Kind, Parts};
 
 type Range = RangeInclusive<f32>;
 
@@ -77,16 +80,90 @@ pub fn parts(parts: &Parts) -> Checked<Transform> {
         vector("Force.linear", parts.force.linear, ANY)?;
         vector("Force.angular", parts.force.angular, ANY)?;
     }
-    if let Some(it) = &parts.collider {
-        collider(it, place.scale)?;
-        if !LayerMask::ALL.contains(parts.layer) {
-            return Err(Problem::new(
-                "Layer",
-                format!("is {}, and must be below 32", parts.layer.0),
-            ));
-        }
+    if let Some(it) = &parts.character {
+        character(it, parts)?;
+    }
+    match (&parts.form, &parts.collider) {
+        (Some(it), _) => form(it, place.scale)?,
+        (None, Some(it)) => collider(it, place.scale)?,
+        (None, None) => return Ok(place),
+    }
+    if !LayerMask::ALL.contains(parts.layer) {
+        return Err(Problem::new("Layer", format!("is {}, and must be below 32", parts.layer.0)));
     }
     Ok(place)
+}
+
+fn character(character: &Character, parts: &Parts) -> Checked {
+    if parts.collider.is_none() {
+        return Err(Problem::new("Collider", "is missing, and a `Character` needs one of its own"));
+    }
+    if parts.body.is_some_and(|body| body.kind != BodyKind::Kinematic) {
+        return Err(Problem::new(
+            "RigidBody",
+            "would fight with its `Character`; remove one of them",
+        ));
+    }
+    if parts.velocity.is_some() {
+        let complaint = "does not move a `Character`; remove it, and set `Character.velocity`";
+        return Err(Problem::new("Velocity", complaint));
+    }
+    vector("Character.velocity", character.velocity, ANY)?;
+    vector("Force.linear", parts.force.linear, ANY)?;
+    number("Character.gravity_scale", character.gravity_scale, ANY)?;
+    number("Character.max_slope", character.max_slope, 0.0..=1.5)?;
+    number("Character.max_step", character.max_step, 0.0..=1.0)
+}
+
+fn form(form: &Form, scale: Vec3) -> Checked {
+    let Collider { friction, restitution, density, .. } = form.material;
+    match form.kind {
+        Kind::Mesh { .. } => {
+            number("MeshCollider.friction", friction, NOT_NEGATIVE)?;
+            number("MeshCollider.restitution", restitution, NOT_NEGATIVE)?;
+            number("MeshCollider.density", density, SIZE)
+        }
+        Kind::Tiles { .. } if form.is_dynamic => {
+            Err(Problem::new("TileCollider", "is on a dynamic body; make that fixed or kinematic"))
+        }
+        Kind::Tiles { cell_size } => {
+            number("TileCollider.friction", friction, NOT_NEGATIVE)?;
+            number("TileCollider.restitution", restitution, NOT_NEGATIVE)?;
+            number("TileCollider.cell_size.x", cell_size.x * scale.x, SIZE)?;
+            number("TileCollider.cell_size.y", cell_size.y * scale.y, SIZE)?;
+            number("TileCollider.depth", cell_size.z * scale.z, SIZE)
+        }
+        Kind::Several => Err(Problem::new(
+            "Collider",
+            "shares its entity with another kind of collider; move one of them to a child",
+        )),
+    }
+}
+
+/// This is checked only when the shape is made, since it takes as long as the mesh is large.
+pub fn mesh(mesh: &MeshCollider, scale: Vec3) -> Checked {
+    for &point in &mesh.points {
+        vector("MeshCollider.points", point * scale, -1e6..=1e6)?;
+    }
+    let count = mesh.points.len();
+    match mesh.triangles.as_flattened().iter().find(|&&at| at as usize >= count) {
+        Some(at) => {
+            let complaint = format!("has the position {at}, and there are only {count} points");
+            Err(Problem::new("MeshCollider.triangles", complaint))
+        }
+        None => Ok(()),
+    }
+}
+
+pub fn warn_of_wide_characters(scene: &rekindle_api::Scene, entity: Entity) {
+    let tiles = scene.get::<TileCollider>(entity);
+    if let Some(row) = tiles.and_then(|tiles| tiles.rows.iter().position(|row| !row.is_ascii())) {
+        warn!(
+            "row {row} of the `TileCollider` of {} has a character outside ASCII, which takes several \
+             cells; replace it",
+            label(scene, entity)
+        );
+    }
 }
 
 fn body(body: &RigidBody) -> Checked {
@@ -121,6 +198,10 @@ pub fn impulse(impulse: &Impulse) -> Checked {
 pub fn settings(settings: &PhysicsSettings) -> Checked {
     vector("PhysicsSettings.gravity", settings.gravity, ANY)?;
     number("PhysicsSettings.substeps", settings.substeps as f32, 1.0..=64.0)
+}
+
+pub fn space(space: &PhysicsSpace) -> Checked {
+    number("PhysicsSpace.length_unit", space.length_unit, 1e-3..=1e4)
 }
 
 /// Gives the ray's direction, at a length of 1.

@@ -160,3 +160,98 @@ fn only_a_bullet_is_sure_to_hit_a_thin_moving_body() {
         assert_eq!(place(&app, shot).x < 8.0, bullet, "{}", place(&app, shot));
     }
 }
+
+#[test]
+fn a_slow_body_does_not_fall_asleep_while_it_is_pushed_or_free() {
+    let mut app = game();
+    settings(&mut app).gravity = Vec3::Y * -0.15;
+    floor(&mut app);
+    let cube = Collider { friction: 0.0, ..Collider::default() };
+    let pushed = body(&mut app, Vec3::Y * 0.5, cube);
+    let sinking = body(&mut app, vec3(0.0, 20.0, 5.0), cube);
+    let drifting = body(&mut app, vec3(0.0, 20.0, 10.0), cube);
+    app.scene.insert(pushed, Force::linear(Vec3::X * 0.15));
+    edit::<RigidBody>(&mut app, drifting).gravity_scale = 0.0;
+    edit::<Velocity>(&mut app, drifting).linear.x = 0.05;
+    run(&mut app, 600);
+    assert_near(place(&app, pushed), vec3(7.5, 0.5, 0.0));
+    assert_near(place(&app, sinking), vec3(0.0, 12.5, 5.0));
+    assert_near(place(&app, drifting), vec3(0.5, 20.0, 10.0));
+}
+
+#[test]
+fn a_sensor_weighs_nothing() {
+    let mut app = weightless();
+    let aura = Collider::sphere(5.0).sensing();
+    let player = body(&mut app, Vec3::ZERO, Collider::default());
+    let child = app.scene.spawn("aura", (Transform::from_xyz(2.0, 0.0, 0.0), aura));
+    app.scene.set_parent(child, player);
+    let ghost = body(&mut app, Vec3::Y * 20.0, aura);
+    for entity in [player, ghost] {
+        app.events.send(Impulse::new(entity, Vec3::Z * 5.0));
+        run(&mut app, 1);
+        assert_eq!(velocity(&app, entity), Velocity::linear(Vec3::Z * 5.0));
+    }
+}
+
+#[test]
+fn a_billiard_ball_rolls_on_at_five_sevenths_of_its_speed() {
+    let mut app = game();
+    floor(&mut app);
+    let radius = 0.0286;
+    let ball = body(&mut app, vec3(-15.0, radius, 0.0), Collider::sphere(radius));
+    edit::<Velocity>(&mut app, ball).linear.x = 5.0;
+    for _ in 0..3 {
+        run(&mut app, 60);
+        let Velocity { linear, angular } = velocity(&app, ball);
+        assert!(linear.abs_diff_eq(Vec3::X * 3.57, 0.05), "{linear}");
+        assert!((angular * radius).abs_diff_eq(Vec3::Z * -3.57, 0.1), "{angular}");
+        assert!((place(&app, ball).y - radius).abs() < 0.002, "{}", place(&app, ball));
+    }
+}
+
+#[test]
+fn locking_an_axis_stops_a_body_along_it() {
+    let mut app = game();
+    let cube = body(&mut app, Vec3::ZERO, Collider::default());
+    app.scene.insert(cube, Velocity { linear: Vec3::X, angular: Vec3::Z });
+    run(&mut app, 30);
+    let held = place(&app, cube);
+    let locks = edit::<RigidBody>(&mut app, cube);
+    (locks.lock_translation.y, locks.lock_rotation.z) = (true, true);
+    run(&mut app, 60);
+    assert_near(place(&app, cube), held + Vec3::X);
+    assert_eq!(velocity(&app, cube), Velocity::linear(Vec3::X));
+}
+
+#[test]
+fn a_body_that_shrinks_is_still_stopped_by_a_thin_wall() {
+    let mut app = weightless();
+    block(&mut app, Vec3::X * 10.0, vec3(0.02, 9.0, 9.0));
+    let ball = body(&mut app, Vec3::ZERO, Collider::sphere(3.0));
+    run(&mut app, 1);
+    app.scene.insert(ball, (Collider::sphere(0.05), Velocity::linear(Vec3::X * 45.0)));
+    run(&mut app, 30);
+    assert_near(place(&app, ball), Vec3::X * 9.94);
+}
+
+#[test]
+fn a_ball_that_spins_fast_changes_nothing_for_other_bodies() {
+    let mut app = game();
+    floor(&mut app);
+    let top = ball(&mut app, vec3(9.0, 0.5, 0.0));
+    edit::<Velocity>(&mut app, top).angular.y = 150.0;
+    let lift = block(&mut app, vec3(-9.0, 1.0, 0.0), Vec3::ONE);
+    app.scene.insert(lift, RigidBody::KINEMATIC);
+    let rider = ball(&mut app, vec3(-9.0, 2.0, 0.0));
+    let rubber =
+        body(&mut app, Vec3::Y * 2.0, Collider { restitution: 1.0, ..Collider::sphere(0.5) });
+    let mut bounces = 0;
+    for _ in 0..120 {
+        edit::<Transform>(&mut app, lift).translation.y += STEP;
+        bounces += run(&mut app, 1).started.iter().filter(|it| it.other(rubber).is_some()).count();
+    }
+    assert_eq!((bounces, velocity(&app, top).angular.y.round()), (2, 150.0));
+    assert_near(place(&app, rider), vec3(-9.0, 4.0, 0.0));
+    assert_near(velocity(&app, rider).linear, Vec3::Y);
+}

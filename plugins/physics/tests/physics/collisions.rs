@@ -86,3 +86,66 @@ fn state_does_not_grow_while_bodies_come_and_go() {
     let (early, late) = (churn(20), churn(200));
     assert!(late < early + 100, "{early} bytes became {late}");
 }
+
+#[test]
+fn bodies_that_are_only_near_do_not_collide() {
+    let mut app = weightless();
+    body(&mut app, Vec3::ZERO, Collider::default());
+    let other = body(&mut app, Vec3::X * 1.015, Collider::default());
+    let mut events_at = |x: f32| {
+        edit::<Transform>(&mut app, other).translation.x = x;
+        let Seen { started, ended } = run(&mut app, 60);
+        (started.len(), ended.len())
+    };
+    assert_eq!([1.015, 1.0, 1.007, 1.015].map(&mut events_at), [(0, 0), (1, 0), (0, 0), (0, 1)]);
+}
+
+#[test]
+fn each_bounce_is_told() {
+    let mut app = game();
+    floor(&mut app);
+    let ball = body(&mut app, Vec3::Y, Collider { restitution: 0.95, ..Collider::sphere(0.5) });
+    let (mut bounces, mut told) = (0, 0);
+    for _ in 0..240 {
+        let was_falling = velocity(&app, ball).linear.y < 0.0;
+        told += run(&mut app, 1).started.len();
+        bounces += usize::from(was_falling && velocity(&app, ball).linear.y > 0.0);
+    }
+    assert!(bounces > 4 && told == bounces, "{told} of {bounces}");
+}
+
+/// What happens in each of some steps.
+fn story(app: &mut App, steps: u32) -> Vec<&'static str> {
+    let step = |_| match run(app, 1) {
+        Seen { started, ended } if started.len() + ended.len() > 1 => "several",
+        Seen { started, .. } if !started.is_empty() => {
+            ["hit", "entered"][usize::from(started[0].sensor)]
+        }
+        Seen { ended, .. } if !ended.is_empty() => ["parted", "left"][usize::from(ended[0].sensor)],
+        _ => "",
+    };
+    (0..steps).map(step).collect()
+}
+
+#[test]
+fn the_events_of_a_pair_come_in_their_order_and_in_steps_of_their_own() {
+    let mut app = weightless();
+    app.scene.spawn("gate", (Transform::IDENTITY, Collider::cuboid(vec3(0.1, 4.0, 4.0)).sensing()));
+    let fast = body(&mut app, Vec3::X * -2.0, Collider::sphere(0.1));
+    edit::<Velocity>(&mut app, fast).linear.x = 300.0;
+    assert_eq!(story(&mut app, 3), ["entered", "left", ""]);
+
+    let (mut app, floor, _) = at_rest();
+    settings(&mut app).gravity = Vec3::ZERO;
+    edit::<Transform>(&mut app, floor).translation.y += 0.01;
+    edit::<Collider>(&mut app, floor).sensor = true;
+    assert_eq!(story(&mut app, 3), ["parted", "entered", ""]);
+    edit::<Collider>(&mut app, floor).sensor = false;
+    assert_eq!(story(&mut app, 2), ["left", "hit"]);
+
+    edit::<Transform>(&mut app, floor).translation.y += 0.2;
+    edit::<Collider>(&mut app, floor).sensor = true;
+    app.update(STEP * 3.0);
+    let in_one_frame = app.events.read::<Collision>();
+    assert!(matches!(in_one_frame, [Collision::Ended(_), Collision::Started(it)] if it.sensor));
+}

@@ -127,3 +127,22 @@ fn a_world_from_another_version_of_rapier_is_made_again_from_the_components() {
     run(&mut app, 90);
     assert_near(place(&app, ball), Vec3::Y * 0.5);
 }
+
+/// The file is from the physics of 0.1.0, 45 steps into a game. A ball sleeps on the floor in a sensor,
+/// and two cubes fall: one without a `Velocity`, and one with a large sensor.
+#[test]
+fn a_game_of_the_first_release_goes_on_from_where_it_was() {
+    let mut app = game();
+    app.restore(include_bytes!("first-release.snap")).unwrap();
+    let [resting, falling, player] =
+        ["resting", "falling", "player"].map(|it| app.scene.find(it).unwrap());
+    app.events.send(Impulse::new(player, Vec3::X * 5.0));
+    let seen = run(&mut app, 15);
+    assert!(seen.started.is_empty() && seen.ended.is_empty(), "{seen:?}");
+    assert_near(place(&app, falling), Vec3::Y * (10.0 - 9.81 / 2.0));
+    assert_near(velocity(&app, player).linear, vec3(5.0, -9.81, 0.0));
+
+    app.scene.despawn(resting);
+    assert_eq!(run(&mut app, 1).ended.len(), 2);
+    assert_eq!(logged(), [""; 0]);
+}

@@ -2,9 +2,16 @@
 
 mod bad_values;
 mod bodies;
+mod bullets;
+mod characters;
 mod collisions;
 mod edits;
 mod exactness;
 mod hierarchy;
+mod meshes;
+mod platformer;
 mod queries;
+mod seams;
+mod space;
 mod support;
+mod tiles;

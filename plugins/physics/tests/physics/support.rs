@@ -104,3 +104,31 @@ pub fn run(app: &mut App, steps: u32) -> Seen {
 pub fn assert_near(found: Vec3, expected: Vec3) {
     assert!(found.abs_diff_eq(expected, 0.03), "{found} is not {expected}");
 }
+
+/// A game in the plane, with so many units in a metre and the gravity of the earth.
+pub fn flat(length_unit: f32) -> App {
+    let mut app = game();
+    *app.get_resource_mut::<PhysicsSpace>().unwrap() = PhysicsSpace::flat(length_unit);
+    settings(&mut app).gravity *= length_unit;
+    app
+}
+
+pub fn block(app: &mut App, center: Vec3, size: Vec3) -> Entity {
+    app.scene.spawn("block", (Transform::from_translation(center), Collider::cuboid(size)))
+}
+
+/// Cells with sides of 1. The top of the last row is at a height of 0, and the left edge at 0.
+pub fn level<const N: usize>(app: &mut App, rows: [&str; N]) -> Entity {
+    let corner = Transform::from_xyz(0.0, N as f32 - 1.0, 0.0);
+    app.scene.spawn("level", (corner, TileCollider::new(1.0, rows)))
+}
+
+/// It is to be 1 high, and its feet are put at `feet`.
+pub fn character(app: &mut App, feet: Vec3, shape: Collider) -> Entity {
+    let place = Transform::from_translation(feet + Vec3::Y * 0.5);
+    app.scene.spawn("hero", (place, shape, Character::default()))
+}
+
+pub fn state(app: &App, entity: Entity) -> Character {
+    *app.scene.get(entity).unwrap()
+}

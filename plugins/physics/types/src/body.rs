@@ -5,7 +5,7 @@ use rekindle_api::prelude::*;
 /// Makes an entity with a [`Transform`] a body.
 ///
 /// Its shape and mass come from its own [`Collider`](crate::Collider) and those of its descendants.
-/// With none, it weighs 1 kg.
+/// With none but sensors, it weighs 1 kg.
 #[derive(Reflect, Clone, Copy, Debug, PartialEq)]
 pub struct RigidBody {
     /// What moves it.
@@ -16,11 +16,12 @@ pub struct RigidBody {
     pub linear_damping: f32,
     /// Drag on its spin, from 0 upwards.
     pub angular_damping: f32,
-    /// The world's axes along which nothing pushes it.
+    /// The world's axes along which nothing pushes it. Locking one stops the body along it.
     pub lock_translation: BVec3,
-    /// The world's axes around which nothing turns it.
+    /// The world's axes around which nothing turns it. Locking one stops the spin around it.
     pub lock_rotation: BVec3,
-    /// Keeps a fast body from passing through moving ones, at some cost. Fixed ones always stop it.
+    /// Keeps a fast body from missing what it passes in one step, at some cost. A dynamic body hits
+    /// fixed ones without it.
     pub bullet: bool,
 }
 

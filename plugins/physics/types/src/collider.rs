@@ -10,7 +10,7 @@ use rekindle_api::prelude::*;
 pub struct Collider {
     /// Its shape, which the entity's scale multiplies.
     pub shape: Shape,
-    /// Whether it only reports collisions, and lets things through.
+    /// Whether it only reports collisions, lets things through and weighs nothing.
     pub sensor: bool,
     /// From 0 upwards, and 0.5 by default. Of two colliders, the lower counts.
     pub friction: f32,
@@ -22,6 +22,12 @@ pub struct Collider {
     /// Two colliders meet only if each has the other's [`Layer`] here. The default has all.
     pub collides_with: LayerMask,
 }
+
+/// Makes its entity's collider a platform that stops only what comes down on it, against the entity's
+/// own Y axis.
+#[derive(Reflect, Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(C)]
+pub struct OneWay;
 
 /// A shape, centred on its entity.
 #[derive(Reflect, Clone, Copy, Debug, PartialEq)]
@@ -64,6 +70,11 @@ impl Collider {
         Self::new(Shape::Cuboid { size })
     }
 
+    /// A box for a [flat](crate::PhysicsSpace::flat) game. Elsewhere it is as deep as it is wide.
+    pub const fn rectangle(width: f32, height: f32) -> Self {
+        Self::cuboid(vec3(width, height, width))
+    }
+
     /// A ball.
     pub const fn sphere(radius: f32) -> Self {
         Self::new(Shape::Sphere { radius })
@@ -72,6 +83,12 @@ impl Collider {
     /// An upright capsule, with its height from tip to tip.
     pub const fn capsule(radius: f32, height: f32) -> Self {
         Self::new(Shape::Capsule { radius, height })
+    }
+
+    /// The same, as a sensor.
+    #[must_use]
+    pub const fn sensing(self) -> Self {
+        Self { sensor: true, ..self }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use rekindle_api::prelude::*;
 
-/// Send this to push a dynamic body once, at the next step. Impulses add up.
+/// Send this to push a dynamic body or a character once, at the next step. Impulses add up.
 #[derive(Reflect, Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Impulse {
@@ -65,7 +65,24 @@ pub struct CollisionEnded {
     pub sensor: bool,
 }
 
+/// Each [`CollisionStarted`] and [`CollisionEnded`] again, in one line.
+///
+/// A pair has at most one of those in a step. A frame can have several steps, so a system outside the
+/// fixed phases reads this to know their order.
+#[derive(Reflect, Clone, Copy, Debug, PartialEq)]
+pub enum Collision {
+    /// Two colliders have come to touch.
+    Started(CollisionStarted),
+    /// They no longer do.
+    Ended(CollisionEnded),
+}
+
 impl CollisionStarted {
+    /// The normal, turned so that it points at `entity`. It points up for one that has landed.
+    pub fn normal_towards(&self, entity: Entity) -> Vec3 {
+        if entity == self.a { -self.normal } else { self.normal }
+    }
+
     /// What `entity` has met, if it is one of the two.
     pub fn other(&self, entity: Entity) -> Option<Entity> {
         other(self.a, self.b, entity)

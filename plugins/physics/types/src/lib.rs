@@ -1,6 +1,7 @@
 //! What a game needs to use the `physics` plugin, without compiling its engine.
 //!
-//! Units are metres, kilograms, seconds and radians. Vectors are in the world's space.
+//! Units are metres, kilograms, seconds and radians, unless [`PhysicsSpace`] gives another length.
+//! Vectors are in the world's space.
 //!
 //! ```
 //! use rekindle_api::prelude::*;
@@ -22,16 +23,24 @@
 //! ```
 
 mod body;
+mod character;
 mod collider;
 mod events;
+mod mesh;
 mod raycast;
+mod space;
+mod tiles;
 
 use rekindle_api::prelude::*;
 
 pub use body::{BodyKind, Force, RigidBody, Velocity};
-pub use collider::{Collider, Shape};
-pub use events::{CollisionEnded, CollisionStarted, Impulse};
+pub use character::Character;
+pub use collider::{Collider, OneWay, Shape};
+pub use events::{Collision, CollisionEnded, CollisionStarted, Impulse};
+pub use mesh::MeshCollider;
 pub use raycast::{RayHit, Raycast};
+pub use space::PhysicsSpace;
+pub use tiles::{Tile, TileCollider};
 
 /// The resource that configures the simulation. Insert your own in `build`, or set it in
 /// `rekindle.toml`.
@@ -46,8 +55,15 @@ pub struct PhysicsSettings {
     pub debug_lines: bool,
 }
 
+impl PhysicsSettings {
+    /// The default settings, with so much gravity down the Y axis.
+    pub const fn with_gravity(downwards: f32) -> Self {
+        Self { gravity: vec3(0.0, -downwards, 0.0), substeps: 4, debug_lines: false }
+    }
+}
+
 impl Default for PhysicsSettings {
     fn default() -> Self {
-        Self { gravity: vec3(0.0, -9.81, 0.0), substeps: 4, debug_lines: false }
+        Self::with_gravity(9.81)
     }
 }
