@@ -11,7 +11,7 @@ use rapier3d::prelude::{
 };
 use rekindle_api::Events;
 use rekindle_api::prelude::*;
-use rekindle_physics_types::{Collision, CollisionEnded, CollisionStarted};
+use rekindle_physics_types::{CollisionChange, CollisionEnded, CollisionStarted};
 
 use crate::before::Before;
 use crate::space::{Space, from_rapier};
@@ -91,11 +91,11 @@ impl Findings<'_> {
             let mut event = CollisionEnded::default();
             (event.a, event.b, event.sensor) = (a, b, sensor);
             events.send(event);
-            events.send(Collision::Ended(event));
+            events.send(CollisionChange::Ended(event));
         }
         for event in started {
             events.send(event);
-            events.send(Collision::Started(event));
+            events.send(CollisionChange::Started(event));
         }
     }
 

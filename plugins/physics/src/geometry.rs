@@ -37,6 +37,14 @@ pub fn face_normals(shape: &dyn Shape, pose: &Pose) -> impl Iterator<Item = Vect
     normals.chain(faces.iter().map(|face| face.normal)).map(|normal| pose.rotation * normal)
 }
 
+/// Puts a collider at a place on its body, or in the world if it has none.
+pub fn place(collider: &mut Collider, pose: Pose) {
+    match collider.parent() {
+        Some(_) => collider.set_position_wrt_parent(pose),
+        None => collider.set_position(pose),
+    }
+}
+
 /// Moves a body after the step, so that rays find it there too.
 pub fn put(world: &mut PhysicsWorld, handle: RigidBodyHandle, pose: Pose) {
     world.bodies[handle].set_position(pose, true);

@@ -39,8 +39,9 @@ mod write_back;
 
 use rekindle_api::prelude::*;
 use rekindle_physics_types::{
-    Character, Collider, Collision, CollisionEnded, CollisionStarted, Force, Impulse, MeshCollider,
-    OneWay, PhysicsSettings, PhysicsSpace, RigidBody, TileCollider, Velocity,
+    CharacterController, Collider, CollisionChange, CollisionEnded, CollisionStarted, Force,
+    Impulse, MeshCollider, OneWay, PhysicsSettings, PhysicsSpace, RigidBody, TileCollider,
+    Velocity,
 };
 
 use collisions::Touch;
@@ -61,12 +62,12 @@ impl Module for Physics {
     fn build(&self, app: &mut App) {
         app.register_type::<RigidBody>().register_type::<Collider>();
         app.register_type::<Velocity>().register_type::<Force>();
-        app.register_type::<Character>().register_type::<OneWay>();
+        app.register_type::<CharacterController>().register_type::<OneWay>();
         app.register_type::<MeshCollider>().register_type::<TileCollider>();
         app.events.register::<Impulse>();
         app.events.register::<CollisionStarted>();
         app.events.register::<CollisionEnded>();
-        app.events.register::<Collision>();
+        app.events.register::<CollisionChange>();
         app.init_resource::<PhysicsSettings>().init_resource::<PhysicsSpace>();
         app.insert_resource(Simulation::default());
 

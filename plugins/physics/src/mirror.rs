@@ -8,14 +8,16 @@ use rapier3d::prelude::{
 };
 use rekindle_api::Scene;
 use rekindle_api::prelude::*;
-use rekindle_physics_types::{Character, Collider, MeshCollider, RigidBody, TileCollider};
+use rekindle_physics_types::{
+    CharacterController, Collider, MeshCollider, RigidBody, TileCollider,
+};
 
 use crate::parts::{Components, Found, Kind, Mount, Parts};
 use crate::records::{Record, Records};
 use crate::space::Space;
 use crate::tiles::{Grid, TileMap};
 use crate::valid::{self, Problem};
-use crate::{shapes, tags};
+use crate::{geometry, shapes, tags};
 
 /// A scale that differs by less than this share is the same one, seen through a turning parent.
 const SAME_SCALE: f32 = 1e-5;
@@ -65,11 +67,12 @@ impl<'a> Mirror<'a> {
             present += 1;
         };
         // Bodies come first, since colliders are mounted on them.
-        type NoBody = (Without<RigidBody>, Without<Character>);
+        type NoBody = (Without<RigidBody>, Without<CharacterController>);
         type Meshes = (With<MeshCollider>, NoBody, Without<Collider>);
         type Tiles = (With<TileCollider>, NoBody, Without<Collider>, Without<MeshCollider>);
         scene.query_ref::<(Components, With<RigidBody>)>().for_each(|it| visit(it.0));
-        let characters = scene.query_ref::<(Components, With<Character>, Without<RigidBody>)>();
+        let characters =
+            scene.query_ref::<(Components, With<CharacterController>, Without<RigidBody>)>();
         characters.for_each(|it| visit(it.0));
         scene.query_ref::<(Components, With<Collider>, NoBody)>().for_each(|it| visit(it.0));
         scene.query_ref::<(Components, Meshes)>().for_each(|it| visit(it.0));
@@ -206,9 +209,12 @@ impl<'a> Mirror<'a> {
             if record.tiles.is_none() {
                 valid::warn_of_wide_characters(self.scene, record.entity);
             }
-            if reshaped || record.tiles.as_ref().is_none_or(|map| map.grid != grid) {
-                self.remove_colliders(record);
-                record.tiles = Some(TileMap::new(grid));
+            match record.tiles.as_mut().filter(|map| !reshaped && map.grid.body == parent) {
+                Some(map) => map.move_to(grid, self.world, &mut self.changed),
+                None => {
+                    self.remove_colliders(record);
+                    record.tiles = Some(TileMap::new(grid));
+                }
             }
             return Ok(());
         }
@@ -245,11 +251,7 @@ impl<'a> Mirror<'a> {
             self.note_change(handle, parent);
         }
         if let Some(handle) = existing.filter(|_| moved) {
-            let collider = &mut self.world.colliders[handle];
-            match parent {
-                Some(_) => collider.set_position_wrt_parent(pose),
-                None => collider.set_position(pose),
-            }
+            geometry::place(&mut self.world.colliders[handle], pose);
             self.note_change(handle, parent);
         }
         Ok(())
@@ -320,7 +322,7 @@ impl<'a> Mirror<'a> {
 fn takes_part(scene: &Scene, entity: Entity) -> bool {
     scene.has::<RigidBody>(entity)
         || scene.has::<Collider>(entity)
-        || scene.has::<Character>(entity)
+        || scene.has::<CharacterController>(entity)
         || scene.has::<MeshCollider>(entity)
         || scene.has::<TileCollider>(entity)
 }

@@ -5,7 +5,8 @@ use rapier3d::prelude::RigidBodyType;
 use rekindle_api::prelude::*;
 use rekindle_api::{Query, Scene};
 use rekindle_physics_types::{
-    BodyKind, Character, Collider, Force, MeshCollider, OneWay, RigidBody, TileCollider, Velocity,
+    BodyKind, CharacterController, Collider, Force, MeshCollider, OneWay, RigidBody, TileCollider,
+    Velocity,
 };
 
 use crate::records::{Id, Records};
@@ -20,7 +21,7 @@ pub struct Parts {
     pub layer: Layer,
     /// Only a child has one.
     pub frame: Option<Box<Frame>>,
-    pub character: Option<Box<Character>>,
+    pub character: Option<Box<CharacterController>>,
     pub form: Option<Box<Form>>,
     pub one_way: bool,
 }
@@ -86,7 +87,7 @@ pub type Components = (
     Option<&'static Collider>,
     Option<&'static Layer>,
     Option<With<WorldTransform>>,
-    Option<&'static Character>,
+    Option<&'static CharacterController>,
     Option<&'static MeshCollider>,
     Option<&'static TileCollider>,
     Option<With<OneWay>>,
@@ -221,7 +222,7 @@ fn hash(mesh: &MeshCollider) -> u64 {
 }
 
 fn is_body(scene: &Scene, entity: Entity) -> bool {
-    scene.has::<RigidBody>(entity) || scene.has::<Character>(entity)
+    scene.has::<RigidBody>(entity) || scene.has::<CharacterController>(entity)
 }
 
 impl Frame {

@@ -7,7 +7,7 @@ use rekindle_api::prelude::*;
 pub const ONE_WAY: u128 = 1 << 64;
 /// A collider that is one of the pieces of a `TileCollider`.
 pub const TILE: u128 = 1 << 65;
-/// The body of a `Character`.
+/// The body of a `CharacterController`.
 pub const CHARACTER: u128 = 1 << 66;
 
 pub fn of(entity: Entity) -> u128 {

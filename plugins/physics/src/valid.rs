@@ -5,8 +5,8 @@ use std::ops::RangeInclusive;
 
 use rekindle_api::prelude::*;
 use rekindle_physics_types::{
-    BodyKind, Character, Collider, Impulse, MeshCollider, PhysicsSettings, PhysicsSpace, Raycast,
-    RigidBody, Shape, TileCollider,
+    BodyKind, CharacterController, Collider, Impulse, MeshCollider, PhysicsSettings, PhysicsSpace,
+    Raycast, RigidBody, Shape, TileCollider,
 };
 
 use crate::parts::{Form, Kind, Parts};
@@ -94,25 +94,28 @@ pub fn parts(parts: &Parts) -> Checked<Transform> {
     Ok(place)
 }
 
-fn character(character: &Character, parts: &Parts) -> Checked {
+fn character(character: &CharacterController, parts: &Parts) -> Checked {
     if parts.collider.is_none() {
-        return Err(Problem::new("Collider", "is missing, and a `Character` needs one of its own"));
+        return Err(Problem::new(
+            "Collider",
+            "is missing, and a `CharacterController` needs one of its own",
+        ));
     }
     if parts.body.is_some_and(|body| body.kind != BodyKind::Kinematic) {
         return Err(Problem::new(
             "RigidBody",
-            "would fight with its `Character`; remove one of them",
+            "would fight with its `CharacterController`; remove one of them",
         ));
     }
     if parts.velocity.is_some() {
-        let complaint = "does not move a `Character`; remove it, and set `Character.velocity`";
+        let complaint = "does not move a `CharacterController`; remove it, and set `CharacterController.velocity`";
         return Err(Problem::new("Velocity", complaint));
     }
-    vector("Character.velocity", character.velocity, ANY)?;
+    vector("CharacterController.velocity", character.velocity, ANY)?;
     vector("Force.linear", parts.force.linear, ANY)?;
-    number("Character.gravity_scale", character.gravity_scale, ANY)?;
-    number("Character.max_slope", character.max_slope, 0.0..=1.5)?;
-    number("Character.max_step", character.max_step, 0.0..=1.0)
+    number("CharacterController.gravity_scale", character.gravity_scale, ANY)?;
+    number("CharacterController.max_slope", character.max_slope, 0.0..=1.5)?;
+    number("CharacterController.max_step", character.max_step, 0.0..=1.0)
 }
 
 fn form(form: &Form, scale: Vec3) -> Checked {

@@ -1,4 +1,4 @@
-//! Moves each `Character`, after rapier's step has moved all that it can stand on.
+//! Moves each `CharacterController`, after rapier's step has moved all that it can stand on.
 
 mod surroundings;
 mod walk;
@@ -7,7 +7,7 @@ use rapier3d::math::{Pose, Vector};
 use rapier3d::prelude::{Collider, ColliderHandle, PhysicsWorld, RigidBodyHandle};
 use rekindle_api::Scene;
 use rekindle_api::prelude::*;
-use rekindle_physics_types::Character;
+use rekindle_physics_types::CharacterController;
 
 use crate::before::Before;
 use crate::collisions::Impact;
@@ -36,7 +36,7 @@ pub fn move_all(
     (before, space): (&Before, Space),
     impacts: &mut Vec<Impact>,
 ) {
-    for (entity, component) in scene.query::<(Entity, &mut Character)>() {
+    for (entity, component) in scene.query::<(Entity, &mut CharacterController)>() {
         let record = records.entry(entity);
         let (Some(body), Some(collider), Some(character)) =
             (record.body, record.collider, record.parts.character.as_deref_mut())
@@ -64,7 +64,7 @@ impl Walker<'_> {
     /// `pushed` is its acceleration besides gravity.
     fn step(
         mut self,
-        character: &mut Character,
+        character: &mut CharacterController,
         pushed: Vector,
         footing: &mut Option<Footing>,
         impacts: &mut Vec<Impact>,
@@ -76,11 +76,13 @@ impl Walker<'_> {
             + geometry::extent(own.shape(), own.position(), -up);
 
         let gained = (self.world.gravity * character.gravity_scale + pushed) * dt;
-        let mut velocity =
-            (self.space.vector(character.velocity) + gained).clamp_length_max(MAX_SPEED);
+        let velocity = (self.space.vector(character.velocity) + gained).clamp_length_max(MAX_SPEED);
         let way = (velocity - gained / 2.0).clamp_length_max(MAX_SPEED) * dt;
         let (mut rise, level) = (way.dot(up), way.reject_from_normalized(up));
 
+        // One that the game has put elsewhere must not follow its old ground, which may have been too.
+        let feet = origin - up * height / 2.0;
+        footing.take_if(|it| to_rapier(it.world).distance(feet) > height / 2.0);
         let platform =
             footing.and_then(|it| Some((self.world.colliders.get(it.collider.into())?, it)));
         let carried = platform.map_or(Vector::ZERO, |(collider, footing)| {
@@ -110,24 +112,38 @@ impl Walker<'_> {
             footing.map(|it| it.collider.into()),
             &mut Vec::new(),
         );
-        let at = self.leave_overlaps(&around, at, &mut shoves);
+        let freed = self.leave_overlaps(&around, at, &mut shoves);
+        // Inside a seam, each side's shortest way out leads into the other. Up is the next best.
+        let lifts = (1..=8u8).map(|eighths| at + up * height * f32::from(eighths) / 8.0);
+        let Some(at) = std::iter::once(freed).chain(lifts).find(|&at| !self.is_buried(&around, at))
+        else {
+            (character.velocity, character.wall_normal, *footing) = (Vec3::ZERO, Vec3::ZERO, None);
+            impacts.extend(shoves.iter().map(|hit| self.impact(hit, origin, velocity)));
+            return self.tell_of_ground(character, None);
+        };
         let stands = footing.is_some() && rise <= 0.0;
-        let mut stance = match stands.then(|| legs.settle(at, skin)).flatten() {
+        let stance = match stands.then(|| legs.settle(at, skin)).flatten() {
             Some((at, ground)) => legs.walk(at, ground, level),
             None => legs.fly(at, level, rise),
         };
 
-        let (arrival, hits) = (velocity, std::mem::take(&mut stance.hits));
-        for hit in stance.ground.iter().chain(&hits).chain(&shoves) {
-            impacts.push(self.impact(hit, origin, arrival));
+        for hit in stance.ground.iter().chain(&stance.hits).chain(&shoves) {
+            impacts.push(self.impact(hit, origin, velocity));
         }
-        character.wall_normal = Vec3::ZERO;
-        for hit in &hits {
+        let mut walls = stance.hits.iter().filter_map(|hit| legs.wall(hit.normal));
+        character.wall_normal = walls.next_back().map_or(Vec3::ZERO, from_rapier);
+        let velocity = self.run_into(&legs, &stance, velocity);
+        character.velocity = self.space.game_vector(velocity);
+        *footing = self.arrive(&stance, feet, skin);
+        self.tell_of_ground(character, stance.ground);
+    }
+
+    /// Pushes what the character has met with this velocity, and gives what is left of it.
+    fn run_into(&mut self, legs: &Legs<'_>, stance: &Stance, arrival: Vector) -> Vector {
+        let mut velocity = arrival;
+        for hit in &stance.hits {
             let wall = legs.wall(hit.normal);
-            if let Some(normal) = wall {
-                character.wall_normal = from_rapier(normal);
-            }
-            let Some(normal) = wall.or(legs.is_ceiling(hit.normal).then_some(-up)) else {
+            let Some(normal) = wall.or(legs.is_ceiling(hit.normal).then_some(-legs.up)) else {
                 continue;
             };
             let gives_way = self.push(hit.collider, -normal, arrival);
@@ -135,23 +151,18 @@ impl Walker<'_> {
                 velocity -= normal * velocity.dot(normal).min(0.0);
             }
         }
-        if stance.ground.is_some() {
-            velocity = velocity.reject_from_normalized(up);
-        }
-        character.velocity = self.space.game_vector(velocity);
-        *footing = self.arrive(&stance, origin - up * height / 2.0, skin);
-        self.tell_of_ground(character, stance.ground);
+        if stance.ground.is_some() { velocity.reject_from_normalized(legs.up) } else { velocity }
     }
 
     /// Against its gravity. In a plane without gravity, as seen from above, all obstacles are walls.
-    fn up(&self, character: &Character) -> Vector {
+    fn up(&self, character: &CharacterController) -> Vector {
         let sign = if character.gravity_scale < 0.0 { 1.0 } else { -1.0 };
         let weightless = if self.space.is_flat { Vector::Z } else { Vector::Y };
         (self.world.gravity * sign).normalize_or(weightless)
     }
 
     /// Whether a collider stops the character in this step.
-    fn is_solid(&self, other: &Collider, character: &Character, carried: Vector) -> bool {
+    fn is_solid(&self, other: &Collider, character: &CharacterController, carried: Vector) -> bool {
         let own = &self.world.colliders[self.collider];
         let holds_it = || {
             let velocity = self.before.velocity(&self.world.bodies, other, own.translation());
@@ -195,6 +206,14 @@ impl Walker<'_> {
         at
     }
 
+    /// Whether something fixed reaches through the character's skin.
+    fn is_buried(&self, around: &Surroundings, at: Vector) -> bool {
+        around.overlaps(at).any(|(depth, hit)| {
+            depth > around.skin
+                && geometry::is_fixed(&self.world.bodies, &self.world.colliders[hit.collider])
+        })
+    }
+
     fn impact(&self, hit: &Hit, origin: Vector, velocity: Vector) -> Impact {
         let (other, point) = (&self.world.colliders[hit.collider], origin + hit.point);
         let speed =
@@ -234,7 +253,7 @@ impl Walker<'_> {
         })
     }
 
-    fn tell_of_ground(&self, character: &mut Character, ground: Option<Hit>) {
+    fn tell_of_ground(&self, character: &mut CharacterController, ground: Option<Hit>) {
         let entity = |hit: Hit| tags::entity(self.world.colliders[hit.collider].user_data);
         let dt = self.world.integration_parameters.dt;
         character.grounded = ground.is_some();

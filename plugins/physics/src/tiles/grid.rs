@@ -3,7 +3,7 @@
 use rapier3d::math::{Pose, Rotation, Vector};
 use rapier3d::prelude::{RigidBodySet, SharedShape};
 use rekindle_api::prelude::*;
-use rekindle_physics_types::Tile;
+use rekindle_physics_types::TileShape;
 
 use crate::records::Id;
 use crate::shapes;
@@ -57,20 +57,20 @@ impl Grid {
     /// The centre, in the grid's own space, and the shape of a block of equal tiles.
     pub fn piece(
         &self,
-        tile: Tile,
+        tile: TileShape,
         first: UVec2,
         count: UVec2,
         space: Space,
     ) -> Option<(Vector, SharedShape)> {
-        let height = if tile == Tile::OneWay { PLANK } else { count.y as f32 };
+        let height = if tile == TileShape::OneWay { PLANK } else { count.y as f32 };
         let half = vec3(count.x as f32, height, 1.0) / 2.0;
         let center = (first.as_vec2() + half.truncate()).extend(0.0) * self.cell;
         let half = to_rapier(half * self.cell);
         let depth = shapes::half_depth(half.abs(), space);
         let shape = match tile {
-            Tile::Solid | Tile::OneWay => shapes::cuboid(half.abs(), space),
-            Tile::SlopeUp => shapes::wedge(Vector::new(half.x, -half.y, depth))?,
-            Tile::SlopeDown => shapes::wedge(Vector::new(-half.x, -half.y, depth))?,
+            TileShape::Solid | TileShape::OneWay => shapes::cuboid(half.abs(), space),
+            TileShape::SlopeUp => shapes::wedge(Vector::new(half.x, -half.y, depth))?,
+            TileShape::SlopeDown => shapes::wedge(Vector::new(-half.x, -half.y, depth))?,
             _ => return None,
         };
         Some((to_rapier(center), shape))

@@ -10,15 +10,15 @@ use std::collections::BTreeMap;
 
 use rapier3d::math::{Pose, Vector};
 use rapier3d::parry::bounding_volume::BoundingVolume;
-use rapier3d::prelude::{Aabb, ColliderHandle, PhysicsWorld, RigidBodyHandle};
+use rapier3d::prelude::{Aabb, Collider, ColliderHandle, PhysicsWorld, RigidBodyHandle};
 use rekindle_api::Scene;
 use rekindle_api::prelude::*;
-use rekindle_physics_types::{Tile, TileCollider};
+use rekindle_physics_types::{TileCollider, TileShape};
 
-use crate::geometry::pose_of;
+use crate::geometry::{self, pose_of};
 use crate::parts::Surface;
 use crate::records::{Id, Records};
-use crate::space::Space;
+use crate::space::{Space, from_rapier, to_rapier};
 use crate::{shapes, tags};
 pub use grid::Grid;
 
@@ -41,7 +41,8 @@ pub struct TileMap {
 struct Patch {
     /// Row by row, the tiles that its colliders were made from.
     cells: Vec<u8>,
-    colliders: Vec<Id>,
+    /// Each with its centre, in the grid's own space.
+    colliders: Vec<(Id, Vec3)>,
     steps_unvisited: u8,
 }
 
@@ -51,7 +52,27 @@ impl TileMap {
     }
 
     pub fn into_colliders(self) -> impl Iterator<Item = Id> {
-        self.patches.into_values().flat_map(|patch| patch.colliders)
+        self.patches.into_values().flat_map(|patch| patch.colliders).map(|(id, _)| id)
+    }
+
+    /// Takes the colliders along to another place on the same body, and adds them to `changed`.
+    pub fn move_to(
+        &mut self,
+        grid: Grid,
+        world: &mut PhysicsWorld,
+        changed: &mut Vec<ColliderHandle>,
+    ) {
+        if std::mem::replace(&mut self.grid, grid) == grid {
+            return;
+        }
+        for &(id, center) in self.patches.values().flat_map(|patch| &patch.colliders) {
+            let Some(collider) = world.colliders.get_mut(id.into()) else { continue };
+            geometry::place(
+                collider,
+                grid.pose_on_body() * Pose::from_translation(to_rapier(center)),
+            );
+            changed.push(id.into());
+        }
     }
 
     /// Notes the patches that a region of the world needs.
@@ -101,15 +122,15 @@ pub fn update(
             if stays && patch.cells == cells {
                 return true;
             }
-            for id in patch.colliders.drain(..) {
+            for (id, _) in patch.colliders.drain(..) {
                 world.remove_collider(id.into());
                 changed.push(id.into());
             }
             if stays {
                 patch.cells = cells.into();
-                for piece in pieces(cells, first, &grid, (entity, surface), space) {
+                for (piece, center) in pieces(cells, first, &grid, (entity, surface), space) {
                     let handle = world.insert_collider(piece, carrier);
-                    patch.colliders.push(handle.into());
+                    patch.colliders.push((handle.into(), center));
                     changed.push(handle);
                 }
             }
@@ -152,41 +173,42 @@ fn paths_of_bodies(
 type Cells = [u8; SIDE * SIDE];
 
 fn read(tiles: &TileCollider, first: UVec2) -> Cells {
-    let mut cells = [Tile::Empty as u8; SIDE * SIDE];
+    let mut cells = [TileShape::Empty as u8; SIDE * SIDE];
     let rows = tiles.rows.get(first.y as usize..).unwrap_or_default();
     for (cells, row) in cells.chunks_mut(SIDE).zip(rows) {
         let row = row.as_bytes().get(first.x as usize..).unwrap_or_default();
         for (cell, &character) in cells.iter_mut().zip(row) {
-            *cell = Tile::from(character) as u8;
+            *cell = TileShape::from(character) as u8;
         }
     }
     cells
 }
 
 /// Few colliders that cover a patch: each solid one is made as wide, and then as high, as it can be.
+/// Each comes with its centre.
 fn pieces(
     mut cells: Cells,
     first: UVec2,
     grid: &Grid,
     (entity, surface): (Entity, Surface),
     space: Space,
-) -> Vec<rapier3d::prelude::Collider> {
+) -> Vec<(Collider, Vec3)> {
     let mut pieces = Vec::new();
     for at in 0..cells.len() {
-        let (tile, column, row) = (Tile::from(cells[at]), at % SIDE, at / SIDE);
+        let (tile, column, row) = (TileShape::from(cells[at]), at % SIDE, at / SIDE);
         let is_same = |cell: &u8| *cell == tile as u8;
         let width = match tile {
-            Tile::Empty => continue,
-            Tile::Solid | Tile::OneWay => {
+            TileShape::Empty => continue,
+            TileShape::Solid | TileShape::OneWay => {
                 cells[at..(row + 1) * SIDE].iter().take_while(|it| is_same(it)).count()
             }
             _ => 1,
         };
         let span = |below: usize| at + below * SIDE..at + below * SIDE + width;
-        let most = if tile == Tile::Solid { SIDE - row } else { 1 };
+        let most = if tile == TileShape::Solid { SIDE - row } else { 1 };
         let height = (0..most).take_while(|&below| cells[span(below)].iter().all(is_same)).count();
         for below in 0..height {
-            cells[span(below)].fill(Tile::Empty as u8);
+            cells[span(below)].fill(TileShape::Empty as u8);
         }
 
         let corner = first + UVec2::new(column as u32, row as u32);
@@ -194,10 +216,10 @@ fn pieces(
         let Some((center, shape)) = grid.piece(tile, corner, count, space) else { continue };
         let mut piece =
             shapes::collider(shape, grid.pose_on_body() * Pose::from_translation(center));
-        let one_way = surface.one_way || tile == Tile::OneWay;
+        let one_way = surface.one_way || tile == TileShape::OneWay;
         shapes::configure(&mut piece, entity, &Surface { one_way, ..surface }, space);
         piece.user_data |= tags::TILE;
-        pieces.push(piece);
+        pieces.push((piece, from_rapier(center)));
     }
     pieces
 }

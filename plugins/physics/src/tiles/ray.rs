@@ -3,7 +3,7 @@
 use rapier3d::math::{Pose, Vector};
 use rapier3d::prelude::{Aabb, Ray, RayIntersection};
 use rekindle_api::prelude::*;
-use rekindle_physics_types::{Tile, TileCollider};
+use rekindle_physics_types::{TileCollider, TileShape};
 
 use super::Grid;
 use crate::space::{Space, from_rapier};
@@ -29,7 +29,7 @@ pub fn cast(
     while distance <= leaves && cell.cmpge(IVec2::ZERO).all() && cell.cmplt(size).all() {
         let tile = tiles.get(cell);
         if let Some((center, shape)) = grid.piece(tile, cell.as_uvec2(), UVec2::ONE, space)
-            && (tile != Tile::OneWay || tiles.sensor || ray.dir.y < 0.0)
+            && (tile != TileShape::OneWay || tiles.sensor || ray.dir.y < 0.0)
             && let Some(hit) =
                 shape.cast_ray_and_get_normal(&Pose::from_translation(center), ray, reach, true)
         {

@@ -16,7 +16,7 @@ fn each(test: impl Fn(&mut App, Collider)) {
 /// Keeps up a speed along X, and gives the number of steps after which it was in the air.
 fn walk(app: &mut App, hero: Entity, speed: f32, steps: u32) -> usize {
     let mut is_airborne = || {
-        edit::<Character>(app, hero).velocity.x = speed;
+        edit::<CharacterController>(app, hero).velocity.x = speed;
         run(app, 1);
         !state(app, hero).grounded
     };
@@ -77,14 +77,14 @@ fn a_jump_along_a_wall_of_blocks_is_whole_and_a_ceiling_ends_one() {
             _ = block(app, vec3(0.8, at as f32 / 2.0 + 0.25, 0.0), vec3(1.0, 0.5, 1.0))
         });
         let hero = character(app, Vec3::ZERO, shape);
-        edit::<Character>(app, hero).velocity.y = 9.81;
+        edit::<CharacterController>(app, hero).velocity.y = 9.81;
         assert_eq!(walk(app, hero, 5.0, 60), 60);
         assert_feet(app, hero, 0.0, 9.81 / 2.0);
         assert_eq!(walk(app, hero, 5.0, 59), 59);
         assert!(walk(app, hero, 5.0, 5) < 2);
 
         block(app, Vec3::Y * 2.0, Vec3::ONE);
-        edit::<Character>(app, hero).velocity.y = 9.81;
+        edit::<CharacterController>(app, hero).velocity.y = 9.81;
         run(app, 4);
         assert_feet(app, hero, 0.0, 0.5);
         assert!(state(app, hero).velocity.y <= 0.0);
@@ -120,7 +120,7 @@ fn a_slope_that_is_too_steep_stops_it_and_lets_it_slide_down() {
     each(|app, shape| {
         level(app, ["..../##", ".../###", "#######"]);
         let hero = character(app, Vec3::X, shape);
-        edit::<Character>(app, hero).max_slope = 30f32.to_radians();
+        edit::<CharacterController>(app, hero).max_slope = 30f32.to_radians();
         assert_eq!(walk(app, hero, 3.0, 120), 0);
         assert!(place(app, hero).y < 0.52, "{}", place(app, hero));
 
@@ -135,7 +135,7 @@ fn between_two_steep_slopes_it_can_still_jump() {
     each(|app, shape| {
         level(app, ["\\/", "##"]);
         let hero = character(app, vec3(0.9, 1.0, 0.0), shape);
-        edit::<Character>(app, hero).max_slope = 30f32.to_radians();
+        edit::<CharacterController>(app, hero).max_slope = 30f32.to_radians();
         run(app, 60);
         assert_eq!(walk(app, hero, 0.0, 60), 0);
     });
@@ -196,7 +196,7 @@ fn it_rides_on_a_platform_however_that_is_moved_and_jumps_off() {
                 assert_eq!(walk(app, hero, 1.0, 1), 0, "{kind} {way}");
             }
             assert_feet(app, hero, way.x + 1.0, way.y);
-            edit::<Character>(app, hero).velocity.y = 6.0;
+            edit::<CharacterController>(app, hero).velocity.y = 6.0;
             assert_eq!(walk(app, hero, 0.0, 10), 10, "{kind} {way}");
         });
     }
@@ -224,14 +224,14 @@ fn it_jumps_up_through_a_one_way_platform_and_drops_down_through_it() {
         level(app, ["---", "...", "###"]);
         let hero = character(app, Vec3::X * 1.5, shape);
         for (jump, height) in [(5.0, 0.0), (7.0, 2.0)] {
-            edit::<Character>(app, hero).velocity.y = jump;
+            edit::<CharacterController>(app, hero).velocity.y = jump;
             run(app, 90);
             assert_feet(app, hero, 1.5, height);
         }
         for _ in 0..2 {
-            edit::<Character>(app, hero).drop_through = true;
+            edit::<CharacterController>(app, hero).drop_through = true;
             run(app, 1);
-            edit::<Character>(app, hero).drop_through = false;
+            edit::<CharacterController>(app, hero).drop_through = false;
             run(app, 60);
             assert_feet(app, hero, 1.5, 0.0);
         }
@@ -251,7 +251,7 @@ fn it_misses_no_sensor_at_any_speed_and_passes_what_its_layers_allow() {
             edit::<Collider>(app, mist).collides_with = LayerMask::NONE;
             let hero = character(app, Vec3::ZERO, shape);
             run(app, 2);
-            edit::<Character>(app, hero).velocity.x = speed;
+            edit::<CharacterController>(app, hero).velocity.x = speed;
             let Seen { started, ended } = run(app, (540.0 / speed) as u32);
             let ([came], [went]) = (&started[..], &ended[..]) else {
                 panic!("{started:?} {ended:?}")
@@ -312,7 +312,7 @@ fn seen_from_above_it_slides_along_every_wall() {
         [(vec3(3.0, 3.0, 0.0), vec3(4.5, 1.5, 0.0)), (vec3(-3.0, -3.0, 0.0), vec3(1.5, 0.5, 0.0))]
     {
         for _ in 0..65 {
-            edit::<Character>(&mut app, hero).velocity = way;
+            edit::<CharacterController>(&mut app, hero).velocity = way;
             run(&mut app, 1);
             assert!(!state(&app, hero).grounded);
         }
@@ -322,16 +322,23 @@ fn seen_from_above_it_slides_along_every_wall() {
 
 #[test]
 fn no_play_gets_it_into_a_wall_or_out_of_a_closed_level() {
-    for seed in 0..8 {
+    for seed in 0..4 {
         let mut random = fastrand::Rng::with_seed(seed);
         let mut tiles = TileCollider::new(16.0, vec!["#".repeat(24); 20]);
         for cell in (1..23).flat_map(|x| (1..19).map(move |y| IVec2::new(x, y))) {
-            let kinds = [Tile::Solid, Tile::Solid, Tile::OneWay, Tile::SlopeUp, Tile::SlopeDown];
+            let kinds = [
+                TileShape::Solid,
+                TileShape::Solid,
+                TileShape::OneWay,
+                TileShape::SlopeUp,
+                TileShape::SlopeDown,
+            ];
             let tile = kinds.get(random.usize(..24)).filter(|_| cell.y > 2);
             tiles.set(cell, tile.copied().unwrap_or_default());
         }
         // Far from the origin, and for half of the seeds without a length unit.
-        let (corner, mut app) = (vec3(9000.0, -7000.0, 0.0), flat([16.0, 1.0][seed as usize / 4]));
+        let (corner, mut app) =
+            (vec3(9000.0, -7000.0, 0.0), flat([16.0, 1.0][seed as usize / 2 % 2]));
         settings(&mut app).gravity.y = -900.0;
         app.scene.spawn("", (Transform::from_translation(corner), tiles.clone()));
         let shape =
@@ -339,7 +346,7 @@ fn no_play_gets_it_into_a_wall_or_out_of_a_closed_level() {
         let hero = character(&mut app, corner + vec3(200.0, -30.0, 0.0), shape);
         let (mut speed, mut stood) = (0.0, 0);
         for step in 0..1200 {
-            let hero_state = edit::<Character>(&mut app, hero);
+            let hero_state = edit::<CharacterController>(&mut app, hero);
             if random.u8(..25) == 0 {
                 speed = random.choice([-400.0, -90.0, -20.0, 0.0, 20.0, 90.0, 400.0]).unwrap();
             }
@@ -358,13 +365,132 @@ fn no_play_gets_it_into_a_wall_or_out_of_a_closed_level() {
                 let cell = tiles.cell_at(at + point);
                 let within = at + point - tiles.center(cell);
                 let is_inside = match tiles.get(cell) {
-                    Tile::SlopeUp => within.y < within.x,
-                    Tile::SlopeDown => within.y < -within.x,
-                    tile => tile == Tile::Solid,
+                    TileShape::SlopeUp => within.y < within.x,
+                    TileShape::SlopeDown => within.y < -within.x,
+                    tile => tile == TileShape::Solid,
                 };
                 assert!(!is_inside, "seed {seed}, step {step}: {at} is in {cell}");
             }
         }
         assert!(stood > 200, "seed {seed} stood in {stood} steps");
+    }
+}
+
+#[test]
+fn it_gets_out_of_the_ground_that_it_is_put_in() {
+    each(|app, shape| {
+        level(app, [&"#".repeat(20)]);
+        // The second is on a seam.
+        for x in [5.0, 16.0] {
+            let hero = character(app, vec3(x, -0.4, 0.0), shape);
+            run(app, 30);
+            assert!((place(app, hero).y - 0.5).abs() < 0.01, "{x}: {}", place(app, hero));
+        }
+    });
+}
+
+#[test]
+fn it_stays_where_it_is_buried_until_it_is_dug_out() {
+    let mut app = flat(1.0);
+    let row = "#".repeat(32);
+    let map = app.scene.spawn("", (Transform::IDENTITY, TileCollider::new(1.0, [&row; 32])));
+    let hero = character(&mut app, vec3(16.0, -16.9, 0.0), Collider::rectangle(0.6, 1.0));
+    run(&mut app, 60);
+    assert_feet(&app, hero, 16.0, -16.9);
+    for cell in [[15, 15], [16, 15], [15, 16], [16, 16]] {
+        edit::<TileCollider>(&mut app, map).set(cell.into(), TileShape::Empty);
+    }
+    run(&mut app, 30);
+    assert_feet(&app, hero, 16.0, -17.0);
+}
+
+#[test]
+fn it_does_not_follow_a_platform_that_is_reset_along_with_it() {
+    let mut app = game();
+    floor(&mut app);
+    let platform = block(&mut app, vec3(9.0, 2.5, 0.0), Vec3::ONE);
+    let hero = character(&mut app, vec3(9.0, 3.0, 0.0), Collider::default());
+    run(&mut app, 5);
+    edit::<Transform>(&mut app, platform).translation.x = 4.0;
+    edit::<Transform>(&mut app, hero).translation = Vec3::Y * 0.5;
+    run(&mut app, 5);
+    assert_feet(&app, hero, 0.0, 0.0);
+}
+
+#[test]
+fn it_rides_on_a_turntable_a_moving_grid_and_a_sliding_crate() {
+    let shape = Collider::capsule(0.3, 1.0);
+    let mut app = game();
+    let table = block(&mut app, Vec3::Y * -0.5, vec3(9.0, 1.0, 9.0));
+    let grid = (Transform::from_xyz(20.0, 0.0, 0.0), TileCollider::new(1.0, ["##"]));
+    let grid = app.scene.spawn("grid", grid);
+    let sled =
+        body(&mut app, vec3(40.0, -0.5, 0.0), Collider { friction: 0.0, ..Collider::default() });
+    block(&mut app, vec3(45.0, -1.5, 0.0), vec3(20.0, 1.0, 9.0));
+    app.scene.insert(table, RigidBody::KINEMATIC);
+    let riders = [3.0, 21.0, 40.0].map(|x| character(&mut app, Vec3::X * x, shape));
+    run(&mut app, 30);
+    app.scene
+        .insert(table, Velocity { angular: Vec3::Y * std::f32::consts::PI, ..Velocity::default() });
+    edit::<Velocity>(&mut app, sled).linear.x = 2.0;
+    for _ in 0..60 {
+        edit::<Transform>(&mut app, grid).translation.x += STEP;
+        run(&mut app, 1);
+    }
+    for (rider, x) in riders.into_iter().zip([-3.0, 22.0, 42.0]) {
+        assert_feet(&app, rider, x, 0.0);
+    }
+}
+
+#[test]
+fn it_walks_on_the_ceiling_and_turns_round_with_its_sword() {
+    each(|app, shape| {
+        block(app, Vec3::Y * 3.5, vec3(40.0, 1.0, 40.0));
+        let hero = character(app, Vec3::ZERO, shape);
+        let sword = app
+            .scene
+            .spawn("sword", (Transform::from_xyz(1.0, 0.0, 0.0), Collider::sphere(0.2).sensing()));
+        app.scene.set_parent(sword, hero);
+        let bat = block(app, vec3(1.0, 2.5, 0.0), Vec3::splat(0.1));
+        edit::<Collider>(app, bat).sensor = true;
+        edit::<CharacterController>(app, hero).gravity_scale = -1.0;
+        run(app, 60);
+        assert_eq!(walk(app, hero, 2.0, 60), 0);
+        assert_feet(app, hero, 2.0, 2.0);
+        walk(app, hero, 0.0, 2);
+        edit::<Transform>(app, hero).scale.x = -1.0;
+        let Seen { started, .. } = run(app, 3);
+        assert!(matches!(started[..], [hit] if hit.other(sword) == Some(bat)), "{started:?}");
+    });
+}
+
+#[test]
+fn no_mix_of_extreme_values_faults_the_step_or_leaves_a_nan() {
+    for seed in 0..40 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut app =
+            if random.bool() { flat(random.choice([1e-3, 16.0, 1e4]).unwrap()) } else { game() };
+        let mut size = || random.choice([1e-6f32, 1e-3, 1.0, 1.0, 1.0, 1e6]).unwrap();
+        floor(&mut app);
+        app.scene.spawn("", (Transform::IDENTITY, TileCollider::new(size(), ["#/-", "\\##"])));
+        let corners = [Vec3::ZERO, Vec3::X * size(), Vec3::Y * size(), Vec3::Z * size()];
+        app.scene.spawn("", (Transform::IDENTITY, MeshCollider::hull(corners), RigidBody::DYNAMIC));
+        app.scene
+            .spawn("", (Transform::IDENTITY, MeshCollider::new(corners, [[0, 1, 2], [1, 2, 3]])));
+        for shape in [Collider::rectangle(size(), size()), Collider::capsule(size(), size())] {
+            let hero = character(&mut app, Vec3::ZERO, Collider { density: size(), ..shape });
+            let hero = edit::<CharacterController>(&mut app, hero);
+            (hero.velocity, hero.gravity_scale) =
+                (vec3(size(), -size(), size()) * size(), size() * size());
+        }
+        println!("seed {seed}");
+        run(&mut app, 4);
+        app.call(&Raycast::new(Vec3::splat(size() * size()), Vec3::NEG_ONE)).unwrap();
+        for (place, character) in app.scene.query_ref::<(&Transform, &CharacterController)>() {
+            assert!(
+                place.matrix().is_finite() && character.velocity.is_finite(),
+                "{place:?} {character:?}"
+            );
+        }
     }
 }

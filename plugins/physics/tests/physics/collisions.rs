@@ -146,6 +146,8 @@ fn the_events_of_a_pair_come_in_their_order_and_in_steps_of_their_own() {
     edit::<Transform>(&mut app, floor).translation.y += 0.2;
     edit::<Collider>(&mut app, floor).sensor = true;
     app.update(STEP * 3.0);
-    let in_one_frame = app.events.read::<Collision>();
-    assert!(matches!(in_one_frame, [Collision::Ended(_), Collision::Started(it)] if it.sensor));
+    let in_one_frame = app.events.read::<CollisionChange>();
+    assert!(
+        matches!(in_one_frame, [CollisionChange::Ended(_), CollisionChange::Started(it)] if it.sensor)
+    );
 }

@@ -146,3 +146,25 @@ fn a_game_of_the_first_release_goes_on_from_where_it_was() {
     assert_eq!(run(&mut app, 1).ended.len(), 2);
     assert_eq!(logged(), [""; 0]);
 }
+
+/// The benchmark relies on this, and so does a recorded game in which none of our corrections is needed.
+#[test]
+fn an_ordinary_pile_tumbles_to_the_bit_as_in_plain_rapier() {
+    use rapier3d::prelude::{ColliderBuilder, PhysicsWorld, RigidBodyBuilder};
+
+    let (mut app, mut plain) = (game(), PhysicsWorld::new());
+    for at in 0..27u8 {
+        let cell = Vec3::from([at % 3, at / 9, at / 3 % 3].map(f32::from));
+        let place = cell * 1.2 + vec3((cell.y * 2.0).sin(), 2.5, cell.y.cos()) * 0.5;
+        body(&mut app, place, Collider::default());
+        let body = RigidBodyBuilder::dynamic().translation(place.to_array().into());
+        plain.insert(body, ColliderBuilder::cuboid(0.5, 0.5, 0.5));
+    }
+    block(&mut app, Vec3::ZERO, vec3(200.0, 1.0, 200.0));
+    plain.insert_collider(ColliderBuilder::cuboid(100.0, 0.5, 100.0), None);
+    run(&mut app, 160);
+    (0..160).for_each(|_| plain.step());
+    let ours =
+        app.scene.query_ref::<(&Transform, &RigidBody)>().map(|it| it.0.translation.to_array());
+    assert!(ours.eq(plain.rigid_bodies().map(|(_, it)| it.translation().to_array())));
+}

@@ -68,7 +68,7 @@ fn a_polygon_in_a_plane_is_its_outline_and_can_be_mirrored() {
 #[test]
 fn a_bad_mesh_grid_or_character_is_named_once() {
     type Spoil = fn(&mut App, Entity);
-    fn walker(app: &mut App, entity: Entity, character: Character) {
+    fn walker(app: &mut App, entity: Entity, character: CharacterController) {
         app.scene.insert(entity, (character, Collider::default()));
     }
     let cases: [(&str, Spoil); 13] = [
@@ -85,18 +85,32 @@ fn a_bad_mesh_grid_or_character_is_named_once() {
             let rows = vec!["#".into(), "♥#".into()];
             app.scene.insert(it, TileCollider { rows, ..TileCollider::default() });
         }),
-        ("`Collider` is missing", |app, it| app.scene.insert(it, Character::default())),
-        ("Character.velocity` is", |app, it| {
-            walker(app, it, Character { velocity: Vec3::NAN, ..Character::default() })
+        ("`Collider` is missing", |app, it| app.scene.insert(it, CharacterController::default())),
+        ("CharacterController.velocity` is", |app, it| {
+            walker(
+                app,
+                it,
+                CharacterController { velocity: Vec3::NAN, ..CharacterController::default() },
+            )
         }),
         ("max_slope` is 45", |app, it| {
-            walker(app, it, Character { max_slope: 45.0, ..Character::default() })
+            walker(
+                app,
+                it,
+                CharacterController { max_slope: 45.0, ..CharacterController::default() },
+            )
         }),
         ("would fight", |app, it| {
-            app.scene.insert(it, (Character::default(), Collider::default(), RigidBody::DYNAMIC))
+            app.scene.insert(
+                it,
+                (CharacterController::default(), Collider::default(), RigidBody::DYNAMIC),
+            )
         }),
-        ("set `Character.velocity`", |app, it| {
-            app.scene.insert(it, (Character::default(), Collider::default(), Velocity::default()))
+        ("set `CharacterController.velocity`", |app, it| {
+            app.scene.insert(
+                it,
+                (CharacterController::default(), Collider::default(), Velocity::default()),
+            )
         }),
     ];
     for (complaint, spoil) in cases {

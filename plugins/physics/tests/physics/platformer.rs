@@ -48,7 +48,7 @@ impl Module for Platformer {
         for (x, shape) in
             [(30.0, Collider::rectangle(8.0, 11.0)), (280.0, Collider::capsule(4.0, 11.0))]
         {
-            app.scene.spawn("walker", (at(x, 25.0), shape, Character::default()));
+            app.scene.spawn("walker", (at(x, 25.0), shape, CharacterController::default()));
             app.scene.spawn("crate", (at(x + 60.0, 30.0), shape, RigidBody::DYNAMIC));
             let shot = (
                 RigidBody { bullet: true, ..RigidBody::DYNAMIC },
@@ -61,7 +61,7 @@ impl Module for Platformer {
         app.add_system(Schedule::FixedUpdate, move |app| {
             let (random, journal) =
                 app.resources.get_many::<(&mut Random, &mut Journal)>().unwrap();
-            for walker in app.scene.query::<&mut Character>() {
+            for walker in app.scene.query::<&mut CharacterController>() {
                 let is_turned = walker.wall_normal.x < 0.0 || walker.velocity.x < 0.0;
                 walker.velocity.x =
                     if is_turned && walker.wall_normal.x <= 0.0 { -90.0 } else { 90.0 };
@@ -71,9 +71,9 @@ impl Module for Platformer {
             }
             if random.chance(0.1) {
                 let cell = IVec2::new(random.range(1..39), 4);
-                app.scene.get_mut::<TileCollider>(level).unwrap().set(cell, Tile::Empty);
+                app.scene.get_mut::<TileCollider>(level).unwrap().set(cell, TileShape::Empty);
             }
-            for collision in app.events.read::<Collision>() {
+            for collision in app.events.read::<CollisionChange>() {
                 journal.collisions += 1;
                 for byte in format!("{collision:?}").bytes() {
                     journal.digest = journal.digest.wrapping_mul(31).wrapping_add(byte.into());
@@ -92,7 +92,8 @@ fn platformer() -> App {
 /// Every place and character to the bit, all collisions so far, and rapier's whole world.
 fn outcome(app: &App) -> (String, Value) {
     let journal = app.get_resource::<Journal>().unwrap();
-    let all = app.scene.query_ref::<(&Transform, Option<&Character>, Option<&TileCollider>)>();
+    let all =
+        app.scene.query_ref::<(&Transform, Option<&CharacterController>, Option<&TileCollider>)>();
     (format!("{:?} {}", Vec::from_iter(all), journal.digest), app.get_value("Simulation").unwrap())
 }
 

@@ -126,9 +126,9 @@ pub fn level<const N: usize>(app: &mut App, rows: [&str; N]) -> Entity {
 /// It is to be 1 high, and its feet are put at `feet`.
 pub fn character(app: &mut App, feet: Vec3, shape: Collider) -> Entity {
     let place = Transform::from_translation(feet + Vec3::Y * 0.5);
-    app.scene.spawn("hero", (place, shape, Character::default()))
+    app.scene.spawn("hero", (place, shape, CharacterController::default()))
 }
 
-pub fn state(app: &App, entity: Entity) -> Character {
+pub fn state(app: &App, entity: Entity) -> CharacterController {
     *app.scene.get(entity).unwrap()
 }

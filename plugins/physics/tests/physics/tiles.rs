@@ -6,16 +6,25 @@ use crate::support::*;
 fn cells_are_read_and_written_by_their_column_and_row() {
     let mut tiles = TileCollider::new(2.0, "é#\n\n-/\\".lines());
     let row = [0, 1, 2, 3].map(|x| tiles.get(IVec2::new(x, 2)));
-    assert_eq!(row, [Tile::OneWay, Tile::SlopeUp, Tile::SlopeDown, Tile::Empty]);
-    assert_eq!((tiles.get(IVec2::X), tiles.get(IVec2::NEG_ONE)), (Tile::Solid, Tile::Empty));
+    assert_eq!(
+        row,
+        [TileShape::OneWay, TileShape::SlopeUp, TileShape::SlopeDown, TileShape::Empty]
+    );
+    assert_eq!(
+        (tiles.get(IVec2::X), tiles.get(IVec2::NEG_ONE)),
+        (TileShape::Solid, TileShape::Empty)
+    );
     assert_eq!(
         (tiles.center(IVec2::new(1, 2)), tiles.cell_at(vec2(-0.1, -5.0))),
         (vec2(3.0, -5.0), IVec2::new(-1, 2))
     );
 
     tiles.rows[1] = "♥#".into();
-    assert!(tiles.set(IVec2::new(2, 3), Tile::Solid) && tiles.set(IVec2::new(2, 1), Tile::OneWay));
-    assert!(!tiles.set(IVec2::NEG_X, Tile::Solid) && !tiles.set(IVec2::MAX, Tile::Solid));
+    assert!(
+        tiles.set(IVec2::new(2, 3), TileShape::Solid)
+            && tiles.set(IVec2::new(2, 1), TileShape::OneWay)
+    );
+    assert!(!tiles.set(IVec2::NEG_X, TileShape::Solid) && !tiles.set(IVec2::MAX, TileShape::Solid));
     assert_eq!(tiles.rows, [".#", ".#-", "-/\\", "..#"]);
 }
 
@@ -27,7 +36,7 @@ fn an_edit_of_a_cell_counts_at_once_even_under_a_sleeping_body() {
     assert_eq!(run(&mut app, 200).started[0].other(cube), Some(map));
     assert_eq!(velocity(&app, cube), Velocity::default());
 
-    edit::<TileCollider>(&mut app, map).set(IVec2::ZERO, Tile::Empty);
+    edit::<TileCollider>(&mut app, map).set(IVec2::ZERO, TileShape::Empty);
     let seen = run(&mut app, 200);
     assert!(seen.started.is_empty() && seen.ended.is_empty(), "{seen:?}");
     app.set_value("level/TileCollider.rows.0", &Value::String("..#".into())).unwrap();
@@ -156,5 +165,89 @@ fn a_body_jumps_up_through_a_one_way_platform_and_lands_on_it() {
             .insert(jumper, (Transform::from_xyz(1.5, -3.0, 0.0), Velocity::linear(Vec3::Y * 7.6)));
         run(&mut app, 120);
         assert!(place(&app, jumper).y < -3.0);
+    }
+}
+
+#[test]
+fn a_level_can_be_written_in_a_scene_file() {
+    let scene = r#"
+        [[entity]]
+        Transform = {}
+        TileCollider = { cell_size = [16, 16], rows = ['', '', '\##'] }
+
+        [[entity]]
+        Transform = { translation = [100, -20, 0] }
+        MeshCollider = { points = [[-9, 0, 0], [9, 0, 0], [0, -5, 0]] }
+        OneWay = {}
+
+        [prefab.walker]
+        Collider = { shape = { Sphere = { radius = 4 } } }
+        CharacterController = {}
+
+        [[entity]]
+        name = "left"
+        prefab = "walker"
+        Transform = { translation = [24, 0, 0] }
+
+        [[entity]]
+        name = "right"
+        prefab = "walker"
+        Transform = { translation = [100, 0, 0] }
+    "#;
+    let (mut app, assets) = (flat(16.0), tempfile::tempdir().unwrap());
+    std::fs::write(assets.path().join("level.scene.toml"), scene).unwrap();
+    app.host().set_asset_dir(assets.path());
+    app.spawn_scene("level.scene.toml");
+    app.host().wait_for_assets();
+    run(&mut app, 60);
+    assert_eq!(logged(), [""; 0]);
+    assert_near(place(&app, app.scene.find("left").unwrap()), vec3(24.0, -28.0, 0.0));
+    assert_near(place(&app, app.scene.find("right").unwrap()), vec3(100.0, -16.0, 0.0));
+}
+
+#[test]
+fn a_box_slides_down_a_ramp_of_tiles_as_down_one_plane() {
+    let mut app = flat(1.0);
+    let rows = (0..24).map(|row| "#".repeat(row) + "\\");
+    app.scene.spawn("", (Transform::IDENTITY, TileCollider::new(1.0, rows)));
+    let sled =
+        body(&mut app, vec3(1.5, -0.5, 0.0), Collider { friction: 0.0, ..Collider::default() });
+    edit::<RigidBody>(&mut app, sled).lock_rotation = BVec3::TRUE;
+    run(&mut app, 165);
+    assert_near(velocity(&app, sled).linear / 10.0, vec3(1.0, -1.0, 0.0) * 9.81 / 2.0 * 0.275);
+}
+
+#[test]
+fn no_throw_gets_a_body_out_of_a_closed_level() {
+    for seed in 0..6 {
+        let (mut app, mut random) = (flat(1.0), fastrand::Rng::with_seed(seed));
+        let mut tiles = TileCollider::new(1.0, vec!["#".repeat(20); 20]);
+        for cell in (1..19).flat_map(|x| (1..19).map(move |y| IVec2::new(x, y))) {
+            let kinds =
+                [TileShape::Solid, TileShape::OneWay, TileShape::SlopeUp, TileShape::SlopeDown];
+            let tile = kinds.get(random.usize(..20)).filter(|_| cell.y > 2);
+            tiles.set(cell, tile.copied().unwrap_or_default());
+        }
+        app.scene.spawn("", (Transform::IDENTITY, tiles.clone()));
+        let shapes =
+            [Collider::rectangle(0.8, 0.5), Collider::sphere(0.2), Collider::capsule(0.2, 0.9)];
+        let bodies =
+            [0, 1, 2].map(|at| body(&mut app, vec3(4.0 + 5.0 * at as f32, -2.0, 0.0), shapes[at]));
+        for step in 0..400 {
+            for entity in bodies {
+                if random.u8(..40) == 0 {
+                    edit::<Velocity>(&mut app, entity).linear =
+                        vec3(random.f32() - 0.5, random.f32() - 0.5, 0.0) * 60.0;
+                }
+                let at = place(&app, entity).truncate();
+                let is_within =
+                    at.cmpgt(vec2(1.0, -19.0)).all() && at.cmplt(vec2(19.0, -1.0)).all();
+                assert!(
+                    is_within && tiles.get(tiles.cell_at(at)) != TileShape::Solid,
+                    "seed {seed}, step {step}: {entity} at {at}"
+                );
+            }
+            run(&mut app, 1);
+        }
     }
 }

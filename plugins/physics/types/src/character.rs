@@ -9,8 +9,8 @@ use rekindle_api::prelude::*;
 ///
 /// ```
 /// # use rekindle_api::prelude::*;
-/// # use rekindle_physics_types::Character;
-/// fn steer(hero: &mut Character, run: f32, jump: bool) {
+/// # use rekindle_physics_types::CharacterController;
+/// fn steer(hero: &mut CharacterController, run: f32, jump: bool) {
 ///     hero.velocity.x = run * 6.0;
 ///     if jump && hero.grounded {
 ///         hero.velocity.y = 5.0;
@@ -19,7 +19,7 @@ use rekindle_api::prelude::*;
 /// ```
 #[derive(Reflect, Clone, Copy, Debug, PartialEq)]
 #[repr(C)]
-pub struct Character {
+pub struct CharacterController {
     /// How it moves over its ground. It keeps this until you change it, but each step adds gravity and
     /// takes away what runs into a floor, a wall or a ceiling.
     pub velocity: Vec3,
@@ -43,7 +43,7 @@ pub struct Character {
     pub air_time: f32,
 }
 
-impl Default for Character {
+impl Default for CharacterController {
     fn default() -> Self {
         Self {
             velocity: Vec3::ZERO,

@@ -70,7 +70,7 @@ pub struct CollisionEnded {
 /// A pair has at most one of those in a step. A frame can have several steps, so a system outside the
 /// fixed phases reads this to know their order.
 #[derive(Reflect, Clone, Copy, Debug, PartialEq)]
-pub enum Collision {
+pub enum CollisionChange {
     /// Two colliders have come to touch.
     Started(CollisionStarted),
     /// They no longer do.

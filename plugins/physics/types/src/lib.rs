@@ -34,13 +34,13 @@ mod tiles;
 use rekindle_api::prelude::*;
 
 pub use body::{BodyKind, Force, RigidBody, Velocity};
-pub use character::Character;
+pub use character::CharacterController;
 pub use collider::{Collider, OneWay, Shape};
-pub use events::{Collision, CollisionEnded, CollisionStarted, Impulse};
+pub use events::{CollisionChange, CollisionEnded, CollisionStarted, Impulse};
 pub use mesh::MeshCollider;
 pub use raycast::{RayHit, Raycast};
 pub use space::PhysicsSpace;
-pub use tiles::{Tile, TileCollider};
+pub use tiles::{TileCollider, TileShape};
 
 /// The resource that configures the simulation. Insert your own in `build`, or set it in
 /// `rekindle.toml`.

@@ -11,20 +11,21 @@ use crate::Collider;
 ///
 /// ```
 /// # use rekindle_api::prelude::*;
-/// # use rekindle_physics_types::{Tile, TileCollider};
+/// # use rekindle_physics_types::{TileShape, TileCollider};
 /// let mut level = TileCollider::new(16.0, [
 ///     "..--...#",
 ///     "....../#",
 ///     "########",
 /// ]);
 /// let cell = level.cell_at(vec2(20.0, -40.0));
-/// assert_eq!((cell, level.get(cell)), (IVec2::new(1, 2), Tile::Solid));
-/// level.set(cell, Tile::Empty);
+/// assert_eq!((cell, level.get(cell)), (IVec2::new(1, 2), TileShape::Solid));
+/// level.set(cell, TileShape::Empty);
 /// assert_eq!(level.rows[2], "#.######");
 /// ```
 #[derive(Reflect, Clone, Debug, PartialEq)]
 pub struct TileCollider {
-    /// From the top, with one ASCII character for each cell: see [`Tile`]. Their lengths may differ.
+    /// From the top, with one ASCII character for each cell: see [`TileShape`]. Their lengths
+    /// may differ.
     pub rows: Vec<String>,
     /// The width and height of a cell, which the entity's scale multiplies.
     pub cell_size: Vec2,
@@ -44,7 +45,7 @@ pub struct TileCollider {
 #[derive(Reflect, Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 #[repr(u8)]
-pub enum Tile {
+pub enum TileShape {
     /// Nothing: `.`, a space, a letter, or any other character that is not listed here.
     #[default]
     Empty = b'.',
@@ -58,7 +59,7 @@ pub enum Tile {
     SlopeDown = b'\\',
 }
 
-impl From<u8> for Tile {
+impl From<u8> for TileShape {
     fn from(character: u8) -> Self {
         match character {
             b'#' => Self::Solid,
@@ -81,19 +82,19 @@ impl TileCollider {
     }
 
     /// What is in the cell with this column and row. Outside the grid, that is nothing.
-    pub fn get(&self, cell: IVec2) -> Tile {
+    pub fn get(&self, cell: IVec2) -> TileShape {
         let character = || {
             let row = self.rows.get(usize::try_from(cell.y).ok()?)?;
             row.as_bytes().get(usize::try_from(cell.x).ok()?).copied()
         };
-        character().map_or(Tile::Empty, Tile::from)
+        character().map_or(TileShape::Empty, TileShape::from)
     }
 
     /// Changes a cell, and grows the grid if it lies beyond.
     ///
     /// This returns false, and does nothing, for a cell left of or above the grid, or past
     /// [`MAX_SIZE`](Self::MAX_SIZE).
-    pub fn set(&mut self, cell: IVec2, tile: Tile) -> bool {
+    pub fn set(&mut self, cell: IVec2, tile: TileShape) -> bool {
         let index = |at: i32| usize::try_from(at).ok().filter(|&at| at < Self::MAX_SIZE);
         let (Some(column), Some(row)) = (index(cell.x), index(cell.y)) else { return false };
         if self.rows.len() <= row {
