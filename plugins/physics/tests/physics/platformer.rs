@@ -102,8 +102,8 @@ fn reloads_and_restores_change_nothing() {
     let (mut kept, mut disturbed) = (platformer(), platformer());
     for frame in 0..300 {
         match frame % 21 {
-            1 => _ = disturbed.host().reload_module(Physics, false).unwrap(),
-            8 => _ = disturbed.host().reload_module(Platformer, false).unwrap(),
+            1 => disturbed.host().reload_module(Physics, false).unwrap(),
+            8 => disturbed.host().reload_module(Platformer, false).unwrap(),
             15 => {
                 let saved = disturbed.snapshot().unwrap();
                 disturbed = platformer();

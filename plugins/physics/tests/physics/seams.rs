@@ -2,8 +2,10 @@
 
 use crate::support::*;
 
+type Floor = fn(&mut App);
+
 /// Each has its top at 0, from -2 to 38.
-const FLOORS: [(&str, fn(&mut App)); 5] = [
+const FLOORS: [(&str, Floor); 5] = [
     ("blocks", |app| {
         (-2..38).for_each(|x| _ = block(app, vec3(x as f32 + 0.5, -0.5, 0.0), Vec3::ONE))
     }),
@@ -41,7 +43,7 @@ fn slab(app: &mut App) {
 }
 
 /// How far a body gets in five seconds at 5 m/s, and how high it hops.
-fn drive(mut app: App, floor: fn(&mut App), (shape, height): (Collider, f32)) -> (f32, f32) {
+fn drive(mut app: App, floor: Floor, (shape, height): (Collider, f32)) -> (f32, f32) {
     floor(&mut app);
     let driven = body(&mut app, vec3(0.5, height, 0.0), shape);
     edit::<RigidBody>(&mut app, driven).lock_rotation = BVec3::TRUE;
