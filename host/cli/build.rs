@@ -28,6 +28,8 @@ const CRATES: &[&str] = &[
     "plugins/physics/types",
     "plugins/scripts",
     "plugins/scripts/types",
+    "plugins/tiles",
+    "plugins/tiles/types",
     "plugins/ui",
     "plugins/ui/types",
     "host/media",

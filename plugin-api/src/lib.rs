@@ -82,11 +82,11 @@ pub use {glam, log};
 pub use app::App;
 pub use assets::{AssetChanged, AssetData, AssetFiles, AssetInfo, AssetServer, Handle, LoadState};
 pub use commands::Commands;
-pub use components::{
+pub use components::{ShaderData,
     Anchor, Animation, AnimationData, Camera, Clip, Color, DebugLine, FallbackFont, Font,
     InlineString, Interpolation, Layer, LayerMask, Light, LightKind, LongText, Material,
     MeasureText, Mesh, MeshData, MeshRenderer, Model, ModelInstance, ModelNode, MorphWeights, Node,
-    OnScreen, Ray, Region, RenderTarget, Shader, Sprite, Tags, Text, TextSize, Texture,
+    OnScreen, Ray, Region, PixelPerfect, RenderTarget, Shader, Sprite, Tags, Text, TextSize, Texture,
     TextureData, Track, TrackProperty, Transform, WorldTransform,
 };
 pub use entity::Entity;
@@ -129,7 +129,7 @@ pub mod prelude {
         Anchor, Animation, App, AssetChanged, Camera, Color, DebugLine, Entity, FallbackFont, Font,
         Handle, Layer, LayerMask, Light, LoadState, LongText, Material, MeasureText, Mesh,
         MeshData, MeshRenderer, Metadata, Model, ModelInstance, Module, Node, OnScreen, Random,
-        Reflect, Region, RenderTarget, Schedule, Service, Shader, Sprite, Tags, Text, Texture,
+        Reflect, Region, PixelPerfect, RenderTarget, Schedule, Service, Shader, Sprite, Tags, Text, Texture,
         TextureData, Time, Transform, Transient, Value, With, Without, WorldTransform,
         export_module,
     };

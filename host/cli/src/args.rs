@@ -40,7 +40,7 @@ pub enum Subcommand {
         #[arg(long, value_name = "DIR", conflicts_with_all = ["plugin", "lang"])]
         mod_for: Option<PathBuf>,
     },
-    /// Add physics, audio, scripts or a UI to a project
+    /// Add an engine to a project, such as physics, audio or a UI
     #[command(after_help = ADD_EXAMPLES)]
     Add {
         #[arg(value_name = "ENGINE", required = true)]

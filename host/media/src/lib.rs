@@ -67,7 +67,7 @@ impl Module for Media {
         let Self { meshes, textures, text, models } = self.clone();
         app.register_type::<ModelInstance>().register_type::<ModelNode>();
         app.register_type::<MorphWeights>().register_type::<rekindle_api::Material>();
-        app.register_type::<RenderTarget>().register_type::<Clip>();
+        app.register_type::<RenderTarget>().register_type::<Clip>().register_type::<PixelPerfect>();
 
         let (loader, cache) = (gltf::MeshLoader::new(meshes.clone()), models.clone());
         app.assets.add_loader_with_files(gltf::ENDINGS, move |file, files| {
@@ -97,7 +97,7 @@ impl Module for Media {
         });
 
         // A game that is not drawn compiles no shaders. The renderer's own loader takes this one's place.
-        app.assets.add_loader(&["wgsl"], |file| Ok::<_, Error>(Shader { key: xxh3_64(file) }));
+        app.assets.add_loader(&["wgsl", "*"], |file| Ok::<_, Error>(Shader { key: xxh3_64(file) }));
         let fonts = text.fonts.clone();
         app.assets.add_loader(&["ttf", "otf", "ttc", "otc"], move |file| {
             fonts.load(file, || FontFile::read(file)).map(|(key, _)| Font { key })

@@ -434,17 +434,19 @@ pub struct Files {
 
 /// Assets that are made and read in code. Since 1.1; a plugin can do without.
 ///
-/// The contents of a `Mesh` are a packed `MeshData`, those of a `Texture` a `TextureData`, and those of an
-/// `Animation` an `AnimationData`. The loader for the ending `*` turns them into the asset.
+/// The contents of a `Mesh` are a packed `MeshData`, those of a `Texture` a `TextureData`, those of an
+/// `Animation` an `AnimationData`, and those of a `Shader` a string. The loader for the ending `*` turns them into the asset.
 #[repr(C)]
 #[cfg_attr(feature = "layouts", derive(abi_stable::StableAbi))]
 pub struct Contents {
     /// Makes the asset of this name, or changes it, and gives its id. What `get` has given of it is then invalid.
+    /// A `transient` one is no part of the state, and goes with the build and at a restore.
     pub insert: unsafe extern "C" fn(
         Context,
         ty: TypeIndex,
         name: Str,
         contents: Bytes,
+        transient: bool,
         out: *mut u64,
     ) -> Status,
     /// Frees one that `insert` has made, or is `ABSENT`. What `get` has given of it is then invalid.

@@ -11,14 +11,20 @@ use crate::{Error, ErrorKind, Reflect};
 /// Keeps [`AssetData`] to the types that the host has loaders for.
 pub trait Sealed {}
 
-/// The contents of an asset: [`MeshData`](crate::MeshData), [`TextureData`](crate::TextureData) or
-/// [`AnimationData`](crate::AnimationData).
+/// The contents of an asset: [`MeshData`](crate::MeshData), [`TextureData`](crate::TextureData),
+/// [`AnimationData`](crate::AnimationData) or [`ShaderData`](crate::ShaderData).
 pub trait AssetData: Reflect + Sealed {
     /// What is made of it.
     type Asset: Reflect;
 
     /// Fails if its parts do not fit together, or if it is too large.
     fn check(&self) -> Result<(), Error>;
+}
+
+#[derive(PartialEq)]
+enum Keeping {
+    State,
+    Transient,
 }
 
 impl AssetServer {
@@ -47,12 +53,27 @@ impl AssetServer {
         name: &str,
         data: &D,
     ) -> Result<Handle<D::Asset>, Error> {
+        self.make(name, data, Keeping::State)
+    }
+
+    /// As [`insert`](Self::insert), for what follows from the game's state, such as the mesh of a chunk of voxels.
+    ///
+    /// Like a [`Transient`](crate::Transient), it is not saved, and goes at each reload and restore. Make it again in
+    /// `resume`: it gets the same handle, and is not uploaded again if it is the same.
+    #[track_caller]
+    pub fn insert_transient<D: AssetData>(&mut self, name: &str, data: &D) -> Handle<D::Asset> {
+        self.make(name, data, Keeping::Transient).or_panic()
+    }
+
+    #[track_caller]
+    fn make<D: AssetData>(&mut self, name: &str, data: &D, keeping: Keeping) -> Result<Handle<D::Asset>, Error> {
         data.check().map_err(|cause| {
             Error::of(ErrorKind::Invalid, format!("the asset `{name}` was not made: {cause}"))
         })?;
         let (link, mut id) = (self.0.link(), 0);
         let (table, index, contents) = (table(link)?, link.index::<D::Asset>()?, pack(data));
-        answer(call!(link, table.insert(index, name, &*contents, &mut id))).map(|_| Handle::new(id))
+        let is_transient = keeping == Keeping::Transient;
+        answer(call!(link, table.insert(index, name, &*contents, is_transient, &mut id))).map(|_| Handle::new(id))
     }
 
     /// Frees an asset that was made in code, and says whether there was one.

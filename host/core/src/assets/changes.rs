@@ -39,7 +39,7 @@ impl AssetAccess<'_> {
         let (state, mut events) = (&mut *self.state.own(), Vec::new());
         state.visit_assets(&ids, |ty, id, asset| {
             let version = self.assets.arrivals.shown(ty, id, asset).version;
-            if version == 0 {
+            if version == 0 || asset.is_transient() {
                 return;
             }
             let announced = std::mem::replace(&mut asset.announced, version);

@@ -1,7 +1,8 @@
 //! Assets that are made in code.
 //!
 //! Their packed contents stand in for a file. Those from a `build` are in its ledger, and those from play are in
-//! the state, over them. The loader runs only when the value is asked for, as for any asset that was freed.
+//! the state, over them. Transient ones are in the ledger too, over both.
+//! The loader runs only when the value is asked for, as for any asset that was freed.
 //! Versions follow the contents alone, so they are the same in a game that is drawn and in one that is not.
 
 use std::collections::BTreeMap;
@@ -23,7 +24,7 @@ impl AssetAccess<'_> {
         caller: &Build,
         ty: TypeIndex,
         name: &str,
-        contents: &[u8],
+        contents: Contents,
     ) -> Result<u64, Error> {
         let state = &mut *self.state.get_mut()?;
         let key = (state.types[ty].name.clone(), normal(name)?);
@@ -31,11 +32,16 @@ impl AssetAccess<'_> {
             let text = format!("`{name}` is a built-in `{}`; give yours another name", key.0);
             return Err(Error::of(ErrorKind::Conflict, text));
         }
-        let (id, contents) = (id_of(&key.1), Contents::new(contents));
+        let id = id_of(&key.1);
         if state.staging.is_some() {
-            caller.ledger.borrow_mut().assets.insert(key, contents);
+            caller.ledger.borrow_mut().assets.insert(key, Contents { is_transient: false, ..contents });
+            return Ok(id);
+        }
+        state.types.hold(caller.id, &[ty]);
+        if contents.is_transient {
+            self.set_contents(state, ty, &key.1, Some(contents.clone()));
+            caller.ledger.borrow_mut().transient_assets.insert(key, contents);
         } else {
-            state.types.hold(caller.id, &[ty]);
             self.change_in_play(state, caller, (ty, key), Some(contents));
         }
         Ok(id)
@@ -89,6 +95,7 @@ impl AssetAccess<'_> {
     ) {
         self.set_contents(state, ty, &key.1, contents.clone());
         let builds = self.modules.builds();
+        builds.iter().for_each(|build| drop(build.ledger.borrow_mut().transient_assets.remove(&key)));
         let declared =
             builds.iter().rev().find_map(|it| Some(it.ledger.borrow().assets.get(&key)?.hash));
         if contents.as_ref().map(|it| it.hash) == declared {
@@ -117,6 +124,10 @@ impl AssetAccess<'_> {
             if played.prevails(contents.as_ref().map(|declared| declared.hash)) {
                 contents.clone_from(&played.contents);
             }
+        }
+        for build in self.modules.builds().iter() {
+            let transient = &build.ledger.borrow().transient_assets;
+            wanted.extend(transient.iter().map(|(key, made)| (key.clone(), Some(made.clone()))));
         }
         for ((name, path), contents) in wanted {
             if let Some(ty) = state.types.find(&name).filter(|&ty| state.world.repr(ty).is_some()) {
@@ -154,9 +165,9 @@ impl AssetAccess<'_> {
             asset.follow_digest(contents.hash);
             // An asset's first value is no change, and its second is, even within one frame.
             asset.announced = asset.announced.max(1);
-            asset.made = Some(contents);
             self.assets.arrivals.unannounced.add(id);
             self.modules.schedule.note_work();
         }
+        asset.made = Some(contents);
     }
 }

@@ -33,6 +33,8 @@ pub struct Ledger {
     pub loaders: Vec<Arc<Loader>>,
     /// The assets that its `build` has made.
     pub assets: BTreeMap<AssetKey, Contents>,
+    /// Those that it has made since, apart from the state. They go before all others.
+    pub transient_assets: BTreeMap<AssetKey, Contents>,
     /// The services that it offers, and those that it calls.
     pub services: Vec<Rc<Service>>,
     pub bindings: Vec<Rc<Binding>>,

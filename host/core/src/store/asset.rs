@@ -18,11 +18,13 @@ pub type FurtherFiles = BTreeMap<String, u64>;
 pub struct Contents {
     pub bytes: Arc<[u8]>,
     pub hash: u64,
+    /// Whether the game's state has no trace of them.
+    pub is_transient: bool,
 }
 
 impl Contents {
     pub fn new(bytes: &[u8]) -> Self {
-        Self { bytes: bytes.into(), hash: xxh3_64(bytes) }
+        Self { bytes: bytes.into(), hash: xxh3_64(bytes), is_transient: false }
     }
 }
 
@@ -68,6 +70,10 @@ pub enum Presence {
 }
 
 impl Asset {
+    pub fn is_transient(&self) -> bool {
+        self.made.as_ref().is_some_and(|made| made.is_transient)
+    }
+
     pub fn info(&self) -> AssetInfo {
         let has_value =
             self.value.is_some() || (self.presence != Presence::Kept && self.version > 0);

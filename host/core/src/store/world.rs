@@ -298,7 +298,7 @@ impl World {
 
     /// The assets that a snapshot lists.
     pub fn listed_assets(&self, ty: TypeIndex) -> impl Iterator<Item = &Asset> {
-        self.assets(ty).values().filter(|asset| asset.presence != super::Presence::Stray)
+        self.assets(ty).values().filter(|asset| asset.presence != super::Presence::Stray && !asset.is_transient())
     }
 
     /// An asset's value must be given the type's repr, with `Column::relabel`.

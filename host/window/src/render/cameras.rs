@@ -12,7 +12,7 @@ use super::views::Viewer;
 use crate::Gpu;
 
 /// The format of the textures that cameras draw to.
-const TARGET_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8UnormSrgb;
+pub const TARGET_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8UnormSrgb;
 /// A larger texture is drawn at this size. With its samples and depths, that takes over half a gigabyte.
 const MAX_SIDE: u32 = 4096;
 
@@ -20,6 +20,37 @@ const MAX_SIDE: u32 = 4096;
 pub struct Shot {
     pub viewer: Viewer,
     pub effects: Vec<Rc<DeviceMaterial>>,
+    pub pixels: Pixels,
+}
+
+/// The pixels that a camera draws.
+#[derive(Clone, Copy, Default)]
+pub enum Pixels {
+    /// Those of its target.
+    #[default]
+    Plain,
+    /// So many rows of large ones, which are drawn to a texture first.
+    Enlarged(u32),
+    /// Those of such a texture. Sprites keep to their grid, whose cells have this size in the world.
+    Snapped(f32),
+}
+
+impl Shot {
+    pub fn plain(viewer: Viewer) -> Self {
+        Self { viewer, effects: Vec::new(), pixels: Pixels::Plain }
+    }
+
+    /// The shot that draws its large pixels, and how many of them there are, for a viewport of this size. Its
+    /// edges are on their grid. It is a little wider than the viewport, unless that has room for whole ones.
+    pub fn in_large_pixels(&self, rows: u32, viewport: Vec2) -> (Self, [u32; 2]) {
+        let columns = (rows as f32 * viewport.x / viewport.y / 2.0 - 1e-3).ceil() as u32 * 2;
+        let (size, mut viewer) = ([columns.clamp(2, MAX_SIDE), rows], self.viewer);
+        let pixel = viewer.camera.height / rows as f32;
+        let half = UVec2::from(size).as_vec2() / 2.0;
+        let centre = ((viewer.position().truncate() / pixel - half).round() + half) * pixel;
+        (viewer.place.w_axis.x, viewer.place.w_axis.y, viewer.camera.viewport) = (centre.x, centre.y, Region::ALL);
+        (Self { viewer, effects: self.effects.clone(), pixels: Pixels::Snapped(pixel) }, size)
+    }
 }
 
 /// The active cameras, in the order of drawing.
@@ -48,7 +79,11 @@ impl Cameras {
         all.sort_by_key(|(_, camera, _)| camera.order);
         for (entity, &camera, target) in all.into_iter().filter(|(_, camera, _)| camera.active) {
             let viewer = Viewer::new(camera, app.scene.world_matrix(entity));
-            let shot = Shot { viewer, effects: effects(app, entity, resident, materials) };
+            let pixels = match app.scene.get::<PixelPerfect>(entity).filter(|_| camera.orthographic) {
+                Some(it) => Pixels::Enlarged(((camera.height * it.pixels_per_unit).round() as u32).clamp(1, MAX_SIDE)),
+                None => Pixels::Plain,
+            };
+            let shot = Shot { viewer, effects: effects(app, entity, resident, materials), pixels };
             let Some(target) = target.filter(|it| it.texture != Handle::NONE) else {
                 self.to_window.push(shot);
                 continue;

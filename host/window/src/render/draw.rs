@@ -10,7 +10,7 @@ use wgpu::{LoadOp, RenderPass, StoreOp, TextureFormat, TextureUsages};
 use super::batches::{Batch, Piece};
 use super::bindings::{Layouts, Sampling};
 use super::cache::Cache;
-use super::cameras::Shot;
+use super::cameras::{Pixels, Shot, TARGET_FORMAT};
 use super::gather::Frame;
 use super::order::{InstanceRun, View, pixels, runs};
 use super::pipelines::{DEPTH, Pipelines, Program, SAMPLES};
@@ -45,6 +45,8 @@ pub struct Painter {
     shadows: wgpu::TextureView,
     shadow_group: wgpu::BindGroup,
     canvases: Cache<([u32; 2], TextureFormat), Canvas>,
+    /// The textures of pixel-perfect cameras, by their positions among a target's cameras and their sizes.
+    large_pixels: Cache<(usize, [u32; 2]), (wgpu::Texture, wgpu::BindGroup)>,
     pub calls: Cell<usize>,
     /// How many instances the last frame drew, over all its views and shadows.
     pub instances: usize,
@@ -63,6 +65,7 @@ impl Painter {
             ordered: Stream::new(gpu, wgpu::BufferUsages::VERTEX),
             shadows,
             canvases: Cache::new(),
+            large_pixels: Cache::new(),
             calls: Cell::new(0),
             instances: 0,
         }
@@ -77,6 +80,21 @@ impl Painter {
         let scale = if scale.is_normal() && scale > 0.0 { scale } else { 1.0 };
         self.draw_to(Target::Window(target, scale), frame, shots);
         self.canvases.sweep(|_| false);
+        self.large_pixels.sweep(|_| false);
+    }
+
+    /// Draws a pixel-perfect camera's view to a texture, and gives that.
+    fn draw_large_pixels(&mut self, frame: &Frame, position: usize, view: &View<'_>) -> Option<wgpu::BindGroup> {
+        let Pixels::Enlarged(rows) = view.shot.pixels else { return None };
+        let (shot, size) = view.shot.in_large_pixels(rows, view.viewport[1]);
+        let kept = self.large_pixels.get((position, size), || {
+            let usage = TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_DST;
+            let texture = self.gpu.texture(size, TARGET_FORMAT, usage, [1, 1]);
+            let (view, sampling) = (texture.create_view(&Default::default()), Sampling { pixelated: false, repeats: false });
+            (texture, self.pipelines.layouts.texture_group(&self.gpu, &view, sampling))
+        });
+        self.draw_to(Target::Texture(&kept.0), frame, &[shot]);
+        Some(kept.1.clone())
     }
 
     fn draw_to(&mut self, target: Target<'_>, frame: &Frame, shots: &[Shot]) {
@@ -88,10 +106,13 @@ impl Painter {
             ([texture.width(), texture.height()], texture.format().add_srgb_suffix());
         let (size, mut ordered) = (UVec2::from(sides).as_vec2(), Vec::new());
         let on_screen = runs(on_screen, &mut ordered);
-        let views: Vec<_> = shots
+        let mut views: Vec<_> = shots
             .iter()
             .filter_map(|it| View::new(frame, it, (size, scale), &mut ordered))
             .collect();
+        for (position, view) in views.iter_mut().enumerate() {
+            view.enlarged = self.draw_large_pixels(frame, position, view);
+        }
         let mut uniforms = vec![ViewUniform::screen(size, scale)];
         uniforms[0].time = frame.time;
         uniforms.extend(views.iter().map(|view| view.uniform));
@@ -142,7 +163,8 @@ impl Drawing<'_> {
         let mut steps: Vec<Step<'_>> = Vec::new();
         for (at, view) in views.iter().enumerate() {
             steps.push((at, None));
-            steps.extend(view.shot.effects.iter().map(|effect| (at, Some(&**effect))));
+            let effects = view.shot.effects.iter().filter(|_| view.enlarged.is_none());
+            steps.extend(effects.map(|effect| (at, Some(&**effect))));
         }
         let last = steps.len().saturating_sub(1);
         let result = match target {
@@ -154,7 +176,7 @@ impl Drawing<'_> {
         };
 
         // Clearing is quicker than drawing the first background.
-        let fills = views.first().filter(|view| view.viewport[1] == self.size);
+        let fills = views.first().filter(|view| view.viewport[1] == self.size && view.enlarged.is_none());
         let first = fills.map_or(Vec4::ZERO, |view| view.shot.viewer.camera.background.linear());
         let opacity = first.w.clamp(0.0, 1.0);
         let DVec3 { x: r, y: g, z: b } = (first.truncate() * opacity).as_dvec3();
@@ -242,6 +264,10 @@ impl Drawing<'_> {
     }
 
     fn view(&self, pass: &mut RenderPass<'_>, view: &View<'_>, background: bool) {
+        if let Some(enlarged) = &view.enlarged {
+            pass.set_bind_group(1, enlarged, &[]);
+            return self.squares(pass, Program::Enlarged, None, &(0..1));
+        }
         pass.set_bind_group(2, &self.painter.shadow_group, &[]);
         if background {
             self.squares(pass, Program::Background, None, &(0..1));

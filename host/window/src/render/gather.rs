@@ -122,7 +122,7 @@ impl Gatherer {
 
         if self.frame.cameras.to_window.is_empty() {
             let viewer = Viewer::stand_in(self.frame.mesh_reach(), flat_reach);
-            self.frame.cameras.to_window.push(Shot { viewer, effects: Vec::new() });
+            self.frame.cameras.to_window.push(Shot::plain(viewer));
         }
         self.frame.lamps = views::lamps(&places, &self.frame.cameras.to_window[0].viewer);
     }

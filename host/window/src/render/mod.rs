@@ -91,6 +91,10 @@ impl Module for Renderer {
         // The loaders are this module's own, and so are their errors.
         self.0.borrow().media.build(app);
         let shaders = self.0.borrow().shaders.clone();
+        let from_code = shaders.clone();
+        app.assets.add_loader_with_files(&["*"], move |packed, files| {
+            from_code.load(rekindle_api::__host::unpack::<String>(packed)?.as_bytes(), files)
+        });
         app.assets.add_loader_with_files(&["wgsl"], move |file, files| shaders.load(file, files));
 
         let renderer = self.clone();
@@ -165,7 +169,7 @@ impl Renderer {
     pub(crate) fn draw_for(&self, viewer: Option<Viewer>, target: &wgpu::Texture, scale: f32) {
         if let Some(device) = self.0.borrow_mut().device.as_mut().filter(|it| !it.gpu.is_lost()) {
             let frame = &device.gatherer.frame;
-            let shot = viewer.map(|viewer| Shot { viewer, effects: Vec::new() });
+            let shot = viewer.map(Shot::plain);
             let shots = shot.as_ref().map_or(&frame.cameras.to_window[..], std::slice::from_ref);
             device.painter.draw(frame, shots, target, scale);
         }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use rekindle_api::prelude::*;
 
 use super::batches::{Batch, Sorted, sort};
-use super::cameras::Shot;
+use super::cameras::{Pixels, Shot};
 use super::culling::Frustum;
 use super::gather::Frame;
 use super::views::{ViewUniform, Viewer};
@@ -16,6 +16,8 @@ pub type InstanceRun = (u32, Range<u32>);
 /// What one camera draws.
 pub struct View<'a> {
     pub shot: &'a Shot,
+    /// Its large pixels, if it has drawn those already. It then draws nothing else.
+    pub enlarged: Option<wgpu::BindGroup>,
     /// Its top left pixel and its size.
     pub viewport: [Vec2; 2],
     pub uniform: ViewUniform,
@@ -37,17 +39,25 @@ impl<'a> View<'a> {
         let viewport = pixels(viewer.camera.viewport, size)?;
         let mut uniform = viewer.uniform(&frame.lamps, viewport[1], scale);
         (uniform.corner, uniform.time) = (viewport[0].into(), frame.time);
-        let (frustum, layers) = (uniform.frustum(), viewer.camera.layers);
+        let mut layers = viewer.camera.layers;
+        match shot.pixels {
+            Pixels::Plain => {}
+            Pixels::Enlarged(_) => layers = LayerMask::NONE,
+            Pixels::Snapped(pixel) => uniform.grid = pixel,
+        }
+        let frustum = uniform.frustum();
         let is_seen = |batch: &Batch| layers.contains(batch.layer);
         let casts = |batch: &Batch| is_seen(batch) && batch.casts_shadows;
         Some(Self {
             shot,
+            enlarged: None,
             viewport,
             casters: uniform
                 .shadow_frustum()
+                .filter(|_| layers != LayerMask::NONE)
                 .map(|frustum| solid_runs(frame, &frustum, casts, ordered)),
             solid: solid_runs(frame, &frustum, is_seen, ordered),
-            blended: runs(&back_to_front(frame, viewer, &frustum), ordered),
+            blended: runs(&back_to_front(frame, viewer, layers, &frustum), ordered),
             uniform,
         })
     }
@@ -83,8 +93,8 @@ fn solid_runs(
     (0..).zip(by_batch).filter(|(_, instances)| !instances.is_empty()).map(run).collect()
 }
 
-fn back_to_front(frame: &Frame, viewer: &Viewer, frustum: &Frustum) -> Vec<Sorted> {
-    let (layers, front) = (viewer.camera.layers, viewer.place.z_axis.truncate());
+fn back_to_front(frame: &Frame, viewer: &Viewer, layers: LayerMask, frustum: &Frustum) -> Vec<Sorted> {
+    let front = viewer.place.z_axis.truncate();
     let mut seen = frame.blended.clone();
     seen.retain(|it| {
         let batch = &frame.batches.all[it.batch as usize];

@@ -46,6 +46,8 @@ pub enum Program {
     Background,
     /// A game's shader over all that a camera has seen.
     Effect,
+    /// The large pixels of a pixel-perfect camera.
+    Enlarged,
 }
 
 /// The pipelines of one shader. There is none where the device has refused it.
@@ -110,6 +112,7 @@ impl Pipelines {
             Line { on_top: false } => ("line", Some("plain"), 1, 0, GreaterEqual),
             Line { on_top: true } => ("line", Some("plain"), 1, 0, Always),
             Background => ("background", Some("plain"), 1, 0, Always),
+            Enlarged => ("background", Some("enlarged"), 2, 0, Always),
             Effect => ("background", Some("effect"), 2, 0, Always),
         };
         let is_shadow = matches!(program, Shadow(_));

@@ -29,6 +29,7 @@ struct View {
     lights: array<Light, 32>,
     corner: vec2f,
     time: f32,
+    grid: f32,
 }
 
 // As in `instance.rs`.
@@ -451,7 +452,11 @@ fn corner_in_world(vertex: u32, instance: u32) -> Flat {
     if (it.finish & BILLBOARD) != 0 {
         offset = (view.world_from_view * vec4(offset, 0.0)).xyz;
     }
-    let world = it.w + offset;
+    var world = it.w + offset;
+    if view.grid > 0.0 {
+        let first = (it.w + it.z).xy;
+        world += vec3(floor(first / view.grid + 0.5) * view.grid - first, 0.0);
+    }
     return flat_of(it, corner, world, view.clip_from_world * vec4(world, 1.0), depth_of(world));
 }
 
@@ -529,4 +534,15 @@ fn background(@builtin(vertex_index) vertex: u32) -> Plain {
 @fragment
 fn plain(in: Plain) -> @location(0) vec4f {
     return in.color;
+}
+
+// A camera's large pixels, as high as the view and around its middle. Only a pixel that an edge runs through is mixed.
+@fragment
+fn enlarged(in: Plain) -> @location(0) vec4f {
+    let size = vec2f(textureDimensions(colors));
+    let zoom = view.size.y / size.y;
+    let at = (in.clip.xy - view.corner - view.size / 2.0) / zoom + size / 2.0;
+    let edge = floor(at + 0.5);
+    let sharp = edge + clamp((at - edge) * zoom, vec2(-0.5), vec2(0.5));
+    return textureSampleLevel(colors, color_sampler, sharp / size, 0.0);
 }

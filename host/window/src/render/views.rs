@@ -84,8 +84,9 @@ pub struct ViewUniform {
     /// The viewport's top left pixel.
     pub corner: [f32; 2],
     pub time: f32,
-    padding: f32,
-    more_padding: [[f32; 4]; 15],
+    /// The size in the world of the pixels that sprites keep to, or 0.
+    pub grid: f32,
+    padding: [[f32; 4]; 15],
 }
 
 // They lie in a row, and this is the alignment that any device takes.

@@ -115,3 +115,23 @@ fn a_line_that_passes_the_camera_shows_its_part_in_front() {
         "{left} {top} {right} {bottom}"
     );
 }
+
+#[test]
+fn a_pixel_perfect_camera_draws_whole_large_pixels_wherever_things_are() {
+    let mut stage = stage!();
+    stage.app.scene.insert(stage.camera, PixelPerfect { pixels_per_unit: 2.0 });
+    let chequer = TextureData::from_fn(3, 3, |x, y| [Color::RED, Color::BLUE][(x + y) as usize % 2]);
+    let sprite = Sprite::new(stage.app.assets.insert("chequer", &chequer), Vec2::splat(1.5));
+    let sprite = stage.spawn((Transform::IDENTITY, Sprite { pixelated: true, ..sprite }));
+    for step in 0..7 {
+        stage.edit::<Transform>(sprite).translation = vec3(0.13, -0.07, 0.0) * step as f32;
+        stage.edit::<Transform>(stage.camera).translation.x = -0.21 * step as f32;
+        let shot = stage.shot();
+        assert_eq!((shot.count(RED), shot.count(BLUE), shot.count(BLACK)), (125, 100, 9775), "{step}");
+        assert!(shot.bounds().iter().all(|side| side % 5 == 0), "{:?}", shot.bounds());
+    }
+
+    // Where they do not fit the window, only the pixels that their edges run through are mixed.
+    let shot = stage.shot_at(UVec2::new(231, 150), 1.0);
+    assert!(shot.count(RED) >= 5 * 6 * 6 && shot.find(|it| it != BLACK).len() <= 24 * 24);
+}

@@ -207,3 +207,37 @@ fn a_games_own_loader_gives_a_mesh_from_further_files() {
     stage.resave(mesh, "color.txt", b"blue");
     assert_eq!(seen(&stage), BLUE);
 }
+
+#[test]
+fn a_transient_asset_is_not_saved_and_is_not_uploaded_again_when_it_is_made_anew() {
+    struct Mesher;
+
+    impl Module for Mesher {
+        fn name(&self) -> &'static str {
+            "mesher"
+        }
+
+        fn build(&self, app: &mut App) {
+            app.add_system(Schedule::Update, |app: &mut App| _ = app.assets.insert_transient("passing", &sheet(Color::BLUE)));
+        }
+
+        fn resume(&self, app: &mut App) {
+            app.assets.insert_transient("lasting", &sheet(Color::RED));
+        }
+    }
+
+    let mut stage = stage!();
+    stage.app.add_module(Mesher).update(0.0);
+    let [lasting, passing] = ["lasting", "passing"].map(|name| stage.app.assets.load::<Mesh>(name));
+    stage.spawn(MeshRenderer { mesh: lasting, ..unlit() });
+    assert_eq!(seen(&stage), RED);
+    let saved = stage.app.snapshot().unwrap();
+    assert!(!saved.windows(7).any(|it| it == b"lasting"));
+
+    stage.app.restore(&saved).unwrap();
+    assert_eq!((seen(&stage), stage.app.assets.state(passing)), (RED, LoadState::Unknown));
+    stage.app.update(0.0);
+    stage.app.host().reload_module(Mesher, false).unwrap();
+    assert_eq!((seen(&stage), stage.app.assets.state(passing)), (RED, LoadState::Unknown));
+    assert_eq!(stage.renderer.uploads().0, 1);
+}

@@ -20,7 +20,7 @@ pub fn shared() -> Vec<(Schema, Vec<u8>)> {
     all.extend(all![rekindle_api::Node, Layer, LayerMask, Tags, MeshRenderer, Camera, Light]);
     all.extend(all![Sprite, Text, OnScreen, DebugLine, Mesh, Texture, Font]);
     all.extend(all![rekindle_api::InputState, Random, FallbackFont, rekindle_api::Clip]);
-    all.extend(all![Shader, Material, RenderTarget, Model, ModelInstance, Animation]);
+    all.extend(all![Shader, Material, RenderTarget, PixelPerfect, Model, ModelInstance, Animation]);
     all.extend(all![GameWindow, MouseCursor]);
     all
 }

@@ -36,6 +36,23 @@ pub struct Camera {
     pub active: bool,
 }
 
+/// Has the entity's orthographic [`Camera`] draw pixel art: in large pixels of one size, that nothing lies between.
+///
+/// It sees the same as without, so a camera that is 180 high has 180 rows of pixels in any window.
+#[derive(Reflect, Clone, Copy, Debug, PartialEq)]
+#[reflect(name = "rekindle::PixelPerfect")]
+#[repr(C)]
+pub struct PixelPerfect {
+    /// How many pixels of the art make one unit of the world. The default is 1.
+    pub pixels_per_unit: f32,
+}
+
+impl Default for PixelPerfect {
+    fn default() -> Self {
+        Self { pixels_per_unit: 1.0 }
+    }
+}
+
 /// Half of a line.
 #[derive(Reflect, Clone, Copy, Debug, Default, PartialEq)]
 #[reflect(name = "rekindle::Ray")]

@@ -1,7 +1,8 @@
 //! Shaders, and where a camera's picture goes.
 
 use super::Texture;
-use crate::{Handle, Reflect};
+use crate::assets::contents::Sealed;
+use crate::{AssetData, Error, Handle, Reflect};
 
 /// An asset of WGSL, from a `.wgsl` file and those that it includes.
 #[derive(Reflect, Clone, Copy, Debug, Default, PartialEq)]
@@ -10,6 +11,22 @@ use crate::{Handle, Reflect};
 pub struct Shader {
     #[doc(hidden)]
     pub key: u64,
+}
+
+/// The WGSL of a [`Shader`], for a plugin that has no files. See [`insert`](crate::AssetServer::insert).
+#[derive(Reflect, Clone, Debug, Default, PartialEq, Eq)]
+#[reflect(name = "rekindle::ShaderData")]
+pub struct ShaderData(pub String);
+
+impl Sealed for ShaderData {}
+
+impl AssetData for ShaderData {
+    type Asset = Shader;
+
+    /// The renderer checks it, as it does a file.
+    fn check(&self) -> Result<(), Error> {
+        Ok(())
+    }
 }
 
 /// Draws the entity's mesh or sprite with a shader. On a camera, or on a child of one that has neither, it is

@@ -16,12 +16,12 @@ mod texture_data;
 
 pub use animation::{Animation, AnimationData, Interpolation, Track, TrackProperty};
 pub use assets::{Font, Mesh, Texture};
-pub use camera::{Camera, Ray};
+pub use camera::{Camera, PixelPerfect, Ray};
 pub use color::Color;
 pub use flat::{Anchor, Clip, OnScreen, Region, Sprite, Text};
 pub use inline_string::InlineString;
 pub use light::{Light, LightKind};
-pub use material::{Material, RenderTarget, Shader};
+pub use material::{Material, RenderTarget, Shader, ShaderData};
 pub use mesh_data::MeshData;
 pub use model::{Model, ModelInstance, ModelNode, MorphWeights};
 pub use solid::{DebugLine, MeshRenderer};

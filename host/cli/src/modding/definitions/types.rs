@@ -3,7 +3,7 @@
 use rekindle::schema::{Kind, Node, Schema};
 
 /// Those whose types a mod takes from Rekindle's own crates.
-pub const ENGINES: [&str; 5] = ["animation", "audio", "physics", "scripts", "ui"];
+pub const ENGINES: [&str; 6] = ["animation", "audio", "physics", "scripts", "tiles", "ui"];
 
 /// A node, with the schema that its parts are in.
 #[derive(Clone, Copy)]

@@ -29,6 +29,8 @@ pub enum Engine {
     Audio,
     /// Systems in Rhai, from the asset folder
     Scripts,
+    /// Tile maps, from code and from Tiled's files
+    Tiles,
     /// Menus and panels
     Ui,
 }
@@ -40,6 +42,7 @@ impl Engine {
             Self::Physics => "physics",
             Self::Audio => "audio",
             Self::Scripts => "scripts",
+            Self::Tiles => "tiles",
             Self::Ui => "ui",
         }
     }
@@ -68,6 +71,7 @@ impl Engine {
                 "symphonia-codec-vorbis",
             ],
             Self::Scripts => &["rekindle-scripts", "rhai"],
+            Self::Tiles => &["rekindle-tiles", "tiled"],
             Self::Ui => &["rekindle-ui", "taffy"],
         }
     }

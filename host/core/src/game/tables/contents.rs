@@ -3,13 +3,14 @@
 use rekindle_abi::{Bytes, Sink, Str, TypeIndex};
 
 use super::{give, table, text};
+use crate::store::Contents;
 
 table! {
     CONTENTS: Contents, |game, build|
 
-    fn insert(ty: TypeIndex, name: Str, contents: Bytes, out: *mut u64) {
+    fn insert(ty: TypeIndex, name: Str, contents: Bytes, transient: bool, out: *mut u64) {
         // SAFETY: a pointer argument is valid for the call.
-        let contents = unsafe { contents.get() };
+        let contents = Contents { is_transient: transient, ..Contents::new(unsafe { contents.get() }) };
         give!(out, Some(game.assets().insert(build, ty, text!(name), contents)?))
     }
 

@@ -105,6 +105,7 @@ impl Transaction<'_> {
         for build in game.modules.all().iter().filter(|build| self.is_restore() && !build.is_root())
         {
             build.instance.forget_types();
+            build.ledger.borrow_mut().transient_assets.clear();
             if let Err(failure) = build.instance.invoke(Stage::DROP_TRANSIENTS, game.proof) {
                 failure.log(build.name(), "dropping a `Transient`");
             }

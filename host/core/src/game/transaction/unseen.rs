@@ -99,6 +99,7 @@ fn has_same_ledger(old: &Build, new: &Build) -> bool {
     old.systems().len() == new.systems().len()
         && systems.all(|(old, new)| old.declared && old.name == new.name && old.phase == new.phase)
         && old.removed == new.removed
+        && old.transient_assets.is_empty()
         && (old.assets.iter().map(|(key, it)| (key, it.hash))).eq(new.assets.iter().map(|(key, it)| (key, it.hash)))
         // Whether a replacement is still the one from `build` cannot be told.
         && old.replaced.is_empty()
