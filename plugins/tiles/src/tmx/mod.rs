@@ -5,6 +5,7 @@ mod tilesets;
 
 use std::collections::BTreeMap;
 use std::io::Cursor;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
 use rekindle_api::prelude::*;
@@ -109,7 +110,14 @@ impl Reading<'_> {
 
     fn cells(&mut self, layer: &tiled::TileLayer<'_>) -> Result<BTreeMap<ChunkKey, Vec<Tile>>, Error> {
         let areas = match layer {
-            tiled::TileLayer::Finite(it) => vec![(IVec2::ZERO, UVec2::new(it.width(), it.height()).as_ivec2())],
+            tiled::TileLayer::Finite(it) => {
+                let size = UVec2::new(it.width(), it.height()).as_ivec2();
+                // `tiled` does not compare a layer's size with its data, and panics for a cell beyond that.
+                if catch_unwind(AssertUnwindSafe(|| it.get_tile_data(size.x - 1, size.y - 1))).is_err() {
+                    return Err(Error::new("it is no whole map: a layer has too few cells; save it again from Tiled"));
+                }
+                vec![(IVec2::ZERO, size)]
+            }
             tiled::TileLayer::Infinite(it) => {
                 let size = UVec2::new(tiled::ChunkData::WIDTH, tiled::ChunkData::HEIGHT).as_ivec2();
                 it.chunk_data().map(|(at, _)| (IVec2::from(at) * size, size)).collect()
