@@ -8,14 +8,17 @@ use crate::link::{Access, Link, answer, call, fetch, fetch_list};
 use crate::reflect::pack_value;
 use crate::reflect::packed::pack;
 use crate::{
-    AssetServer, Commands, Entity, Error, ErrorKind, Events, LayerRegistry, Module, ModuleGroup,
-    ModuleInfo, Reflect, Resource, Resources, Scene, Time, TypeRegistry, Value,
+    AssetServer, Commands, CurrentInput, Entity, Error, ErrorKind, Events, LayerRegistry, Module,
+    ModuleGroup, ModuleInfo, Reflect, Resource, Resources, Scene, Time, TypeRegistry, Value,
 };
 
 /// The game: its state, its schedule and its modules.
 ///
 /// The fields borrow separately, so one system can hold resources, run queries, send events and
-/// queue commands all at once. They must stay in place: a field that is moved out or swapped
+/// queue commands all at once. A method of the `App` itself borrows all of them, so inside a query
+/// use the fields: `app.resources`, `app.input` and `app.commands`.
+///
+/// The fields must stay in place: a field that is moved out or swapped
 /// panics when it is used. An `App` stays on its thread.
 ///
 /// An embedder or a test makes one with `App::new()`, from the `rekindle` crate's prelude.
@@ -30,6 +33,8 @@ pub struct App {
     pub commands: Commands,
     /// The clock.
     pub time: Time,
+    /// What the player is doing.
+    pub input: CurrentInput,
     /// Files from the asset folder.
     pub assets: AssetServer,
     /// The types that the game knows.
@@ -47,6 +52,7 @@ impl App {
             events: Events(access()),
             commands: Commands(access()),
             time,
+            input: CurrentInput(access()),
             assets: AssetServer(access()),
             types: TypeRegistry(access()),
             layers: LayerRegistry(access()),
@@ -58,12 +64,15 @@ impl App {
     #[inline]
     #[track_caller]
     pub(crate) fn link(&self) -> &Link {
-        let Self { scene, resources, events, commands, assets, types, layers, access, .. } = self;
+        let Self {
+            scene, resources, events, commands, input, assets, types, layers, access, ..
+        } = self;
         access.whole([
             &scene.0,
             &resources.0,
             &events.0,
             &commands.0,
+            &input.0,
             &assets.0,
             &types.0,
             &layers.0,
@@ -238,14 +247,14 @@ impl App {
         self
     }
 
-    /// A resource.
+    /// A resource. This borrows the whole `App`, where `app.resources.get` works inside a query too.
     #[inline]
     #[track_caller]
     pub fn get_resource<R: Resource>(&self) -> Option<&R> {
         self.resources.get()
     }
 
-    /// A resource, for writing.
+    /// A resource, for writing. Inside a query, use `app.resources.get_mut`.
     #[inline]
     #[track_caller]
     pub fn get_resource_mut<R: Resource>(&mut self) -> Option<&mut R> {

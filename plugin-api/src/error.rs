@@ -70,6 +70,13 @@ impl Error {
         Self(Box::new(Details { kind, message: message.into().into() }))
     }
 
+    /// An error whose text ends with the line of the plugin's call, as a panic's report would.
+    #[cold]
+    #[track_caller]
+    pub(crate) fn here(kind: ErrorKind, message: String) -> Self {
+        Self::of(kind, format!("{message} (at {})", std::panic::Location::caller()))
+    }
+
     /// What sort of thing has gone wrong.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
@@ -94,6 +101,12 @@ impl fmt::Debug for Error {
 }
 
 impl std::error::Error for Error {}
+
+/// A Rust type's name without any path, as in `(&mut Transform, With<Hero>)`.
+pub(crate) fn short_type_name(name: &str) -> String {
+    let words = name.split_inclusive(|character: char| "<>()[],; &".contains(character));
+    words.map(|word| word.rsplit("::").next().unwrap_or(word)).collect()
+}
 
 /// Turns misuse into a panic at the caller's line, for the calls that return no `Result`.
 pub(crate) trait OrPanic<T> {

@@ -64,12 +64,15 @@ mod debug;
 mod entity;
 mod error;
 mod events;
+mod flow;
 mod input;
 mod layers;
 mod link;
 mod metadata;
 mod module;
 mod random;
+#[cfg(any(feature = "rand-09", feature = "rand-010"))]
+mod random_traits;
 mod reflect;
 mod resources;
 mod saves;
@@ -93,6 +96,8 @@ pub use components::{
 pub use entity::Entity;
 pub use error::{Error, ErrorKind};
 pub use events::Events;
+pub use flow::{During, SequenceBuilder, StatePattern, in_state};
+pub use input::CurrentInput;
 pub use input::{Input, InputEvent, InputState, Key};
 pub use layers::LayerRegistry;
 pub use metadata::{Dependency, Metadata};
@@ -102,10 +107,15 @@ pub use reflect::{Component, Reflect, Value};
 pub use rekindle_derive::Reflect;
 pub use resources::{Resource, ResourceSet, Resources, Transient};
 pub use saves::Slot;
-pub use scene::{Bundle, Prefab, Query, QueryIter, QuerySet, ReadOnly, Scene, View, With, Without};
-pub use schedule::{Schedule, SystemBuilder, SystemInfo, Systems};
+pub use scene::{
+    Bundle, Filtered, Prefab, Query, QueryIter, QuerySet, ReadOnly, Scene, View, With, Without,
+};
+pub use schedule::{
+    Result, Schedule, SystemBuilder, SystemGroup, SystemInfo, SystemList, SystemOutput, SystemRef,
+    Systems,
+};
 pub use services::{Service, ServiceInfo};
-pub use time::Time;
+pub use time::{Ease, Time, TimeScale, Timer, Tween, Tweenable};
 pub use types::{TypeInfo, TypeRegistry};
 
 /// Descriptions of types, for tools that work on state without knowing its Rust types.
@@ -118,10 +128,12 @@ pub mod prelude {
     pub use glam::{
         Affine2, Affine3A, BVec2, BVec3, BVec4, DAffine2, DAffine3, DMat2, DMat3, DMat4, DQuat,
         DVec2, DVec3, DVec4, EulerRot, IVec2, IVec3, IVec4, Mat2, Mat3, Mat3A, Mat4, Quat, UVec2,
-        UVec3, UVec4, Vec2, Vec3, Vec3A, Vec4, vec2, vec3, vec4,
+        UVec3, UVec4, Vec2, Vec3, Vec3A, Vec4, dvec2, dvec3, dvec4, ivec2, ivec3, ivec4, uvec2,
+        uvec3, uvec4, vec2, vec3, vec3a, vec4,
     };
     pub use log::{debug, error, info, trace, warn};
 
+    pub use crate::flow::{During, in_state};
     pub use crate::input::{Input, InputEvent, Key};
     pub use crate::{
         Anchor, App, AssetChanged, Camera, Color, DebugLine, Entity, FallbackFont, Font, Handle,
@@ -129,6 +141,7 @@ pub mod prelude {
         Module, Node, OnScreen, Random, Reflect, Region, Schedule, Service, Sprite, Tags, Text,
         Texture, Time, Transform, Transient, Value, With, Without, WorldTransform, export_module,
     };
+    pub use crate::{Ease, Filtered, Result, TimeScale, Timer, Tween};
 }
 
 /// For the macros. Not part of the API.
@@ -156,4 +169,5 @@ pub mod __host {
     pub use crate::link::linked::linked_module;
     pub use crate::reflect::packed::{MAX_DEPTH, Reader, Writer, pack, unpack};
     pub use crate::reflect::{pack_value, path_after};
+    pub use crate::schedule::PREVIOUS_SYSTEM;
 }

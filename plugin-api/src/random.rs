@@ -9,15 +9,18 @@ use crate::Reflect;
 /// The `core` module has one as a resource, with the seed 0. The numbers are those of SplitMix64,
 /// and are the same on every platform and in every release. They are not fit for secrets.
 ///
+/// With the feature `rand-09` or `rand-010`, it is a generator for that version of the `rand` crate.
+///
 /// ```
 /// use rekindle::prelude::*;
 ///
 /// let mut app = App::new();
-/// app.add_modules(DefaultModules).add_system(Schedule::Update, |app| {
-///     let random = app.resources.get_mut::<Random>().unwrap();
+/// app.add_modules(DefaultModules).add_system(Schedule::Update, |app| -> Result {
+///     let random = app.resources.require_mut::<Random>()?;
 ///     if random.chance(0.1) {
 ///         app.scene.spawn("spark", Transform::from_xyz(random.range(-5.0..5.0), 0.0, 0.0));
 ///     }
+///     Ok(())
 /// });
 /// app.update(1.0 / 60.0);
 /// ```

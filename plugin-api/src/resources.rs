@@ -2,19 +2,19 @@
 
 #![allow(unsafe_code)]
 
-use std::any::{Any, TypeId};
+use std::any::{Any, TypeId, type_name};
 use std::cell::UnsafeCell;
 use std::mem::{ManuallyDrop, MaybeUninit};
 use std::ptr::NonNull;
 
 use rekindle_abi::{Status, TypeIndex};
 
-use crate::error::OrPanic;
+use crate::error::{OrPanic, short_type_name};
 use crate::link::callback::guard_ok;
 use crate::link::registry::Key;
 use crate::link::{Access, Link, answer, call, raw_call};
 use crate::reflect::code::{End, drop_of};
-use crate::{Error, Reflect};
+use crate::{Error, ErrorKind, Reflect};
 
 /// The game's resources, by type.
 ///
@@ -65,10 +65,40 @@ impl Resources {
         assert!(
             !crate::scene::aliases(S::access),
             "`{}` borrows a resource twice, and writes to it",
-            std::any::type_name::<S>()
+            type_name::<S>()
         );
         // SAFETY: the handle is borrowed exclusively, and no written resource is named twice.
         unsafe { S::fetch(self.0.link()) }.or_panic()
+    }
+
+    /// As [`get`](Self::get), for systems that use `?`. It fails if there is none.
+    #[inline]
+    #[track_caller]
+    pub fn require<R: Resource>(&self) -> Result<&R, Error> {
+        match self.get() {
+            Some(resource) => Ok(resource),
+            None => Err(missing("there is no resource", type_name::<R>())),
+        }
+    }
+
+    /// As [`require`](Self::require), for writing.
+    #[inline]
+    #[track_caller]
+    pub fn require_mut<R: Resource>(&mut self) -> Result<&mut R, Error> {
+        match self.get_mut() {
+            Some(resource) => Ok(resource),
+            None => Err(missing("there is no resource", type_name::<R>())),
+        }
+    }
+
+    /// As [`get_many`](Self::get_many). It fails unless all are there.
+    #[inline]
+    #[track_caller]
+    pub fn require_many<S: ResourceSet>(&mut self) -> Result<S::Item<'_>, Error> {
+        match self.get_many::<S>() {
+            Some(all) => Ok(all),
+            None => Err(missing("a resource is missing of", type_name::<S>())),
+        }
     }
 
     /// Whether there is a resource of this type.
@@ -103,6 +133,13 @@ impl Resources {
         // SAFETY: the handle is borrowed exclusively.
         unsafe { R::take(self.0.link()) }.or_panic()
     }
+}
+
+#[cold]
+#[track_caller]
+fn missing(complaint: &str, types: &str) -> Error {
+    let types = short_type_name(types);
+    Error::here(ErrorKind::NotFound, format!("{complaint} `{types}`; insert it in `build`"))
 }
 
 /// A [`Reflect`] type, or any type inside a [`Transient`].
@@ -153,6 +190,9 @@ unsafe impl<T: Reflect> Resource for T {
 #[cfg_attr(debug_assertions, inline)]
 fn find(link: &Link, key: Key, write: bool) -> Result<*mut u8, Error> {
     let index = link.number(key)?;
+    if write {
+        link.input.before_writing(link, (key.id)());
+    }
     // SAFETY: the view covers every registered type.
     let found = unsafe { (*link.world().types.ptr.add(index as usize)).resource };
     if found.is_null() { borrow(link, index, write) } else { Ok(found) }

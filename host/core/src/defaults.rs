@@ -72,9 +72,20 @@ impl Module for Render {
 
 /// The system `core.input`.
 fn fold_input(app: &mut App) {
+    let time = time_for_input(app);
     let Some(state) = app.resources.get_mut::<InputState>() else { return };
-    state.begin_frame(&app.time);
+    state.begin_frame(&time);
     for &event in app.events.read::<InputEvent>() {
         state.apply(event);
     }
+}
+
+/// The clock by which input is kept for the next fixed step. While the time scale is 0 it names a
+/// step that never comes, so that the key which ends a pause does not also make the hero jump.
+fn time_for_input(app: &App) -> Time {
+    let mut time = app.time;
+    if time.delta == 0.0 && app.has_value("rekindle::TimeScale") == Ok(true) {
+        time.fixed_step = u64::MAX - 1;
+    }
+    time
 }

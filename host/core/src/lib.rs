@@ -113,3 +113,18 @@ struct Scenes;
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/saves.md")]
 struct Saves;
+
+/// Runs the examples of the page on game states.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/game-states.md")]
+struct GameStates;
+
+/// Runs the examples of the page on time.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/time.md")]
+struct Timers;
+
+/// Compiles the examples of the page on the `App`.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/app.md")]
+struct TheApp;

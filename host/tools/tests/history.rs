@@ -261,3 +261,94 @@ fn the_edits_of_the_past_follow_their_types() {
     assert_eq!(app.get_resource(), Some(&After { coins: vec![5], fuel: 9 }));
     assert_eq!(app.get_value("mule/Pack.fuel"), Ok(Value::Int(4)));
 }
+
+/// A title screen, and a level with a cutscene in slow motion. Each part leaves its mark on the trail.
+fn story(app: &mut App) {
+    #[derive(Reflect, Clone, PartialEq)]
+    enum Screen {
+        Title,
+        Level,
+    }
+    #[derive(Reflect, PartialEq)]
+    struct Intro;
+    #[derive(Reflect)]
+    struct Lift(Timer, Tween<f32>);
+
+    app.init_resource::<Trail>().insert_resource(0f32).add_state(Screen::Title);
+    app.add_system(Schedule::Update, |app| app.set_state(Screen::Level))
+        .run_if(in_state(Screen::Title))
+        .run_if(|app| app.input.pressed(Key::Space));
+    app.on_enter(Screen::Level, |app| -> Result {
+        let lift = Lift(Timer::repeating(0.07), Tween::new(0.0, 99.0, 0.3).back_and_forth());
+        app.scene.spawn("lift", (lift, During(Screen::Level)));
+        app.play_sequence(Intro);
+        app.resources.require_mut::<Trail>()?.jumps += 1;
+        Ok(())
+    });
+    app.add_sequence(Intro)
+        .run("slow down", |app| app.set_time_scale(0.5))
+        .tween("pan", 0.4, Ease::InOutQuad, |app| Ok(app.resources.require_mut()?), 50f32)
+        .wait_until("a key", |app| app.input.pressed(Key::Space))
+        .run("speed up", |app| app.set_time_scale(1.0))
+        .wait("linger", 0.2)
+        .run("leave", |app| app.set_state(Screen::Title));
+    app.add_system(Schedule::FixedUpdate, |app| -> Result {
+        let (trail, pan) = app.resources.require_many::<(&mut Trail, &f32)>()?;
+        for Lift(bell, height) in app.scene.query::<&mut Lift>() {
+            let mark = height.tick(app.time.delta) + pan + f32::from(bell.tick(app.time.delta));
+            trail.sum = trail.sum.wrapping_mul(31) ^ u64::from(mark.to_bits());
+        }
+        Ok(())
+    });
+}
+
+/// Plays all of [`story`], and gives the state at each position.
+fn play_the_story(game: &mut Session) -> Vec<Value> {
+    let mut states = vec![game.state()];
+    for position in 0..160 {
+        if [10, 125].contains(&position) {
+            game.key("tap", "Space");
+        }
+        game.step(1);
+        states.push(game.state());
+    }
+    assert!(game.trail().jumps == 1 && game.trail().sum != 0);
+    let app = &game.host.runner.app;
+    assert_eq!((app.scene.find("lift"), app.resources.get()), (None, Some(&50f32)));
+    states
+}
+
+#[test]
+fn states_sequences_and_timers_come_back_with_a_rewind() {
+    let mut game = Session::new(story, |_| {});
+    let states = play_the_story(&mut game);
+    for position in [150, 127, 126, 90, 61, 40, 12, 11, 5, 135, 160] {
+        game.seek(position);
+        assert_eq!(game.state(), states[position as usize], "{position}");
+    }
+
+    // From the middle of the tween, and with the code reloaded, the game ends as it did.
+    let sum = game.trail().sum;
+    game.seek(70);
+    game.host.runner.app.host().reload_module(Game(story), false).unwrap();
+    game.step(55);
+    game.key("tap", "Space");
+    game.step(35);
+    assert_eq!((game.trail().sum, game.trail().jumps), (sum, 1));
+}
+
+#[test]
+fn states_sequences_and_timers_replay_exactly() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("played");
+    let mut game = Session::new(story, |history| history.record = Some(file.clone()));
+    play_the_story(&mut game);
+    game.host.finish().unwrap();
+
+    let mut replay = Session::new(story, |it| (it.replay, it.verify) = (Some(file.clone()), true));
+    replay.ask("resume", json!({}));
+    while replay.host.exit_code().unwrap().is_none() {
+        replay.host.turn(std::time::Instant::now()).unwrap();
+    }
+    assert_eq!((replay.trail().sum, replay.trail().jumps), (game.trail().sum, 1));
+}

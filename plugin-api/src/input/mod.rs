@@ -1,10 +1,13 @@
 //! The keyboard, the mouse and the size of the window.
 
+mod current;
 mod key;
 mod state;
 
 use glam::Vec2;
 
+pub use current::CurrentInput;
+pub(crate) use current::InputCopy;
 pub use key::Key;
 pub use state::InputState;
 

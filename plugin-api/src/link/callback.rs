@@ -9,7 +9,7 @@ use rekindle_abi::{Callback, Status};
 
 use super::holdings::{Block, Header, Held};
 use super::{Link, library};
-use crate::App;
+use crate::{App, SystemOutput};
 
 /// Runs `body` for the host. A panic becomes a failure, with its message.
 #[cfg_attr(not(debug_assertions), inline(always))]
@@ -56,6 +56,14 @@ unsafe fn enter(data: *mut c_void, run: unsafe fn(*mut c_void, &mut App) -> Stat
     unsafe { (*data.cast::<Header>()).link.enter(|app| run(data, app)) }
 }
 
+#[inline]
+fn status_of(output: impl SystemOutput) -> Status {
+    match output.failure() {
+        None => Status::OK,
+        Some(message) => library::fail(&message),
+    }
+}
+
 /// What a system is given by `run_if`.
 pub(crate) struct Condition {
     body: Held,
@@ -73,17 +81,17 @@ impl Condition {
 }
 
 /// A callback that has not been handed to the host yet.
-pub(crate) struct Closure {
+pub struct Closure {
     callback: Callback,
     /// The path of its function or closure, and the size of what that captures.
-    pub made_from: (&'static str, usize),
+    pub(crate) made_from: (&'static str, usize),
 }
 
 impl Closure {
-    pub const NONE: Self = Self { callback: Callback::NONE, made_from: ("", 0) };
+    pub(crate) const NONE: Self = Self { callback: Callback::NONE, made_from: ("", 0) };
 
     /// One that says how it ended.
-    pub fn new<F: FnMut(&mut App) -> Status + 'static>(link: Rc<Link>, body: F) -> Self {
+    pub(crate) fn new<F: FnMut(&mut App) -> Status + 'static>(link: Rc<Link>, body: F) -> Self {
         unsafe fn run<F: FnMut(&mut App) -> Status>(block: *mut c_void, app: &mut App) -> Status {
             // SAFETY: `enter` passes the block of an `F`, which nothing else is using.
             unsafe { ((*(block as *mut Block<F>)).closure)(app) }
@@ -95,22 +103,29 @@ impl Closure {
         Self::of(Held::new(link, body), call::<F>)
     }
 
-    /// One that can only panic, as a system does.
-    pub fn system<F: FnMut(&mut App) + 'static>(link: Rc<Link>, body: F) -> Self {
-        unsafe fn run<F: FnMut(&mut App)>(block: *mut c_void, app: &mut App) -> Status {
+    /// One that may panic or return an error, as a system does.
+    pub(crate) fn system<F: FnMut(&mut App) -> R + 'static, R: SystemOutput>(
+        link: Rc<Link>,
+        body: F,
+    ) -> Self {
+        unsafe fn run<F: FnMut(&mut App) -> R, R: SystemOutput>(
+            block: *mut c_void,
+            app: &mut App,
+        ) -> Status {
             // SAFETY: `enter` passes the block of an `F`, which nothing else is using.
-            unsafe { ((*(block as *mut Block<F>)).closure)(app) };
-            Status::OK
+            status_of(unsafe { ((*(block as *mut Block<F>)).closure)(app) })
         }
-        unsafe extern "C" fn call<F: FnMut(&mut App)>(data: *mut c_void) -> Status {
+        unsafe extern "C" fn call<F: FnMut(&mut App) -> R, R: SystemOutput>(
+            data: *mut c_void,
+        ) -> Status {
             // SAFETY: the host is calling, with the data that it was given beside this function.
-            unsafe { enter(data, run::<F>) }
+            unsafe { enter(data, run::<F, R>) }
         }
-        Self::of(Held::new(link, body), call::<F>)
+        Self::of(Held::new(link, body), call::<F, R>)
     }
 
     /// One that says yes if all of the conditions hold.
-    pub fn all(link: Rc<Link>, conditions: Vec<Condition>) -> Self {
+    pub(crate) fn all(link: Rc<Link>, conditions: Vec<Condition>) -> Self {
         unsafe extern "C" fn call(data: *mut c_void) -> Status {
             // SAFETY: the host is calling, with the box made below, and never enters a callback that is
             // already running. Each condition's function is for the closure beside it.
@@ -135,7 +150,7 @@ impl Closure {
     }
 
     /// The callback, which the host must now release.
-    pub fn hand_over(&mut self) -> Callback {
+    pub(crate) fn hand_over(&mut self) -> Callback {
         std::mem::replace(&mut self.callback, Callback::NONE)
     }
 }

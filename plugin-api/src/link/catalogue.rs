@@ -98,11 +98,19 @@ pub(super) fn register_wanted(link: &Link) -> Result<(), Error> {
     let is_wanted = |name: &String| {
         wanted.iter().any(|it| it == name || Some(it.as_str()) == name.rsplit("::").next())
     };
+    // A file that says `Timer` means the plugin's own type, if there is one.
+    let is_built_in = |identity: &Identity| identity.crate_name() == "rekindle_api";
+    let is_shadowed = |built_in: &Identity| {
+        !wanted.iter().any(|name| name == built_in.chosen)
+            && Listed::all().any(|(own, _)| {
+                own.ident == built_in.ident && !HOST_CRATES.contains(&own.crate_name())
+            })
+    };
     for (identity, blueprint) in Listed::all() {
         let is_private = identity.chosen.is_empty() && HOST_CRATES.contains(&identity.crate_name());
         let is_named =
             is_wanted(&identity.name(&[])) || identity.former_names().iter().any(is_wanted);
-        if is_named && !is_private {
+        if is_named && !is_private && !(is_built_in(identity) && is_shadowed(identity)) {
             blueprint.register(link, Registration::DECLARE)?;
         }
     }

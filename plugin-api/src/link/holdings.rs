@@ -16,6 +16,7 @@ use rekindle_abi::{Bytes, Status, Str};
 use super::callback::guard_ok;
 use super::{Link, raw_call};
 use crate::Module;
+use crate::flow::DECLARED_CLOSURES;
 use crate::reflect::code::{End, drop_of};
 
 #[derive(Default)]
@@ -107,7 +108,7 @@ impl Held {
             handle_alloc_error(ty.block);
         }
         let header = block.cast::<Header>();
-        if ty.size != 0 {
+        if ty.size != 0 && !(ty.name)().trim_start_matches('<').starts_with(DECLARED_CLOSURES) {
             let Holdings { closures, made, .. } = &link.holdings;
             closures.borrow_mut().insert(header, made.replace(made.get() + 1));
         }

@@ -23,13 +23,14 @@ pub(crate) mod registry;
 mod type_cache;
 
 use std::any::Any;
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use rekindle_abi::tables::{self, Table};
 use rekindle_abi::{Connection, Context, Lookup, Status, Str, WorldView};
 
 use crate::commands::Queue;
+use crate::input::InputCopy;
 use crate::resources::Transients;
 use crate::{App, Time};
 pub(crate) use calls::{answer, call, fetch, fetch_list, raw_call};
@@ -49,6 +50,9 @@ pub struct Link {
     pub(crate) transients: Transients,
     pub(crate) commands: Queue,
     pub(crate) holdings: holdings::Holdings,
+    pub(crate) input: InputCopy,
+    /// The pairs of queries that the module has been warned may overlap.
+    pub(crate) risky_views: RefCell<Vec<[&'static str; 2]>>,
 }
 
 pub(crate) struct Tables {
@@ -105,6 +109,8 @@ impl Link {
             transients: Transients::default(),
             commands: Queue::default(),
             holdings: holdings::Holdings::default(),
+            input: InputCopy::default(),
+            risky_views: RefCell::default(),
         }
     }
 
@@ -150,6 +156,7 @@ impl Link {
         // one.
         let status = callback::guard(|| unsafe {
             (*app).time = self.time();
+            self.input.forget();
             body(&mut *app)
         });
         if self.commands.is_empty() {
@@ -254,6 +261,8 @@ impl App {
         let result = call(link);
         drop(restore);
         self.time = time(link);
+        // SAFETY: this is the whole `App`, borrowed mutably.
+        unsafe { link.input.forget() };
         result
     }
 }

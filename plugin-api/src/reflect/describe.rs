@@ -21,6 +21,7 @@ pub(crate) struct Glue {
     pub id: TypeId,
     pub rust_name: &'static str,
     pub serde: bool,
+    pub is_derived: bool,
     pub default: Option<PackDefault>,
     pub hook: Option<Hook>,
 }
@@ -58,7 +59,8 @@ impl Describer {
         }
         // The node has its place before its parts are described, since they may refer to it.
         let index = self.glue.len();
-        let glue = Glue { id, rust_name: (code.rust_name)(), serde, default: None, hook: None };
+        let (rust_name, is_derived) = ((code.rust_name)(), code.identity().is_some());
+        let glue = Glue { id, rust_name, serde, is_derived, default: None, hook: None };
         self.glue.push(glue);
         self.schema.nodes.push(Described::new(Kind::Bool).node);
         let Described { node, default, hook } = code.describe(self);
@@ -72,6 +74,13 @@ impl Describer {
             ..node
         };
         index as u32
+    }
+
+    /// Whether a node is a derived type, or has one in it.
+    pub(super) fn has_derived_part(&self, node: u32) -> bool {
+        // Only a derived type can contain itself, so this ends.
+        self.glue[node as usize].is_derived
+            || self.schema.node(node).kind.parts().into_iter().any(|it| self.has_derived_part(it))
     }
 
     fn fields(&mut self, members: &[Member]) -> Vec<Field> {

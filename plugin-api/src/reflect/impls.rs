@@ -182,7 +182,7 @@ reflect! {
 ///
 /// # Safety
 /// The collection must not be used again.
-unsafe fn dismantle_all<C: IntoIterator<Item: Reflect>>(collection: &mut C) {
+pub(super) unsafe fn dismantle_all<C: IntoIterator<Item: Reflect>>(collection: &mut C) {
     // SAFETY: the collection is not used again, so this is its only copy.
     let collection = unsafe { std::ptr::read(collection) };
     if std::mem::needs_drop::<C::Item>() {
@@ -194,7 +194,9 @@ unsafe fn dismantle_all<C: IntoIterator<Item: Reflect>>(collection: &mut C) {
     }
 }
 
-fn decode_all<T: Reflect, C: FromIterator<T>>(input: &mut Reader<'_>) -> Result<C, Error> {
+pub(super) fn decode_all<T: Reflect, C: FromIterator<T>>(
+    input: &mut Reader<'_>,
+) -> Result<C, Error> {
     input.nested(|input| (0..input.count()?).map(|_| T::decode(input)).collect())
 }
 

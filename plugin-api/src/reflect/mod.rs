@@ -7,6 +7,7 @@ pub(crate) mod code;
 pub(crate) mod describe;
 mod form;
 pub(crate) mod impls;
+mod library_types;
 mod math;
 pub(crate) mod packed;
 mod schema;
@@ -24,7 +25,8 @@ use packed::{Reader, Writer};
 /// State that the host can keep across reloads: a component, resource, event or asset.
 ///
 /// Derive it. It comes ready for numbers, `bool`, `char`, `String`, `Vec`, `VecDeque`, `Option`,
-/// `Box`, arrays, tuples, std's maps and sets, `Duration`, [`Entity`](crate::Entity),
+/// `Box`, arrays, tuples, std's maps, sets and heap, ranges, `Reverse`, `PathBuf`, `Duration`,
+/// [`Entity`](crate::Entity),
 /// [`Handle`](crate::Handle) and glam's types.
 ///
 /// | Attribute | On | Meaning |
@@ -66,10 +68,11 @@ use packed::{Reader, Writer};
 /// The host trusts the description with the type's memory. Only the derive implements this.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be kept across reloads",
-    label = "this could point into the plugin's code",
+    label = "the host has no description of this type",
     note = "if it is your own struct or enum, add `#[derive(Reflect)]` to it",
     note = "on a field, `#[reflect(skip)]` resets it at each reload, and `#[reflect(serde)]` carries it through serde",
-    note = "around a resource, `Transient(value)` has it dropped at each reload and made again"
+    note = "around a resource, `Transient(value)` has it dropped at each reload and made again",
+    note = "in place of a generator such as `StdRng`, keep a `Random`; the features `rand-09` and `rand-010` let `rand` use it"
 )]
 pub unsafe trait Reflect: Sized + 'static {
     /// The type's identity: its crate's name, its own and its generic arguments. Where a plugin has two

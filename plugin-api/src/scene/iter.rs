@@ -7,9 +7,11 @@ use std::ops::Range;
 
 use rekindle_abi::{Status, Task};
 
-use super::Query;
 use super::search::{Found, Matches};
+use super::{Filtered, Query, With, Without};
+use crate::Reflect;
 use crate::link::callback::guard_ok;
+use crate::link::registry::Key;
 use crate::link::{Link, answer, raw_call};
 
 /// Visits the entities that match a [`Query`].
@@ -44,6 +46,37 @@ impl<'a, Q: Query> QueryIter<'a, Q> {
     /// A second iterator over the same rows. Only one of the two may give out any one item.
     fn fork(&self) -> Self {
         Self { rows: self.rows.clone(), ..*self }
+    }
+
+    /// Visits only the entities that have a `T`.
+    #[inline]
+    #[track_caller]
+    pub fn with<T: Reflect>(self) -> QueryIter<'a, Filtered<Q, With<T>>> {
+        let (matches, rows) = self.matches.filtered(self.link, const { Key::of::<T>() }, self.rows);
+        let fetch = Self::beside_a_filter(self.fetch, &rows);
+        QueryIter { link: self.link, matches, fetch, rows, borrows: PhantomData }
+    }
+
+    /// Visits only the entities that have no `T`.
+    #[inline]
+    #[track_caller]
+    pub fn without<T: Reflect>(self) -> QueryIter<'a, Filtered<Q, Without<T>>> {
+        let (matches, rows) = self.matches.filtered(self.link, const { Key::of::<T>() }, self.rows);
+        let fetch = Self::beside_a_filter(self.fetch, &rows);
+        QueryIter { link: self.link, matches, fetch, rows, borrows: PhantomData }
+    }
+
+    /// An iterator's `fetch` as the filtered one has it, given the rows that are left of the table.
+    #[inline]
+    fn beside_a_filter(
+        fetch: MaybeUninit<Q::Fetch>,
+        rows: &Range<usize>,
+    ) -> MaybeUninit<(Q::Fetch, ())> {
+        if rows.is_empty() {
+            return MaybeUninit::uninit();
+        }
+        // SAFETY: there are rows, so it is set.
+        MaybeUninit::new((unsafe { fetch.assume_init() }, ()))
     }
 
     /// The matches as slices of columns, one set for each table.

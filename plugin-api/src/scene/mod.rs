@@ -7,6 +7,7 @@ mod hierarchy;
 mod iter;
 mod prefabs;
 mod query;
+mod require;
 mod search;
 mod view;
 
@@ -17,7 +18,7 @@ use rekindle_abi::{Slice, Slot, Str};
 pub use bundle::Bundle;
 pub use iter::QueryIter;
 pub use prefabs::Prefab;
-pub use query::{Query, ReadOnly, With, Without};
+pub use query::{Filtered, Query, ReadOnly, With, Without};
 pub(crate) use search::aliases;
 pub use view::{QuerySet, View};
 
@@ -268,11 +269,11 @@ impl Scene {
     /// # #[derive(Reflect)] struct Brick;
     /// # fn system(app: &mut App) {
     /// let (balls, bricks) = app.scene.views::<(
-    ///     (&mut Transform, With<Ball>),
-    ///     (Entity, &Transform, With<Brick>),
+    ///     Filtered<&mut Transform, With<Ball>>,
+    ///     Filtered<(Entity, &Transform), (With<Brick>, Without<Ball>)>,
     /// )>();
-    /// for (ball, ()) in balls {
-    ///     for (entity, brick, ()) in &bricks {
+    /// for ball in balls {
+    ///     for (entity, brick) in &bricks {
     ///         if ball.translation.distance(brick.translation) < 1.0 {
     ///             ball.translation.y -= 1.0;
     ///             app.commands.despawn(entity);
@@ -283,7 +284,8 @@ impl Scene {
     /// ```
     ///
     /// # Panics
-    /// If two of them reach one entity's component, and one writes to it.
+    /// If two of them reach one entity's component, and one writes to it. Where no [`Without`] rules
+    /// that out, the first call logs a warning, long before an entity may come to match both.
     #[track_caller]
     pub fn views<S: QuerySet>(&mut self) -> S::Views<'_> {
         self.try_views::<S>().or_panic()

@@ -7,8 +7,8 @@ use super::search::{Columns, Filter, Ids, Maybe, Question, Search};
 use crate::link::registry::Key;
 use crate::{Entity, Reflect};
 
-/// What to visit: `&T`, `&mut T`, [`Entity`], `Option<Q>`, [`With<T>`], [`Without<T>`], or a tuple
-/// of these.
+/// What to visit: `&T`, `&mut T`, [`Entity`], `Option<Q>`, [`With<T>`], [`Without<T>`], [`Filtered`],
+/// or a tuple of these.
 ///
 /// # Safety
 /// Only this crate implements it.
@@ -171,6 +171,36 @@ macro_rules! filter {
 
 filter!(With, true);
 filter!(Without, false);
+
+/// The query `Q`, for the entities that also match `F`, such as `With<Hero>` or a tuple of filters.
+/// It gives only what `Q` gives. [`with`](crate::QueryIter::with) and
+/// [`without`](crate::QueryIter::without) make one.
+pub struct Filtered<Q, F>(PhantomData<(Q, F)>);
+
+// SAFETY: it borrows what `Q` does, and its terms name that.
+unsafe impl<Q: Query, F: ReadOnly> Query for Filtered<Q, F> {
+    type Item<'a> = Q::Item<'a>;
+    type Chunk<'a> = Q::Chunk<'a>;
+    type State = (Q::State, F::State);
+    type Fetch = (Q::Fetch, F::Fetch);
+
+    const TERMS: <Self::State as Search>::Terms = (Q::TERMS, F::TERMS);
+
+    #[inline]
+    unsafe fn item<'a>(fetch: Self::Fetch, row: usize) -> Self::Item<'a> {
+        // SAFETY: the row is in the table that `fetch` is from, and is given out once.
+        unsafe { Q::item(fetch.0, row) }
+    }
+
+    #[inline]
+    unsafe fn chunk<'a>(fetch: Self::Fetch, rows: Range<usize>) -> Self::Chunk<'a> {
+        // SAFETY: the rows are in the table that `fetch` is from, and are given out once.
+        unsafe { Q::chunk(fetch.0, rows) }
+    }
+}
+
+// SAFETY: neither part writes.
+unsafe impl<Q: ReadOnly, F: ReadOnly> ReadOnly for Filtered<Q, F> {}
 
 macro_rules! tuple {
     ($($part:ident $index:tt),+) => {

@@ -5,9 +5,11 @@
 //! types. An optimised build inlines it, and so works out at compile time what it can of the terms.
 
 use std::any::TypeId;
+use std::ops::Range;
 
 use rekindle_abi::{Slice, Slot, TableView};
 
+use crate::error::OrPanic;
 use crate::link::Link;
 use crate::link::registry::Key;
 use crate::{Entity, Error, ErrorKind};
@@ -26,6 +28,9 @@ pub trait Search: Copy {
     fn access_in(terms: Self::Terms, _fetch: Self::Fetch, visit: &mut dyn FnMut(TypeId, bool)) {
         Self::access(terms, visit);
     }
+
+    /// Names each type that a match must have (true), or must not have (false).
+    fn demands(_terms: Self::Terms, _visit: &mut dyn FnMut(TypeId, bool)) {}
 
     fn resolve(terms: Self::Terms, link: &Link) -> Result<Self, Error>;
 
@@ -49,6 +54,16 @@ pub(crate) fn aliases(access: impl Fn(&mut dyn FnMut(TypeId, bool))) -> bool {
         aliased |= writes && uses > 1;
     });
     aliased
+}
+
+/// Whether an entity could match two searches, so that one would write to what the other borrows.
+#[inline]
+pub(super) fn may_overlap<A: Search, B: Search>(one: A::Terms, other: B::Terms) -> bool {
+    let mut are_apart = false;
+    A::demands(one, &mut |id, is_present| {
+        B::demands(other, &mut |its_id, its| are_apart |= its_id == id && its != is_present);
+    });
+    !are_apart && aliases(|visit| <(A, B)>::access((one, other), visit))
 }
 
 /// Where one type's columns are. It holds while the scene is borrowed.
@@ -88,6 +103,11 @@ impl Search for Columns {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn access((key, writes): (Key, bool), visit: &mut dyn FnMut(TypeId, bool)) {
         visit((key.id)(), writes);
+    }
+
+    #[inline]
+    fn demands((key, _): (Key, bool), visit: &mut dyn FnMut(TypeId, bool)) {
+        visit((key.id)(), true);
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -163,6 +183,11 @@ impl<const PRESENT: bool> Search for Filter<PRESENT> {
     type Terms = Key;
     type Fetch = ();
 
+    #[inline]
+    fn demands(key: Key, visit: &mut dyn FnMut(TypeId, bool)) {
+        visit((key.id)(), PRESENT);
+    }
+
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn resolve(key: Key, link: &Link) -> Result<Self, Error> {
         Columns::of(link, key).map(Self)
@@ -192,6 +217,11 @@ macro_rules! tuple {
 
             fn access_in(terms: Self::Terms, fetch: Self::Fetch, visit: &mut dyn FnMut(TypeId, bool)) {
                 $($part::access_in(terms.$index, fetch.$index, visit);)+
+            }
+
+            #[inline]
+            fn demands(terms: Self::Terms, visit: &mut dyn FnMut(TypeId, bool)) {
+                $($part::demands(terms.$index, visit);)+
             }
 
             #[cfg_attr(not(debug_assertions), inline(always))]
@@ -288,7 +318,34 @@ pub(super) struct Matches<'a, S> {
     next: usize,
 }
 
-impl<S: Search> Matches<'_, S> {
+impl<'a, S: Search> Matches<'a, S> {
+    /// The remaining tables that also pass a filter. `rows` are left of the table that was given last,
+    /// and come back if that passes.
+    #[inline]
+    #[track_caller]
+    pub fn filtered<const PRESENT: bool>(
+        self,
+        link: &Link,
+        key: Key,
+        rows: Range<usize>,
+    ) -> (Matches<'a, (S, Filter<PRESENT>)>, Range<usize>) {
+        let filter = Filter::resolve(key, link).or_panic();
+        let Self { tables, search, mut numbers, next } = self;
+        let search = (search, filter);
+        let passes = match next.checked_sub(1) {
+            Some(last) => {
+                let table = numbers.map_or(last as u32, |numbers| numbers[last]);
+                filter.fetch(table, tables).is_some()
+            }
+            None => {
+                // SAFETY: like `tables`, the list holds while the scene's structure does.
+                numbers = search.tables().map(|numbers| unsafe { numbers.get() });
+                false
+            }
+        };
+        (Matches { tables, search, numbers, next }, if passes { rows } else { 0..0 })
+    }
+
     /// A table's number, columns and length.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn next_table(&mut self) -> Option<(u32, S::Fetch, usize)> {

@@ -4,8 +4,9 @@ use std::any::type_name;
 use std::marker::PhantomData;
 
 use super::query::question;
-use super::search::{Found, Search};
+use super::search::{Found, Search, may_overlap};
 use super::{Query, QueryIter, ReadOnly, aliases, locate_among};
+use crate::error::short_type_name;
 use crate::link::Link;
 use crate::{Entity, Error, ErrorKind};
 
@@ -68,6 +69,9 @@ impl<'a, Q: Query> View<'a, Q> {
 
     /// Checks that no entity's component is written to by one view and reached by the other.
     fn apart_from<R: Query>(&self, other: &View<'_, R>) -> Result<(), Error> {
+        if !may_overlap::<Q::State, R::State>(Q::TERMS, R::TERMS) {
+            return Ok(());
+        }
         let mut ours = self.found.matches();
         while let Some((table, fetch, _)) = ours.next_table() {
             let Some(theirs) = other.found.fetch(table) else { continue };
@@ -78,8 +82,22 @@ impl<'a, Q: Query> View<'a, Q> {
                 return Err(overlapping(type_name::<Q>(), type_name::<R>()));
             }
         }
+        warn_once(self.found.link, [type_name::<Q>(), type_name::<R>()]);
         Ok(())
     }
+}
+
+/// Tells the author of two queries that do not overlap yet that they may.
+fn warn_once(link: &Link, queries: [&'static str; 2]) {
+    if link.risky_views.borrow().contains(&queries) {
+        return;
+    }
+    link.risky_views.borrow_mut().push(queries);
+    let [one, other] = queries.map(short_type_name);
+    log::warn!(
+        "the views `{one}` and `{other}` will fail as soon as an entity matches both, since one \
+         writes to what the other borrows; keep them apart with `Without`"
+    );
 }
 
 #[cold]

@@ -21,8 +21,9 @@ impl Module for Plugin {
     }
 }
 
-fn count(app: &mut App) {
-    app.resources.get_mut::<Uptime>().unwrap().seconds += app.time.delta;
+fn count(app: &mut App) -> Result {
+    app.resources.require_mut::<Uptime>()?.seconds += app.time.delta;
+    Ok(())
 }
 
 export_module!(Plugin);
@@ -41,6 +42,6 @@ mod tests {
         app.update(0.5);
         app.update(0.25);
 
-        assert_eq!(app.get_resource::<Uptime>().unwrap().seconds, 0.75);
+        assert_eq!(app.resources.get::<Uptime>().unwrap().seconds, 0.75);
     }
 }

@@ -37,10 +37,7 @@ impl Module for Game {
         // An edit to a prefab reaches all its instances, even those that play has spawned.
         app.add_prefab("marble", MeshRenderer::new(Mesh::SPHERE, Color::hex(0x40c0ff)));
 
-        app.add_system(Schedule::Update, drop_marble);
-        app.add_system(Schedule::Update, steer).named("{{package}}.steer");
-        app.add_system(Schedule::Update, turn).named("{{package}}.turn");
-        app.add_system(Schedule::Update, report).after("{{package}}.turn");
+        app.add_systems(Schedule::Update, (drop_marble, steer, turn, report));
     }
 }
 
@@ -55,36 +52,38 @@ fn set_stage(app: &mut App) {
 }
 
 fn steer(app: &mut App) {
-    let input = app.input();
-    let way = vec3(input.axis(Key::Left, Key::Right), 0.0, input.axis(Key::Up, Key::Down));
-    for (transform, _) in app.scene.query::<(&mut Transform, &Spin)>() {
-        let place = transform.translation + way * 4.0 * app.time.delta;
+    for transform in app.scene.query::<&mut Transform>().with::<Spin>() {
+        let (x, z) = (app.input.axis(Key::Left, Key::Right), app.input.axis(Key::Up, Key::Down));
+        let place = transform.translation + vec3(x, 0.0, z) * 4.0 * app.time.delta;
         transform.translation = place.clamp_length_max(3.7);
     }
 }
 
 fn drop_marble(app: &mut App) {
-    if app.input().pressed(Key::Space) {
-        for (top, _) in app.scene.query::<(&Transform, &Spin)>() {
+    if app.input.pressed(Key::Space) {
+        for top in app.scene.query::<&Transform>().with::<Spin>() {
             let place = Transform::from_translation(top.translation.with_y(-0.3));
             app.commands.spawn_prefab("marble", place.with_scale(Vec3::splat(0.4)));
         }
     }
 }
 
-fn turn(app: &mut App) {
-    let stats = app.resources.get_mut::<Stats>().unwrap();
+/// A system may use `?`. An error pauses the module until your next save, as a panic does.
+fn turn(app: &mut App) -> Result {
+    let stats = app.resources.require_mut::<Stats>()?;
     for (transform, spin) in app.scene.query::<(&mut Transform, &Spin)>() {
         let turns = spin.speed * app.time.delta;
         transform.rotation *= Quat::from_rotation_y(turns * std::f32::consts::TAU);
         stats.turns += turns;
     }
+    Ok(())
 }
 
-fn report(app: &mut App) {
+fn report(app: &mut App) -> Result {
     if app.time.frame.is_multiple_of(60) {
-        info!("{:.1} turns", app.get_resource::<Stats>().unwrap().turns);
+        info!("{:.1} turns", app.resources.require::<Stats>()?.turns);
     }
+    Ok(())
 }
 
 export_module!(Game);
@@ -104,7 +103,7 @@ mod tests {
 
         let top = app.scene.find("top").unwrap();
         let speed = app.scene.get::<Spin>(top).unwrap().speed;
-        assert_eq!(app.get_resource::<Stats>().unwrap().turns, speed);
+        assert_eq!(app.resources.get::<Stats>().unwrap().turns, speed);
     }
 
     #[test]

@@ -329,7 +329,11 @@ fn after_a_crash_the_next_edit_is_built_and_backtraces_have_lines() {
     host.set("Stats.turns", 1000);
 
     let line = project.read("src/lib.rs").lines().position(|it| it.starts_with("fn report"));
-    project.edit("src/lib.rs", "fn report(app: &mut App) {", "fn report(app: &mut App) { fail();");
+    project.edit(
+        "src/lib.rs",
+        "fn report(app: &mut App) -> Result {",
+        "fn report(app: &mut App) -> Result { fail();",
+    );
     project.write("src/lib.rs", project.read("src/lib.rs") + "fn fail() { std::process::abort() }");
     let fault = host.wait("faulted");
     assert_mentions(fault.text("backtrace"), &[&format!("src/lib.rs:{}", line.unwrap() + 1)]);

@@ -13,6 +13,20 @@ use std::process::Command;
 
 use cargo_metadata::MetadataCommand;
 
+/// Methods that now take all that they took, and more. Their lines differ from a release's, and the tests of
+/// the `App` call them in the former ways.
+const WIDENED: [&str; 6] = [
+    "App::add_system",
+    "SystemBuilder<'a>::after",
+    "SystemBuilder<'a>::after_if_present",
+    "SystemBuilder<'a>::before",
+    "SystemBuilder<'a>::before_if_present",
+    "Systems<'_>::replace",
+];
+
+/// Structs that have always had a private field, so that no literal or pattern lists all of theirs.
+const PARTLY_PRIVATE: [&str; 2] = ["rekindle_api::App", "rekindle_api::prelude::App"];
+
 /// Every public item of every published library, a line each.
 fn present_api() -> BTreeSet<String> {
     let workspace = MetadataCommand::new().no_deps().exec().unwrap();
@@ -76,12 +90,23 @@ fn is_provided(method: &str, present: &BTreeSet<String>) -> bool {
     traits.any(|name| present.contains(&method.replacen(owner, name, 1)))
 }
 
+/// Whether a released method is one of [`WIDENED`], and is still there.
+fn is_widened(method: &str, present: &BTreeSet<String>) -> bool {
+    let is_line_of = |line: &str, name: &str| {
+        let rest = line.strip_prefix("pub fn rekindle_api::").and_then(|it| it.strip_prefix(name));
+        rest.is_some_and(|rest| rest.starts_with(['(', '<']))
+    };
+    let mut names = WIDENED.iter().filter(|name| is_line_of(method, name));
+    names.any(|name| present.iter().any(|line| is_line_of(line, name)))
+}
+
 /// What in `present` would keep a program for `released` from compiling.
 fn breaks(released: &BTreeSet<String>, present: &BTreeSet<String>) -> Vec<String> {
     // A new field or variant breaks literals and matches of these.
     let closed = released.iter().filter(|line| !line.contains("#[non_exhaustive]"));
     let closed: BTreeSet<_> = closed
         .filter_map(|line| path_after("pub enum ", line).or(path_after("pub struct ", line)))
+        .filter(|path| !PARTLY_PRIVATE.contains(path))
         .collect();
     let grows_closed = |line: &&String| {
         let owner = path_after("pub ", line).and_then(|path| path.rsplit_once("::"));
@@ -94,6 +119,7 @@ fn breaks(released: &BTreeSet<String>, present: &BTreeSet<String>) -> Vec<String
     let negative = |line: &&String| line.starts_with("impl") && line.contains(" !");
     let gone =
         released.difference(present).filter(|line| !negative(line) && !is_provided(line, present));
+    let gone = gone.filter(|line| !is_widened(line, present));
     let grown = present.difference(released).filter(grows_closed);
     gone.map(|line| format!("- {line}")).chain(grown.map(|line| format!("+ {line}"))).collect()
 }
@@ -143,6 +169,16 @@ fn a_method_may_move_into_its_trait() {
     };
     assert!(passes("pub fn a::Named::name() -> u8"));
     assert!(!passes("pub fn a::Named::name() -> u16") && !passes("pub fn a::Other::name() -> u8"));
+}
+
+#[test]
+fn only_a_listed_method_may_widen_and_none_may_go() {
+    let passes = |old: &str, new: &str| {
+        let [old, new] = [old, new].map(|it| lines(&format!("pub fn rekindle_api::App::{it}")));
+        breaks(&old, &new).is_empty()
+    };
+    assert!(passes("add_system(u8)", "add_system<R>(R)"));
+    assert!(!passes("add_system(u8)", "add_systems(u8)") && !passes("exit(u8)", "exit<R>(R)"));
 }
 
 #[test]

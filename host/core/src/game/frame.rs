@@ -62,11 +62,11 @@ impl Exclusive<'_> {
     }
 
     #[inline]
-    pub fn update(&self, delta: f32) -> Result<(), Error> {
+    pub fn update(&self, mut delta: f32) -> Result<(), Error> {
         let schedule = &self.modules.schedule;
         let usual = self.depth.get() == 1 && (0.0..=f32::MAX).contains(&delta);
         if !usual || schedule.has_work.get() || schedule.log_level.get() != log::max_level() {
-            self.before_frame(delta)?;
+            delta = self.before_frame(delta)?;
         }
         let mut clock = self.clock();
         let steps = clock.advance(delta);
@@ -101,8 +101,9 @@ impl Exclusive<'_> {
         Ok(())
     }
 
+    /// Does the work that has piled up, and gives the frame's length in the game's time.
     #[cold]
-    fn before_frame(&self, delta: f32) -> Result<(), Error> {
+    fn before_frame(&self, delta: f32) -> Result<f32, Error> {
         self.not_nested("update")?;
         if !(0.0..=f32::MAX).contains(&delta) {
             return Err(Error::of(
@@ -139,8 +140,10 @@ impl Exclusive<'_> {
         if quiet {
             schedule.busy.set(schedule.plan.borrow().busy);
         }
-        schedule.has_work.set(!quiet || loading || schedule.timing.get() || self.has_deferred());
-        Ok(())
+        let scaled = self.scaled(delta);
+        let has_work = !quiet || loading || schedule.timing.get() || self.has_deferred();
+        schedule.has_work.set(has_work || scaled.is_some());
+        Ok(scaled.unwrap_or(delta))
     }
 
     #[cold]

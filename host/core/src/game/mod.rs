@@ -29,6 +29,7 @@ mod scenes;
 mod service_calls;
 mod tables;
 mod taken;
+mod time_scale;
 mod tooling;
 mod transaction;
 
@@ -198,6 +199,9 @@ impl Game {
         why: Registration,
     ) -> Result<TypeIndex, Error> {
         self.note_type(repr.schema.root());
+        if repr.name() == time_scale::TIME_SCALE {
+            self.modules.schedule.note_work();
+        }
         Registrar { state: &self.state, modules: &self.modules }.register(build, repr, why)
     }
 

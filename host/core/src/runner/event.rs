@@ -141,6 +141,14 @@ impl FaultKind {
             Self::Hang => "hung",
         }
     }
+
+    /// The same, for a fault with this place in the source. An error that code has returned has none.
+    pub fn past_tense_at(self, location: Option<&str>) -> &'static str {
+        match (self, location) {
+            (Self::Panic, None) => "failed",
+            _ => self.past_tense(),
+        }
+    }
 }
 
 impl From<&Notice> for Event {

@@ -56,7 +56,8 @@ fn describe(event: &Event, frame: u64) -> Option<(Style, &'static str, String)> 
         Event::Removed { module } => (DOUBTFUL, "removed", module.clone()),
         Event::Faulted { module, system, kind, message, location, backtrace } => {
             let at = location.as_ref().map(|at| format!(" at {at}")).unwrap_or_default();
-            let (did, stack) = (kind.past_tense(), backtrace.as_deref().unwrap_or_default());
+            let (did, stack) =
+                (kind.past_tense_at(location.as_deref()), backtrace.as_deref().unwrap_or_default());
             (BAD, "faulted", format!("{module} {did} in `{system}`{at}: {message}\n{stack}"))
         }
         Event::Recovered { pid } => {

@@ -59,6 +59,13 @@ fn expression(schema: &Schema, at: u32, value: &Value) -> String {
             };
             format!("{name}::{maker}({})", Vec::from_iter(parts).join(", "))
         }
+        (Kind::Struct(fields), Value::Struct(ends))
+            if let Some((name @ ("Range" | "RangeInclusive"), _)) = node.name.split_once('<')
+                && let ([end, _], [(_, low), (_, high)]) = (&fields[..], &ends[..]) =>
+        {
+            let dots = if name == "Range" { ".." } else { "..=" };
+            format!("{}{dots}{}", part(end.node, low), part(end.node, high))
+        }
         (Kind::Struct(fields), Value::Struct(values)) => {
             literal(schema, &node.short_name(), fields, values)
         }

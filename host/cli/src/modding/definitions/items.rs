@@ -6,7 +6,7 @@ use std::fmt::Write;
 use rekindle::__host::Reader;
 use rekindle::schema::{Field, Kind, Node};
 
-use super::types::{Type, is_fit_for_a_key, is_rekindles};
+use super::types::{Type, generic_path, is_fit_for_a_key, is_rekindles};
 use super::{Definitions, Path, identifier, indented};
 use crate::check::GameType;
 
@@ -82,6 +82,9 @@ impl Definitions<'_> {
             parts.iter().all(|it| !is_rekindles(&it.node.name) || PLAIN.contains(&&*it.node.name));
         let has_heap =
             parts.iter().any(|it| it.node.kind.is_indirect() || it.node.kind == Kind::String);
+        let has_queue = parts.iter().any(|it| it.node.name.starts_with("BinaryHeap<"));
+        let has_range = (parts.iter().filter_map(|it| generic_path(&it.node.name)))
+            .any(|path| path.starts_with("::std::ops::Range"));
         let mut keyed = BTreeSet::new();
         for holder in self.types.values().flat_map(|(other, _)| other.within()) {
             if let Kind::Set(key) | Kind::Map(key, _) = holder.node.kind
@@ -93,9 +96,9 @@ impl Definitions<'_> {
         let is_key = |is_sorted| keyed.contains(&is_sorted) && is_fit_for_a_key(ty, is_sorted);
         let traits = [
             ("Reflect, Clone", true),
-            ("Copy", is_plain && !has_heap),
+            ("Copy", is_plain && !has_heap && !has_range),
             ("Debug", true),
-            ("PartialEq", is_plain || is_key(false) || is_key(true)),
+            ("PartialEq", (is_plain && !has_queue) || is_key(false) || is_key(true)),
             ("Eq", is_key(false) || is_key(true)),
             ("Hash", is_key(false)),
             ("PartialOrd, Ord", is_key(true)),

@@ -2,7 +2,7 @@
 
 use rekindle::schema::Kind;
 
-use super::types::{Type, is_fit_for_a_key, is_rekindles};
+use super::types::{Type, generic_path, is_fit_for_a_key, is_rekindles};
 use super::{Definitions, identifier};
 
 impl Definitions<'_> {
@@ -43,7 +43,8 @@ impl Definitions<'_> {
         let known = |path: &str| self.unless_hidden(path, module);
         let collection = || match name.split('<').next()? {
             "Vec" => Some(known("std::vec::Vec")),
-            other @ ("VecDeque" | "BTreeSet" | "BTreeMap" | "HashSet" | "HashMap")
+            other @ ("VecDeque" | "BinaryHeap" | "BTreeSet" | "BTreeMap" | "HashSet"
+            | "HashMap")
                 if !ty.node.hides_fields =>
             {
                 Some(known(&format!("std::collections::{other}")))
@@ -59,6 +60,7 @@ impl Definitions<'_> {
             Kind::F32 => "f32".into(),
             Kind::F64 => "f64".into(),
             Kind::Int(_) | Kind::Uint(_) => identifier(name)?,
+            Kind::String if name == "PathBuf" => "::std::path::PathBuf".into(),
             Kind::String => known("std::string::String"),
             Kind::Entity => known("rekindle_api::Entity"),
             Kind::Option(inner) => format!("{}<{}>", known("std::option::Option"), part(inner)?),
@@ -71,6 +73,9 @@ impl Definitions<'_> {
                 let parts =
                     fields.iter().map(|field| part(field.node)).collect::<Option<Vec<_>>>()?;
                 format!("({}{})", parts.join(", "), if parts.len() == 1 { "," } else { "" })
+            }
+            Kind::Struct(ref fields) if let Some(path) = generic_path(name) => {
+                format!("{path}<{}>", part(fields.first()?.node)?)
             }
             Kind::Struct(_) if name == "Duration" => "::std::time::Duration".into(),
             Kind::Struct(_) | Kind::Enum(_) => {

@@ -40,8 +40,21 @@ impl<'a> Type<'a> {
         let name = &self.node.name;
         matches!(self.node.kind, Kind::Struct(_) | Kind::Enum(_))
             && !(name.starts_with('(') || name.starts_with("Handle<") || name == "Duration")
-            && !(name.starts_with("glam::") || is_rekindles(name))
+            && !(name.starts_with("glam::") || is_rekindles(name) || generic_path(name).is_some())
     }
+}
+
+/// The path of a generic struct of std or Rekindle, by its identity. The type of such a struct's first
+/// field is its argument.
+pub fn generic_path(identity: &str) -> Option<&'static str> {
+    Some(match identity.split_once('<')?.0 {
+        "Range" => "::std::ops::Range",
+        "RangeInclusive" => "::std::ops::RangeInclusive",
+        "Reverse" => "::std::cmp::Reverse",
+        "rekindle::During" => "::rekindle_api::During",
+        "rekindle::Tween" => "::rekindle_api::Tween",
+        _ => return None,
+    })
 }
 
 pub fn is_rekindles(name: &str) -> bool {
@@ -56,6 +69,10 @@ pub fn is_rekindles(name: &str) -> bool {
 pub fn is_fit_for_a_key(key: Type<'_>, is_sorted: bool) -> bool {
     key.within().into_iter().all(|ty| match ty.node.kind {
         Kind::F32 | Kind::F64 | Kind::Set(_) | Kind::Map(..) => false,
+        _ if ty.node.name.starts_with("BinaryHeap<") => false,
+        _ if ty.node.name.starts_with("Range") && generic_path(&ty.node.name).is_some() => {
+            !is_sorted
+        }
         _ if ty.node.name.starts_with("glam::") || ty.node.name == "rekindle::Key" => !is_sorted,
         _ => !is_rekindles(&ty.node.name) && !ty.node.name.starts_with("Handle<"),
     })

@@ -68,6 +68,12 @@ impl System {
         function.filter(|_| !self.is_named).map_or(&[], |names| names)
     }
 
+    /// The path of its function, whatever it is called.
+    pub fn function_path(&self) -> Option<&str> {
+        let [_, path] = self.made_from.as_ref()?.function.as_ref()?;
+        Some(path)
+    }
+
     /// What messages call it.
     pub fn label(&self) -> &Rc<str> {
         self.function_names().first().unwrap_or(&self.name)

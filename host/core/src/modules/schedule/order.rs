@@ -1,5 +1,6 @@
 //! Puts systems in order: by constraints, then priority, module order and the order of adding.
 
+use std::cell::LazyCell;
 use std::cmp::Reverse;
 use std::rc::Rc;
 
@@ -77,6 +78,16 @@ fn edges(systems: &[&Rc<System>], live: bool, problems: &mut Vec<Problem>) -> Ve
             }
         }
     }
+    // A constraint that was given a function has its path, and is on each system made from that.
+    let by_path = LazyCell::new(|| {
+        let mut all: FxHashMap<&str, Vec<(u32, Phase)>> = FxHashMap::default();
+        for (at, system) in (0..).zip(systems) {
+            if let Some(path) = system.function_path() {
+                all.entry(path).or_default().push((at, system.phase));
+            }
+        }
+        all
+    });
     let mut edges = Vec::new();
     for (at, &system) in (0..).zip(systems) {
         for constraint in &system.constraints {
@@ -86,12 +97,23 @@ fn edges(systems: &[&Rc<System>], live: bool, problems: &mut Vec<Problem>) -> Ve
                 [Some(phase), None].into_iter().find_map(|phase| by_function.get(&(other, phase)))
             };
             let found = positions.get(&**other).copied();
+            let with_its_path = match found {
+                None if other.contains("::") => {
+                    by_path.get(&**other).map_or(&[][..], Vec::as_slice)
+                }
+                _ => &[],
+            };
+            let mut targets =
+                with_its_path.iter().copied().filter(|it| it.1 == phase && it.0 != at);
+            let found = found.or_else(|| targets.next()).or(with_its_path.first().copied());
             let found = found.or_else(|| made_from_it().filter(|it| it.1).map(|it| it.0));
             let mut problem =
                 |kind, message, systems| problems.push(Problem { kind, phase, message, systems });
             match (found, constraint.standing.get()) {
                 (Some((target, its_phase)), _) if its_phase == phase => {
-                    edges.push(if constraint.before { (at, target) } else { (target, at) });
+                    for target in targets.map(|it| it.0).chain([target]) {
+                        edges.push(if constraint.before { (at, target) } else { (target, at) });
+                    }
                     if live {
                         constraint.standing.set(Standing::Met);
                     }

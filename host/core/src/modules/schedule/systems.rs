@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::rc::Rc;
 use std::time::Duration;
 
-use rekindle_api::__host::Writer;
+use rekindle_api::__host::{PREVIOUS_SYSTEM, Writer};
 use rekindle_api::{Error, ErrorKind, Reflect, Schedule as Phase, SystemInfo};
 
 use super::order::Order;
@@ -64,8 +64,17 @@ impl Modules {
     }
 
     /// Puts a system in the caller's ledger. Outside `build`, it is returned to be registered.
-    pub fn add_system(&self, caller: &Build, new: NewSystem) -> Result<Option<Rc<System>>, Error> {
+    pub fn add_system(
+        &self,
+        caller: &Build,
+        mut new: NewSystem,
+    ) -> Result<Option<Rc<System>>, Error> {
         self.check_changeable(caller)?;
+        if let Some(constraint) = new.constraints.iter_mut().find(|it| it.other == PREVIOUS_SYSTEM)
+            && let Some(previous) = caller.ledger.borrow().systems().last()
+        {
+            constraint.other = previous.name.to_string();
+        }
         let is_named = new.name.is_some();
         let name: Rc<str> = match new.name {
             Some(name) if name.trim().is_empty() => {

@@ -95,7 +95,8 @@ impl ProblemList {
                 return Some(message(Tone::Plain, "Going on in a fresh process", reason));
             }
             Event::Faulted { module, system, kind, message: text, location, backtrace } => {
-                let title = format!("{module} {} in {system}, and is paused", kind.past_tense());
+                let did = kind.past_tense_at(location.as_deref());
+                let title = format!("{module} {did} in {system}, and is paused");
                 let at = location.map(|at| format!("  at {at}\n")).unwrap_or_default();
                 let detail = format!("{text}\n{at}\n{}", own_frames(backtrace.as_deref()));
                 self.faults.insert(module, (text, message(Tone::Bad, title, detail)));

@@ -1,9 +1,17 @@
 //! Phases and systems.
 
+mod functions;
+mod group;
+mod output;
+
 use std::panic::Location;
 use std::time::Duration;
 
 use rekindle_abi::{Constraint, NO_PHASE, Slice, Str, SystemDesc};
+
+pub use functions::{SystemList, SystemRef};
+pub use group::{PREVIOUS_SYSTEM, SystemGroup};
+pub use output::{Result, SystemOutput};
 
 use crate::error::OrPanic;
 use crate::link::callback::{Closure, Condition};
@@ -94,19 +102,49 @@ impl App {
     /// Within a phase, constraints decide the order first, then priority, module order and the
     /// order of adding. A system that is added during its own phase first runs at that phase's
     /// next run.
+    ///
+    /// A system may return a [`Result`], and an error has the effect of a panic. For a tuple of
+    /// systems, use [`add_systems`](Self::add_systems).
     #[track_caller]
-    pub fn add_system(
+    pub fn add_system<R: SystemOutput>(
         &mut self,
         phase: Schedule,
-        system: impl FnMut(&mut App) + 'static,
+        system: impl FnMut(&mut App) -> R + 'static,
     ) -> SystemBuilder<'_> {
         let run = Closure::system(self.access.shared(), system);
-        SystemBuilder::new(self, phase, run)
+        SystemBuilder::new(self, phase, run, Location::caller())
     }
 
     /// Looks into the schedule, and changes it.
     pub fn systems(&mut self) -> Systems<'_> {
         Systems(self)
+    }
+}
+
+/// Where a system goes within its phase.
+#[derive(Clone, Default)]
+struct Order {
+    priority: i32,
+    constraints: Vec<(Side, String, Need)>,
+}
+
+/// On which side of another system one runs.
+#[derive(Clone, Copy)]
+enum Side {
+    Before,
+    After,
+}
+
+/// Whether the other system of a constraint must exist.
+#[derive(Clone, Copy)]
+enum Need {
+    Required,
+    Optional,
+}
+
+impl Order {
+    fn constrain(&mut self, side: Side, others: Vec<String>, need: Need) {
+        self.constraints.extend(others.into_iter().map(|other| (side, other, need)));
     }
 }
 
@@ -118,25 +156,26 @@ pub struct SystemBuilder<'a> {
     caller: &'static Location<'static>,
     phase: Schedule,
     name: Option<String>,
-    priority: i32,
-    /// The other system, whether to run before it, and whether it is optional.
-    constraints: Vec<(String, bool, bool)>,
+    order: Order,
     run: Closure,
-    conditions: Vec<Condition>,
+    pub(crate) conditions: Vec<Condition>,
     on_register: Closure,
     on_unregister: Closure,
 }
 
 impl<'a> SystemBuilder<'a> {
-    #[track_caller]
-    fn new(app: &'a mut App, phase: Schedule, run: Closure) -> Self {
+    pub(crate) fn new(
+        app: &'a mut App,
+        phase: Schedule,
+        run: Closure,
+        caller: &'static Location<'static>,
+    ) -> Self {
         Self {
             app: Some(app),
-            caller: Location::caller(),
+            caller,
             phase,
             name: None,
-            priority: 0,
-            constraints: Vec::new(),
+            order: Order::default(),
             run,
             conditions: Vec::new(),
             on_register: Closure::NONE,
@@ -151,34 +190,34 @@ impl<'a> SystemBuilder<'a> {
         self
     }
 
-    /// Runs it after a system of the same phase, which must exist.
-    pub fn after(self, other: impl Into<String>) -> Self {
-        self.constrain(other.into(), false, false)
+    /// Runs it after systems of the same phase, which must exist. Give a name, a function, or a tuple
+    /// of functions.
+    pub fn after<M>(mut self, others: impl SystemRef<M>) -> Self {
+        self.order.constrain(Side::After, others.names(), Need::Required);
+        self
     }
 
-    /// Runs it before a system of the same phase, which must exist.
-    pub fn before(self, other: impl Into<String>) -> Self {
-        self.constrain(other.into(), true, false)
+    /// Runs it before systems of the same phase, which must exist.
+    pub fn before<M>(mut self, others: impl SystemRef<M>) -> Self {
+        self.order.constrain(Side::Before, others.names(), Need::Required);
+        self
     }
 
-    /// Runs it after a system of the same phase, whenever that exists.
-    pub fn after_if_present(self, other: impl Into<String>) -> Self {
-        self.constrain(other.into(), false, true)
+    /// Runs it after systems of the same phase, whenever those exist.
+    pub fn after_if_present<M>(mut self, others: impl SystemRef<M>) -> Self {
+        self.order.constrain(Side::After, others.names(), Need::Optional);
+        self
     }
 
-    /// Runs it before a system of the same phase, whenever that exists.
-    pub fn before_if_present(self, other: impl Into<String>) -> Self {
-        self.constrain(other.into(), true, true)
-    }
-
-    fn constrain(mut self, other: String, before: bool, optional: bool) -> Self {
-        self.constraints.push((other, before, optional));
+    /// Runs it before systems of the same phase, whenever those exist.
+    pub fn before_if_present<M>(mut self, others: impl SystemRef<M>) -> Self {
+        self.order.constrain(Side::Before, others.names(), Need::Optional);
         self
     }
 
     /// Lower runs first, where no constraint decides. The default is 0.
     pub fn priority(mut self, priority: i32) -> Self {
-        self.priority = priority;
+        self.order.priority = priority;
         self
     }
 
@@ -230,18 +269,18 @@ impl<'a> SystemBuilder<'a> {
         if !conditions.is_empty() {
             condition = Closure::all(app.access.shared(), conditions);
         }
-        let constraints: Vec<_> = (self.constraints.iter())
-            .map(|&(ref other, before, optional)| Constraint {
+        let constraints: Vec<_> = (self.order.constraints.iter())
+            .map(|(side, other, need)| Constraint {
                 other: Str::of(other),
-                before,
-                optional,
+                before: matches!(side, Side::Before),
+                optional: matches!(need, Need::Optional),
             })
             .collect();
         app.exclusive(|link| {
             let system = SystemDesc {
                 name: self.name.as_deref().map_or(Str::EMPTY, Str::of),
                 phase: self.phase as u32,
-                priority: self.priority,
+                priority: self.order.priority,
                 constraints: Slice::new(&constraints),
                 run: self.run.hand_over(),
                 condition: condition.hand_over(),
@@ -359,10 +398,10 @@ impl Systems<'_> {
     }
 
     /// Replaces what a system runs. It keeps its name, phase, place and conditions.
-    pub fn replace(
+    pub fn replace<R: SystemOutput>(
         &mut self,
         name: &str,
-        system: impl FnMut(&mut App) + 'static,
+        system: impl FnMut(&mut App) -> R + 'static,
     ) -> Result<(), Error> {
         let mut run = Closure::system(self.0.access.shared(), system);
         self.0.exclusive(|link| {

@@ -1,12 +1,36 @@
-//! The clock.
+//! The clock, and what counts its seconds.
+
+mod ease;
+mod scale;
+mod timer;
+mod tween;
+
+pub use ease::Ease;
+pub use scale::TimeScale;
+pub use timer::Timer;
+pub(crate) use tween::part_way;
+pub use tween::{Tween, Tweenable};
 
 use crate::Schedule;
+
+/// Deltas are `f32`s, so those that are meant to add up to a length may fall short by this share.
+const TOLERANCE: f64 = 1e-6;
+
+/// Whether something of so many seconds is over.
+pub(crate) fn has_lasted(elapsed: f64, seconds: f32) -> bool {
+    elapsed >= f64::from(seconds) * (1.0 - TOLERANCE)
+}
+
+/// How much of so many seconds has passed, from 0 to 1.
+pub(crate) fn share_of(elapsed: f64, seconds: f32) -> f32 {
+    if has_lasted(elapsed, seconds) { 1.0 } else { (elapsed / f64::from(seconds)) as f32 }
+}
 
 /// The game's clock, as it stood when this system began. Changing it changes nothing else.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(C)]
 pub struct Time {
-    /// Seconds in this frame. In the three fixed phases it is the fixed step.
+    /// Seconds in this frame, after the [`TimeScale`]. In the three fixed phases it is the fixed step.
     pub delta: f32,
     pub(crate) phase: u32,
     /// Seconds in a fixed step.

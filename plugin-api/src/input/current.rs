@@ -1,0 +1,77 @@
+//! The input as a field of the `App`, so that it can be read while other fields are borrowed.
+//!
+//! The input is kept in a resource, which a system may be writing to while it reads `app.input`. So
+//! the field gives a copy. That is made at the first read, or before the resource is lent for writing,
+//! and holds until the next callback or exclusive call, when nothing of the `App` is borrowed.
+
+#![allow(unsafe_code)]
+
+use std::any::TypeId;
+use std::cell::{OnceCell, UnsafeCell};
+use std::ops::Deref;
+
+use super::{Input, InputState};
+use crate::Resource;
+use crate::error::OrPanic;
+use crate::link::{Access, Link};
+
+/// The player's [`Input`], as it stood when this system began. It has all methods of that.
+///
+/// ```
+/// # use rekindle_api::prelude::*;
+/// # fn steer(app: &mut App) {
+/// for transform in app.scene.query::<&mut Transform>() {
+///     transform.translation.x += app.input.axis(Key::Left, Key::Right) * app.time.delta;
+/// }
+/// # }
+/// ```
+pub struct CurrentInput(pub(crate) Access);
+
+impl Deref for CurrentInput {
+    type Target = Input;
+
+    #[inline]
+    #[track_caller]
+    fn deref(&self) -> &Input {
+        let link = self.0.link();
+        link.input.get(link)
+    }
+}
+
+/// A module's copy of the input.
+#[derive(Default)]
+pub(crate) struct InputCopy(UnsafeCell<OnceCell<Input>>);
+
+impl InputCopy {
+    #[track_caller]
+    fn get(&self, link: &Link) -> &Input {
+        // SAFETY: only `forget` writes to the cell, and then this borrow has ended.
+        let copy = unsafe { &*self.0.get() };
+        copy.get_or_init(|| {
+            // SAFETY: there is no copy, so the resource has not been lent for writing.
+            match unsafe { InputState::find(link, false).or_panic().cast::<InputState>().as_ref() }
+            {
+                Some(state) => state.seen_at(&link.time()),
+                None => InputState::default().at_rest(),
+            }
+        })
+    }
+
+    /// Must be called before a resource is lent for writing. It names each type that `get` reads.
+    #[inline]
+    pub fn before_writing(&self, link: &Link, resource: TypeId) {
+        if resource == TypeId::of::<InputState>() {
+            self.get(link);
+        }
+    }
+
+    /// Has the next read make a new copy.
+    ///
+    /// # Safety
+    /// No field of the module's `App` may be borrowed.
+    #[inline]
+    pub unsafe fn forget(&self) {
+        // SAFETY: each reference to the copy borrows a field of the `App`.
+        unsafe { *self.0.get() = OnceCell::new() };
+    }
+}
