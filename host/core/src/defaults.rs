@@ -72,9 +72,9 @@ impl Module for Render {
 
 /// The system `core.input`.
 fn fold_input(app: &mut App) {
-    let time = time_for_input(app);
+    app.time = time_for_input(app);
     let Some(state) = app.resources.get_mut::<InputState>() else { return };
-    state.begin_frame(&time);
+    state.begin_frame(&app.time);
     for &event in app.events.read::<InputEvent>() {
         state.apply(event);
     }

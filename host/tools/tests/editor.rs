@@ -302,6 +302,29 @@ fn what_rust_declares_is_given_as_text_to_paste() {
 }
 
 #[test]
+fn a_range_is_given_as_rust_spells_it() {
+    #[derive(Reflect)]
+    struct Spread {
+        heights: std::ops::Range<f32>,
+        dice: std::ops::RangeInclusive<u8>,
+    }
+    struct Ranges;
+    impl Module for Ranges {
+        fn name(&self) -> &'static str {
+            "ranges"
+        }
+
+        fn build(&self, app: &mut App) {
+            app.scene.spawn("nest", Spread { heights: 0.0..1.0, dice: 1..=6 });
+        }
+    }
+    let mut session = Session::new(CAVE);
+    session.host.runner.app.add_module(Ranges);
+    session.set("nest/Spread", json!({ "heights": { "end": 2 }, "dice": { "end": 20 } }));
+    assert_eq!(session.run("keep")["paste"][0]["text"], "heights: 0.0..2.0, dice: 1..=20");
+}
+
+#[test]
 fn a_file_that_has_changed_meanwhile_loses_nothing() {
     let mut session = Session::new(CAVE);
     session.set("prize/Coin.worth", json!(60));

@@ -10,10 +10,10 @@ use std::any::TypeId;
 use std::cell::{OnceCell, UnsafeCell};
 use std::ops::Deref;
 
-use super::{Input, InputState};
-use crate::Resource;
+use super::{Input, InputState, gather};
 use crate::error::OrPanic;
 use crate::link::{Access, Link};
+use crate::{Resource, Resources};
 
 /// The player's [`Input`], as it stood when this system began. It has all methods of that.
 ///
@@ -38,6 +38,41 @@ impl Deref for CurrentInput {
     }
 }
 
+/// A resource that the input is made from.
+pub(super) trait Source: Resource {}
+
+/// Lists each [`Source`] once, so that none can be read here without being guarded.
+macro_rules! sources {
+    ($($ty:ty),+) => {
+        $(impl Source for $ty {})+
+
+        #[inline]
+        fn is_source(resource: TypeId) -> bool {
+            $(resource == TypeId::of::<$ty>())||+
+        }
+    };
+}
+
+sources!(InputState);
+
+/// Reads the sources, while none of them is lent for writing.
+pub(super) struct Sources<'a>(&'a Link);
+
+impl<'a> Sources<'a> {
+    #[inline]
+    #[track_caller]
+    pub fn among(resources: &'a Resources) -> Self {
+        Self(resources.0.link())
+    }
+
+    #[inline]
+    #[track_caller]
+    pub fn get<T: Source>(&self) -> Option<&T> {
+        // SAFETY: a `Sources` exists only while no source is lent for writing.
+        unsafe { T::find(self.0, false).or_panic().cast::<T>().as_ref() }
+    }
+}
+
 /// A module's copy of the input.
 #[derive(Default)]
 pub(crate) struct InputCopy(UnsafeCell<OnceCell<Input>>);
@@ -47,20 +82,14 @@ impl InputCopy {
     fn get(&self, link: &Link) -> &Input {
         // SAFETY: only `forget` writes to the cell, and then this borrow has ended.
         let copy = unsafe { &*self.0.get() };
-        copy.get_or_init(|| {
-            // SAFETY: there is no copy, so the resource has not been lent for writing.
-            match unsafe { InputState::find(link, false).or_panic().cast::<InputState>().as_ref() }
-            {
-                Some(state) => state.seen_at(&link.time()),
-                None => InputState::default().at_rest(),
-            }
-        })
+        // While there is no copy, no source has been lent for writing.
+        copy.get_or_init(|| gather(&Sources(link), &link.time()))
     }
 
-    /// Must be called before a resource is lent for writing. It names each type that `get` reads.
+    /// Must be called before a resource is lent for writing.
     #[inline]
     pub fn before_writing(&self, link: &Link, resource: TypeId) {
-        if resource == TypeId::of::<InputState>() {
+        if is_source(resource) {
             self.get(link);
         }
     }

@@ -11,7 +11,8 @@ pub(crate) use current::InputCopy;
 pub use key::Key;
 pub use state::InputState;
 
-use crate::{App, Reflect};
+use crate::{App, Reflect, Time};
+use current::Sources;
 use state::{Changes, Keys, has};
 
 /// One thing that the player did. Read these where order or number matters, as in typing, and send
@@ -115,12 +116,20 @@ impl Input {
 /// Input.
 impl App {
     /// The player's input, as the running phase sees it. It is a copy, and borrows nothing.
+    /// Inside a query, use the field `app.input`.
     #[inline]
     #[track_caller]
     pub fn input(&self) -> Input {
-        match self.resources.get::<InputState>() {
-            Some(state) => state.seen_at(&self.time),
-            None => InputState::default().at_rest(),
-        }
+        gather(&Sources::among(&self.resources), &self.time)
+    }
+}
+
+/// The input at a moment, for both [`App::input()`] and the field of that name.
+#[inline]
+#[track_caller]
+fn gather(resources: &Sources<'_>, time: &Time) -> Input {
+    match resources.get::<InputState>() {
+        Some(state) => state.seen_at(time),
+        None => InputState::default().at_rest(),
     }
 }

@@ -14,6 +14,7 @@ mod events;
 mod evolution;
 mod export;
 #[cfg(target_os = "linux")]
+mod flow;
 mod generated;
 mod growth;
 mod guards;

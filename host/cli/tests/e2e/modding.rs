@@ -28,7 +28,10 @@ const TYPES: &str = r#"
         tiles: HashSet<IVec2>, wait: std::time::Duration, look: MeshRenderer, sign: Handle<Tree>, keys: Vec<Key>,
         api: (Option<Camera>, Option<Light>, Option<Text>, Option<Sprite>, Option<Random>, Option<Tags>, Option<InputEvent>),
         more: (Option<Node>, Option<Layer>, Option<LayerMask>, Option<WorldTransform>, Option<DebugLine>, Option<Value>),
+        timing: (Timer, Tween<Vec3>, Option<During<Cell>>), span: Span, queue: Queue,
     }
+    #[derive(Reflect, Default)] pub struct Span(std::ops::Range<f32>, Option<std::ops::RangeInclusive<u8>>);
+    #[derive(Reflect, Default)] pub struct Queue(BinaryHeap<std::cmp::Reverse<u32>>, std::path::PathBuf);
     #[derive(Reflect, Default)] pub struct Secret { #[reflect(skip)] cache: u8 }
     #[derive(Reflect, Default)] pub struct Rare(pub u8);
     #[derive(Reflect, Default)] pub struct Bounty(pub u32);

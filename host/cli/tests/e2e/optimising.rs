@@ -12,6 +12,9 @@ use rekindle_api::prelude::*;
 struct Tally { frames: u32, small: u8, level: f32, names: Vec<String> }
 {items}
 
+#[derive(Reflect, Clone, PartialEq)]
+enum Screen { Title, Level(u64) }
+
 pub struct Slow;
 
 impl Module for Slow {
@@ -25,6 +28,9 @@ impl Module for Slow {
             Ok::<u64, String>(bytes.len() as u64)
         });
         app.assets.load::<u64>("level.txt");
+        app.add_state(Screen::Title).on_enter(Screen::Title, |app| app.play_sequence(Screen::Title));
+        app.add_system(Schedule::Update, |_| {}).run_if(in_state(Screen::Level));
+        app.add_sequence(Screen::Title).wait("rest", 0.1).run("idle", |_| {}).repeating();
         {build}
         app.add_system(Schedule::Update, move |app| {
             std::thread::sleep(std::time::Duration::from_millis(3));
@@ -107,6 +113,7 @@ fn a_slow_plugin_is_optimised_only_where_the_game_cannot_tell() {
     let local = "thread_local!(static SEEN: std::cell::Cell<u32> = std::cell::Cell::new(0));";
     let cached = "#[derive(Reflect, Default)] struct Cache(#[reflect(skip)] u32);";
     let add = "if tally.frames % 20 == 0 { app.add_system(Schedule::Last, |_| {}); }";
+    let counting_step = r#"let mut calls = 0; app.add_sequence(0u8).run("count", move |_| { calls += 1; _ = calls });"#;
     let time = "std::time::UNIX_EPOCH.elapsed().unwrap().subsec_nanos()";
     let cases = [
         (slow(counter, "", count), "`slow::CALLS`"),
@@ -115,6 +122,7 @@ fn a_slow_plugin_is_optimised_only_where_the_game_cannot_tell() {
         (slow("", "std::thread::spawn(|| loop { std::thread::park() });", ""), "thread running"),
         (slow(cached, "app.init_resource::<Cache>();", ""), "`slow::Cache`"),
         (slow("", "let mut calls = 0;", "calls += 1; tally.frames = calls;"), "has captured"),
+        (slow("", counting_step, ""), "the step `count` has captured"),
         (slow("", "", add), "changed its systems"),
         (slow("", &format!("app.scene.spawn(\"die\", {time});"), ""), "something else each time"),
     ];
