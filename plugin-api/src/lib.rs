@@ -62,12 +62,15 @@ mod debug;
 mod entity;
 mod error;
 mod events;
+mod flow;
 mod input;
 mod layers;
 mod link;
 mod metadata;
 mod module;
 mod random;
+#[cfg(any(feature = "rand-09", feature = "rand-010"))]
+mod random_traits;
 mod reflect;
 mod resources;
 mod saves;
@@ -82,19 +85,20 @@ pub use {glam, log};
 pub use app::App;
 pub use assets::{AssetChanged, AssetData, AssetFiles, AssetInfo, AssetServer, Handle, LoadState};
 pub use commands::Commands;
-pub use components::{ShaderData,
+pub use components::{
     Anchor, Animation, AnimationData, Camera, Clip, Color, DebugLine, FallbackFont, Font,
     InlineString, Interpolation, Layer, LayerMask, Light, LightKind, LongText, Material,
     MeasureText, Mesh, MeshData, MeshRenderer, Model, ModelInstance, ModelNode, MorphWeights, Node,
-    OnScreen, Ray, Region, PixelPerfect, RenderTarget, Shader, Sprite, Tags, Text, TextSize, Texture,
-    TextureData, Track, TrackProperty, Transform, WorldTransform,
+    OnScreen, PixelPerfect, Ray, Region, RenderTarget, Shader, ShaderData, Sprite, Tags, Text,
+    TextSize, Texture, TextureData, Track, TrackProperty, Transform, WorldTransform,
 };
 pub use entity::Entity;
 pub use error::{Error, ErrorKind};
 pub use events::Events;
+pub use flow::{During, SequenceBuilder, StatePattern, in_state};
 pub use input::{
-    Action, Bindings, DeclaredAction, DeviceState, GameWindow, Input, InputEvent, InputState, Key,
-    MouseCursor,
+    Action, Bindings, CurrentInput, DeclaredAction, DeviceState, GameWindow, Input, InputEvent,
+    InputState, Key, MouseCursor,
 };
 pub use layers::LayerRegistry;
 pub use metadata::{Dependency, Metadata};
@@ -104,10 +108,15 @@ pub use reflect::{Component, Reflect, Value};
 pub use rekindle_derive::Reflect;
 pub use resources::{Resource, ResourceSet, Resources, Transient};
 pub use saves::Slot;
-pub use scene::{Bundle, Prefab, Query, QueryIter, QuerySet, ReadOnly, Scene, View, With, Without};
-pub use schedule::{Schedule, SystemBuilder, SystemInfo, Systems};
+pub use scene::{
+    Bundle, Filtered, Prefab, Query, QueryIter, QuerySet, ReadOnly, Scene, View, With, Without,
+};
+pub use schedule::{
+    Result, Schedule, SystemBuilder, SystemGroup, SystemInfo, SystemList, SystemOutput, SystemRef,
+    Systems,
+};
 pub use services::{Service, ServiceInfo};
-pub use time::Time;
+pub use time::{Ease, Time, TimeScale, Timer, Tween, Tweenable};
 pub use types::{TypeInfo, TypeRegistry};
 
 /// Descriptions of types, for tools that work on state without knowing its Rust types.
@@ -120,19 +129,22 @@ pub mod prelude {
     pub use glam::{
         Affine2, Affine3A, BVec2, BVec3, BVec4, DAffine2, DAffine3, DMat2, DMat3, DMat4, DQuat,
         DVec2, DVec3, DVec4, EulerRot, IVec2, IVec3, IVec4, Mat2, Mat3, Mat3A, Mat4, Quat, UVec2,
-        UVec3, UVec4, Vec2, Vec3, Vec3A, Vec4, vec2, vec3, vec4,
+        UVec3, UVec4, Vec2, Vec3, Vec3A, Vec4, dvec2, dvec3, dvec4, ivec2, ivec3, ivec4, uvec2,
+        uvec3, uvec4, vec2, vec3, vec3a, vec4,
     };
     pub use log::{debug, error, info, trace, warn};
 
+    pub use crate::flow::{During, in_state};
     pub use crate::input::{Action, Bindings, GameWindow, Input, InputEvent, Key, MouseCursor};
     pub use crate::{
         Anchor, Animation, App, AssetChanged, Camera, Color, DebugLine, Entity, FallbackFont, Font,
         Handle, Layer, LayerMask, Light, LoadState, LongText, Material, MeasureText, Mesh,
-        MeshData, MeshRenderer, Metadata, Model, ModelInstance, Module, Node, OnScreen, Random,
-        Reflect, Region, PixelPerfect, RenderTarget, Schedule, Service, Shader, Sprite, Tags, Text, Texture,
-        TextureData, Time, Transform, Transient, Value, With, Without, WorldTransform,
-        export_module,
+        MeshData, MeshRenderer, Metadata, Model, ModelInstance, Module, Node, OnScreen,
+        PixelPerfect, Random, Reflect, Region, RenderTarget, Schedule, Service, Shader, Sprite,
+        Tags, Text, Texture, TextureData, Time, Transform, Transient, Value, With, Without,
+        WorldTransform, export_module,
     };
+    pub use crate::{Ease, Filtered, Result, TimeScale, Timer, Tween};
 }
 
 /// For the macros. Not part of the API.
@@ -160,4 +172,5 @@ pub mod __host {
     pub use crate::link::linked::linked_module;
     pub use crate::reflect::packed::{MAX_DEPTH, Reader, Writer, pack, unpack};
     pub use crate::reflect::{pack_value, path_after};
+    pub use crate::schedule::PREVIOUS_SYSTEM;
 }

@@ -118,3 +118,18 @@ struct Saves;
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/input.md")]
 struct InputPage;
+
+/// Runs the examples of the page on game states.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/game-states.md")]
+struct GameStates;
+
+/// Runs the examples of the page on time.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/time.md")]
+struct Timers;
+
+/// Compiles the examples of the page on the `App`.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/app.md")]
+struct TheApp;

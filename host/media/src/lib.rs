@@ -13,10 +13,9 @@ mod font_file;
 mod geometry;
 mod gltf;
 mod icon;
+mod instances;
 #[allow(missing_docs)]
 mod material;
-mod instances;
-mod tree;
 #[allow(missing_docs)]
 mod picture;
 #[allow(missing_docs)]
@@ -24,6 +23,7 @@ mod rig;
 mod shapes;
 #[allow(missing_docs)]
 mod text;
+mod tree;
 
 use std::sync::Arc;
 

@@ -116,7 +116,8 @@ fn halved(image: &Bitmap, mean: impl Fn([u8; 4]) -> u8) -> Option<Bitmap> {
     let mut smaller = Vec::with_capacity(width as usize * height as usize);
     // In a single row or column, each pixel counts twice.
     for rows in pixels.chunks(2 * across).take(height as usize) {
-        let [upper, lower] = [&rows[..across], &rows[rows.len() - across..]].map(|row| row.chunks(2));
+        let [upper, lower] =
+            [&rows[..across], &rows[rows.len() - across..]].map(|row| row.chunks(2));
         smaller.extend(upper.zip(lower).take(width as usize).map(|(upper, lower)| {
             let four = [upper[0], upper[upper.len() - 1], lower[0], lower[lower.len() - 1]];
             let part = |at: usize| [four[0][at], four[1][at], four[2][at], four[3][at]];

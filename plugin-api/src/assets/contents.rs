@@ -66,14 +66,20 @@ impl AssetServer {
     }
 
     #[track_caller]
-    fn make<D: AssetData>(&mut self, name: &str, data: &D, keeping: Keeping) -> Result<Handle<D::Asset>, Error> {
+    fn make<D: AssetData>(
+        &mut self,
+        name: &str,
+        data: &D,
+        keeping: Keeping,
+    ) -> Result<Handle<D::Asset>, Error> {
         data.check().map_err(|cause| {
             Error::of(ErrorKind::Invalid, format!("the asset `{name}` was not made: {cause}"))
         })?;
         let (link, mut id) = (self.0.link(), 0);
         let (table, index, contents) = (table(link)?, link.index::<D::Asset>()?, pack(data));
         let is_transient = keeping == Keeping::Transient;
-        answer(call!(link, table.insert(index, name, &*contents, is_transient, &mut id))).map(|_| Handle::new(id))
+        answer(call!(link, table.insert(index, name, &*contents, is_transient, &mut id)))
+            .map(|_| Handle::new(id))
     }
 
     /// Frees an asset that was made in code, and says whether there was one.

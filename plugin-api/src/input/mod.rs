@@ -1,6 +1,7 @@
 //! The keyboard, the mouse, gamepads and the window.
 
 mod action;
+mod current;
 mod devices;
 mod key;
 mod state;
@@ -9,12 +10,15 @@ mod window;
 use glam::Vec2;
 
 pub use action::{Action, Bindings, DeclaredAction};
+pub use current::CurrentInput;
+pub(crate) use current::InputCopy;
 pub use devices::DeviceState;
 pub use key::Key;
 pub use state::InputState;
 pub use window::{GameWindow, MouseCursor};
 
-use crate::{App, Reflect};
+use crate::{App, Reflect, Time};
+use current::Sources;
 use devices::SeenDevices;
 use state::{Changes, Keys, has};
 
@@ -163,17 +167,11 @@ impl Input {
 /// Input.
 impl App {
     /// The player's input, as the running phase sees it. It is a copy, and borrows nothing. All gamepads count as one.
+    /// Inside a query, use the field `app.input`.
     #[inline]
     #[track_caller]
     pub fn input(&self) -> Input {
-        let mut input = match self.resources.get::<InputState>() {
-            Some(state) => state.seen_at(&self.time),
-            None => InputState::default().at_rest(),
-        };
-        if let Some(devices) = self.resources.get::<DeviceState>() {
-            input.devices = devices.seen_at(&self.time);
-        }
-        input
+        gather(&Sources::among(&self.resources), &self.time)
     }
 
     /// The input of one gamepad alone, while it is plugged in. Each gets the lowest number that is free.
@@ -203,4 +201,18 @@ impl App {
             keys.forget_wheel();
         }
     }
+}
+
+/// The input at a moment, for both [`App::input()`] and the field of that name.
+#[inline]
+#[track_caller]
+fn gather(resources: &Sources<'_>, time: &Time) -> Input {
+    let mut input = match resources.get::<InputState>() {
+        Some(state) => state.seen_at(time),
+        None => InputState::default().at_rest(),
+    };
+    if let Some(devices) = resources.get::<DeviceState>() {
+        input.devices = devices.seen_at(time);
+    }
+    input
 }

@@ -12,7 +12,13 @@ use crate::{Component, Error, Reflect};
 /// Something for each part of a bundle, and then room to spare.
 pub type Each<T> = [T; 12];
 
-/// A component, or a tuple of up to twelve.
+/// A component, or a tuple of up to twelve. Tuples do not nest:
+///
+/// ```compile_fail,E0080
+/// # use rekindle_api::prelude::*;
+/// let spawn: fn(&mut App) -> Entity = |app| app.scene.spawn("", ((Node::default(), Layer(1)), Tags::default()));
+/// # std::hint::black_box(spawn);
+/// ```
 ///
 /// # Safety
 /// Only this crate implements it.
@@ -103,10 +109,10 @@ macro_rules! bundle {
         // SAFETY: as above.
         #[allow(unused_variables, unused_unsafe)]
         unsafe impl<$($part: Reflect),*> Bundle for ($($part,)*) {
-            const PARTS: &'static [Part] = &[$(Part {
-                key: Key::of::<$part>(),
-                offset: offset_of!(Self, $index),
-                drop: drop_of::<$part>(),
+            const PARTS: &'static [Part] = &[$({
+                // It would be one component, which no query for its parts finds.
+                assert!(!$part::REFLECT_IS_TUPLE, "a bundle has a tuple in it; list its components in the outer one");
+                Part { key: Key::of::<$part>(), offset: offset_of!(Self, $index), drop: drop_of::<$part>() }
             }),*];
 
             #[inline]

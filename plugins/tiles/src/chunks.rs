@@ -30,7 +30,8 @@ pub struct Cells(Vec<Tile>);
 
 impl Cells {
     pub fn of(layer: &TileLayer, key: ChunkKey, assets: &AssetServer) -> Self {
-        let mut cells = layer.file_cells(assets).and_then(|all| all.get(&key)).cloned().unwrap_or_default();
+        let mut cells =
+            layer.file_cells(assets).and_then(|all| all.get(&key)).cloned().unwrap_or_default();
         for (&at, &tile) in layer.changes.get(&key).iter().flat_map(|(_, changes)| changes) {
             cells.resize(cells.len().max(usize::from(at) + 1), Tile::EMPTY);
             cells[usize::from(at)] = tile;
@@ -41,7 +42,10 @@ impl Cells {
     /// Those that are not empty, each with its column and row in the chunk.
     pub fn filled(&self) -> impl Iterator<Item = (UVec2, Tile)> {
         let cell = |at: u32| UVec2::new(at % CHUNK as u32, at / CHUNK as u32);
-        (0..).zip(&self.0).filter(|(_, tile)| tile.number() != 0).map(move |(at, &tile)| (cell(at), tile))
+        (0..)
+            .zip(&self.0)
+            .filter(|(_, tile)| tile.number() != 0)
+            .map(move |(at, &tile)| (cell(at), tile))
     }
 
     /// The columns and rows that hold all of those, and at least one.
@@ -56,24 +60,39 @@ pub fn is_loading(app: &App, layer: &TileLayer) -> bool {
 }
 
 pub fn follow(app: &mut App) {
-    let abandoned: Vec<_> = app.scene.query_ref::<(Entity, With<Chunks>, Without<TileLayer>)>().map(|it| it.0).collect();
+    let abandoned: Vec<_> = app
+        .scene
+        .query_ref::<(Entity, With<Chunks>, Without<TileLayer>)>()
+        .map(|it| it.0)
+        .collect();
     for entity in abandoned {
         let chunks = app.scene.remove::<Chunks>(entity).unwrap_or_default();
         chunks.all.into_values().for_each(|(chunk, _)| _ = app.scene.despawn(chunk));
     }
 
     let mut work = Vec::new();
-    for (entity, layer, chunks, drawn_on) in app.scene.query_ref::<(Entity, &TileLayer, Option<&Chunks>, Option<&Layer>)>() {
+    for (entity, layer, chunks, drawn_on) in
+        app.scene.query_ref::<(Entity, &TileLayer, Option<&Chunks>, Option<&Layer>)>()
+    {
         if is_loading(app, layer) {
             continue;
         }
-        let (version, drawn_on) = (version_of(app, layer.source.0), drawn_on.copied().unwrap_or_default());
-        let same = chunks.filter(|Chunks { made_from: old, .. }| looks_alike(&old.0, layer) && (old.1, old.2) == (version, drawn_on));
-        let mut keys = BTreeSet::from_iter(layer.changes.keys().chain(chunks.iter().flat_map(|it| it.all.keys())));
+        let (version, drawn_on) =
+            (version_of(app, layer.source.0), drawn_on.copied().unwrap_or_default());
+        let same = chunks.filter(|Chunks { made_from: old, .. }| {
+            looks_alike(&old.0, layer) && (old.1, old.2) == (version, drawn_on)
+        });
+        let mut keys = BTreeSet::from_iter(
+            layer.changes.keys().chain(chunks.iter().flat_map(|it| it.all.keys())),
+        );
         keys.extend(layer.file_cells(&app.assets).into_iter().flat_map(BTreeMap::keys));
-        let stamped = keys.into_iter().map(|key| (*key, layer.changes.get(key).map_or(0, |it| it.0)));
-        let behind = stamped.filter(|(key, stamp)| same.and_then(|it| it.all.get(key)).is_none_or(|it| it.1 != *stamp));
-        let behind: Vec<_> = behind.map(|(key, stamp)| (key, stamp, Cells::of(layer, key, &app.assets))).collect();
+        let stamped =
+            keys.into_iter().map(|key| (*key, layer.changes.get(key).map_or(0, |it| it.0)));
+        let behind = stamped.filter(|(key, stamp)| {
+            same.and_then(|it| it.all.get(key)).is_none_or(|it| it.1 != *stamp)
+        });
+        let behind: Vec<_> =
+            behind.map(|(key, stamp)| (key, stamp, Cells::of(layer, key, &app.assets))).collect();
         if !behind.is_empty() {
             work.push((entity, (without_changes(layer), version, drawn_on), behind));
         }
@@ -101,5 +120,10 @@ fn looks_alike(one: &TileLayer, other: &TileLayer) -> bool {
 }
 
 fn without_changes(layer: &TileLayer) -> TileLayer {
-    TileLayer { tilesets: layer.tilesets.clone(), class: layer.class.clone(), changes: BTreeMap::new(), ..*layer }
+    TileLayer {
+        tilesets: layer.tilesets.clone(),
+        class: layer.class.clone(),
+        changes: BTreeMap::new(),
+        ..*layer
+    }
 }

@@ -12,7 +12,11 @@ const SHADER: &str = "tiles/sheet";
 /// Of one tileset, as in `sheet.wgsl`.
 pub const MAX_FRAMES: usize = 256;
 
-pub const SQUARE: MeshRenderer = MeshRenderer { double_sided: true, cast_shadows: false, ..MeshRenderer::new(Mesh::QUAD, Color::WHITE).unlit() };
+pub const SQUARE: MeshRenderer = MeshRenderer {
+    double_sided: true,
+    cast_shadows: false,
+    ..MeshRenderer::new(Mesh::QUAD, Color::WHITE).unlit()
+};
 
 /// The parameters of `sheet.wgsl`.
 #[derive(Reflect)]
@@ -40,11 +44,18 @@ pub fn build(app: &mut App) {
 }
 
 pub fn texture(app: &App, path: &str) -> Handle<Texture> {
-    app.assets.try_load(path).inspect_err(|cause| error!("a picture of a map is left out: {cause}")).unwrap_or_default()
+    app.assets
+        .try_load(path)
+        .inspect_err(|cause| error!("a picture of a map is left out: {cause}"))
+        .unwrap_or_default()
 }
 
 pub fn sprite(app: &App, picture: &TilePicture) -> Sprite {
-    Sprite { region: picture.region, pixelated: true, ..Sprite::new(texture(app, &picture.image), picture.size) }
+    Sprite {
+        region: picture.region,
+        pixelated: true,
+        ..Sprite::new(texture(app, &picture.image), picture.size)
+    }
 }
 
 pub fn set(app: &mut App, chunk: Entity, layer: &TileLayer, cells: &Cells) {
@@ -56,19 +67,26 @@ pub fn set(app: &mut App, chunk: Entity, layer: &TileLayer, cells: &Cells) {
     for (cell, tile) in cells.filled() {
         let Some((at, own)) = layer.tileset_of(tile) else { continue };
         if let Some(picture) = layer.tilesets[at].pictures.get(&own) {
-            let sprite = Sprite { color: layer.color, pixelated: layer.pixelated, ..sprite(app, picture) };
-            children.push(app.scene.spawn("", (place_of(picture, layer, cell, tile), sprite, drawn_on)));
+            let sprite =
+                Sprite { color: layer.color, pixelated: layer.pixelated, ..sprite(app, picture) };
+            children.push(
+                app.scene.spawn("", (place_of(picture, layer, cell, tile), sprite, drawn_on)),
+            );
         } else if layer.tilesets[at].pictures.is_empty() {
             sheets.insert(at);
         }
     }
 
-    let (size, texture) = (cells.size().as_vec2() * layer.cell_size, make_texture(app, chunk, cells));
+    let (size, texture) =
+        (cells.size().as_vec2() * layer.cell_size, make_texture(app, chunk, cells));
     let place = Transform::from_xyz(size.x / 2.0, -size.y / 2.0, 0.0).with_scale(size.extend(1.0));
     let look = MeshRenderer { color: layer.color, pixelated: layer.pixelated, ..SQUARE };
     for at in sheets {
         let beyond = layer.tilesets.get(at + 1).map_or(u32::MAX, |next| next.first);
-        let (material, sheet) = (Material::new(app.assets.load(SHADER)), sheet(app, &layer.tilesets[at], beyond, texture));
+        let (material, sheet) = (
+            Material::new(app.assets.load(SHADER)),
+            sheet(app, &layer.tilesets[at], beyond, texture),
+        );
         children.push(app.scene.spawn("", (place, look, material, sheet, drawn_on)));
     }
     children.into_iter().for_each(|child| app.scene.set_parent(child, chunk));
@@ -79,17 +97,21 @@ fn place_of(picture: &TilePicture, layer: &TileLayer, cell: UVec2, tile: Tile) -
     let sign = |flag| if tile.has(flag) { -1.0 } else { 1.0 };
     let (x, y) = (sign(Tile::FLIP_X), sign(Tile::FLIP_Y));
     let (size, turn, scale) = match tile.has(Tile::FLIP_DIAGONAL) {
-        true => (vec2(picture.size.y, picture.size.x), std::f32::consts::FRAC_PI_2, vec3(-y, x, 1.0)),
+        true => {
+            (vec2(picture.size.y, picture.size.x), std::f32::consts::FRAC_PI_2, vec3(-y, x, 1.0))
+        }
         false => (picture.size, 0.0, vec3(x, y, 1.0)),
     };
-    let middle = vec2(cell.x as f32, -1.0 - cell.y as f32) * layer.cell_size + picture.offset + size / 2.0;
+    let middle =
+        vec2(cell.x as f32, -1.0 - cell.y as f32) * layer.cell_size + picture.offset + size / 2.0;
     Transform { rotation: Quat::from_rotation_z(turn), translation: middle.extend(0.0), scale }
 }
 
 fn sheet(app: &App, tileset: &Tileset, beyond: u32, cells: Handle<Texture>) -> TileSheet {
     let mut frames = Vec::new();
     for (&tile, all) in &tileset.animations {
-        let (total, mut end) = (all.iter().fold(0u32, |sum, it| sum.saturating_add(it.milliseconds)), 0u32);
+        let (total, mut end) =
+            (all.iter().fold(0u32, |sum, it| sum.saturating_add(it.milliseconds)), 0u32);
         if total > 0 && frames.len() + all.len() <= MAX_FRAMES {
             for frame in all {
                 end = end.saturating_add(frame.milliseconds);
@@ -98,8 +120,19 @@ fn sheet(app: &App, tileset: &Tileset, beyond: u32, cells: Handle<Texture>) -> T
         }
     }
     let Tileset { first, tile_size, columns, margin, spacing, .. } = *tileset;
-    let (sheet, numbers, frame_count) = (texture(app, &tileset.image), UVec2::new(first, beyond), frames.len() as u32);
-    TileSheet { cells, sheet, numbers, tile_size, columns: columns.max(1), margin, spacing, frame_count, frames }
+    let (sheet, numbers, frame_count) =
+        (texture(app, &tileset.image), UVec2::new(first, beyond), frames.len() as u32);
+    TileSheet {
+        cells,
+        sheet,
+        numbers,
+        tile_size,
+        columns: columns.max(1),
+        margin,
+        spacing,
+        frame_count,
+        frames,
+    }
 }
 
 /// A pixel has a tile's number in its low 21 bits, and its flags above those.
@@ -124,13 +157,15 @@ fn textures(app: &mut App) -> &mut HashMap<Entity, Handle<Texture>> {
 
 /// Makes the textures that a reload or a restore has taken, and frees those of chunks that are gone.
 pub fn keep_textures(app: &mut App) {
-    let chunks: Vec<_> = app.scene.query_ref::<(Entity, &Chunk)>().map(|(entity, &chunk)| (entity, chunk)).collect();
+    let chunks: Vec<_> =
+        app.scene.query_ref::<(Entity, &Chunk)>().map(|(entity, &chunk)| (entity, chunk)).collect();
     for (entity, chunk) in chunks {
         if textures(app).contains_key(&entity) {
             continue;
         }
         let Some(layer) = app.scene.get::<TileLayer>(chunk.layer) else { continue };
-        let (cells, is_incomplete) = (Cells::of(layer, chunk.key, &app.assets), is_loading(app, layer));
+        let (cells, is_incomplete) =
+            (Cells::of(layer, chunk.key, &app.assets), is_loading(app, layer));
         make_texture(app, entity, &cells);
         if is_incomplete {
             textures(app).remove(&entity);

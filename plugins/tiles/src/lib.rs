@@ -30,7 +30,9 @@ impl Module for Tiles {
         app.register_type::<TileMap>().register_type::<TileLayer>().register_type::<MapObject>();
         app.assets.add_loader_with_files(&["tmx"], tmx::load);
         drawing::build(app);
-        app.add_system(Schedule::PostUpdate, follow).named("tiles.follow").before_if_present("core.world_transforms");
+        app.add_system(Schedule::PostUpdate, follow)
+            .named("tiles.follow")
+            .before_if_present("core.world_transforms");
     }
 
     fn resume(&self, app: &mut App) {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rekindle_api::prelude::*;
 use rekindle_tiles_types::{LayerContent, MapLayer, TileLayer, TileMap, TiledMap};
 
-use crate::objects::{self, SpawnedObjects};
+use crate::objects::SpawnedObjects;
 use crate::parallax::Parallax;
 
 /// How far beyond the map a repeating picture reaches, on each side.
@@ -25,7 +25,9 @@ pub fn follow(app: &mut App) {
     let mut behind = Vec::new();
     for (entity, wanted, spawned) in app.scene.query_ref::<(Entity, Option<&TileMap>, &Spawned)>() {
         let handle = wanted.map_or(Handle::NONE, |it| it.map);
-        if spawned.source != (handle, version_of(app, handle)) || spawned.objects.has_new_prefabs(app) {
+        if spawned.source != (handle, version_of(app, handle))
+            || spawned.objects.has_new_prefabs(app)
+        {
             behind.push((entity, handle));
         }
     }
@@ -75,30 +77,47 @@ impl Spawned {
     }
 }
 
-fn set_layer(app: &mut App, entity: Entity, (handle, map): (Handle<TiledMap>, &TiledMap), layer: &MapLayer) {
+fn set_layer(
+    app: &mut App,
+    entity: Entity,
+    (handle, map): (Handle<TiledMap>, &TiledMap),
+    layer: &MapLayer,
+) {
     let mut place = Transform::from_translation(layer.place);
     match &layer.content {
         LayerContent::Image(picture, repeats) => {
             // Whole copies are added on each side.
             let before = Vec2::select(*repeats, (OVERHANG / picture.size).ceil(), Vec2::ZERO);
-            let after = Vec2::select(*repeats, ((map.size + OVERHANG) / picture.size).ceil(), Vec2::ONE);
-            place.translation += ((after - before) / 2.0 * picture.size * vec2(1.0, -1.0)).extend(0.0);
+            let after =
+                Vec2::select(*repeats, ((map.size + OVERHANG) / picture.size).ceil(), Vec2::ONE);
+            place.translation +=
+                ((after - before) / 2.0 * picture.size * vec2(1.0, -1.0)).extend(0.0);
             place.scale = ((before + after) * picture.size).extend(1.0);
             let (texture, tiling) = (crate::drawing::texture(app, &picture.image), before + after);
-            let look = MeshRenderer { texture, tiling, color: layer.color, pixelated: true, ..crate::drawing::SQUARE };
+            let look = MeshRenderer {
+                texture,
+                tiling,
+                color: layer.color,
+                pixelated: true,
+                ..crate::drawing::SQUARE
+            };
             app.scene.insert(entity, look);
         }
         _ => {
             let former = app.scene.remove::<TileLayer>(entity).unwrap_or_default();
             let (tilesets, cell_size, color) = (map.tilesets.clone(), map.cell_size, layer.color);
             let (class, source) = (layer.class.clone(), (handle, layer.id));
-            app.scene.insert(entity, TileLayer { tilesets, cell_size, color, class, source, ..former });
+            app.scene
+                .insert(entity, TileLayer { tilesets, cell_size, color, class, source, ..former });
         }
     }
     app.scene.insert(entity, (place, Node { visible: layer.visible }));
     if layer.parallax == Vec2::ONE {
         app.scene.remove::<Parallax>(entity);
     } else {
-        app.scene.insert(entity, Parallax { factor: layer.parallax, home: place.translation.truncate() });
+        app.scene.insert(
+            entity,
+            Parallax { factor: layer.parallax, home: place.translation.truncate() },
+        );
     }
 }

@@ -17,7 +17,8 @@ pub struct SpawnedObjects {
 
 impl SpawnedObjects {
     pub fn has_new_prefabs(&self, app: &App) -> bool {
-        !self.plain_classes.is_empty() && app.prefabs().iter().any(|it| self.plain_classes.contains(it))
+        !self.plain_classes.is_empty()
+            && app.prefabs().iter().any(|it| self.plain_classes.contains(it))
     }
 
     /// Only what the file has changed is set again, and what play has despawned stays gone.
@@ -29,7 +30,9 @@ impl SpawnedObjects {
                 self.plain_classes.insert(object.class.clone());
             }
             let entity = match former.remove(&object.id) {
-                Some((entity, old, was_prefab)) if old.class == object.class && (was_prefab || !is_prefab) => {
+                Some((entity, old, was_prefab))
+                    if old.class == object.class && (was_prefab || !is_prefab) =>
+                {
                     if app.scene.contains(entity) && old != *object {
                         edit(app, entity, &old, object, was_prefab);
                     }
@@ -53,7 +56,9 @@ impl SpawnedObjects {
 /// The properties that name a component, or a field of one.
 fn fields(object: &MapObject) -> impl Iterator<Item = (&String, &Value)> {
     let is_type = |name: &str| name.starts_with(char::is_uppercase) || name.contains("::");
-    object.properties.iter().filter(move |(name, value)| is_type(name) && (name.contains('.') || matches!(value, Value::Struct(_))))
+    object.properties.iter().filter(move |(name, value)| {
+        is_type(name) && (name.contains('.') || matches!(value, Value::Struct(_)))
+    })
 }
 
 fn spawn(app: &mut App, object: &MapObject, is_prefab: bool) -> Entity {
@@ -73,7 +78,13 @@ fn spawn(app: &mut App, object: &MapObject, is_prefab: bool) -> Entity {
     let mut attempts = [overrides, placed].into_iter().filter(|_| is_prefab);
     let instance = attempts.find_map(|it| app.scene.spawn_prefab_with(&object.class, &it).ok());
     let entity = instance.unwrap_or_else(|| app.scene.spawn(&object.class, object.place));
-    edit(app, entity, &MapObject { place: object.place, ..MapObject::default() }, object, is_prefab);
+    edit(
+        app,
+        entity,
+        &MapObject { place: object.place, ..MapObject::default() },
+        object,
+        is_prefab,
+    );
     entity
 }
 
@@ -112,7 +123,9 @@ fn edit(app: &mut App, entity: Entity, old: &MapObject, new: &MapObject, is_pref
             None => _ = app.scene.remove::<Sprite>(entity),
         }
     }
-    for (path, value) in fields(new).filter(|(path, value)| old.properties.get(*path) != Some(value)) {
+    for (path, value) in
+        fields(new).filter(|(path, value)| old.properties.get(*path) != Some(value))
+    {
         if let Err(cause) = app.set_value(&format!("{entity}/{path}"), value) {
             error!("the property `{path}` of the object {} is not set: {cause}", new.id);
         }

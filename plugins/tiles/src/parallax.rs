@@ -12,7 +12,8 @@ pub struct Parallax {
 /// They follow the first camera that draws to the window.
 pub fn follow(app: &mut App) {
     let scene = &mut app.scene;
-    let cameras = scene.query_ref::<(Entity, &Camera, Without<RenderTarget>)>().filter(|it| it.1.active);
+    let cameras =
+        scene.query_ref::<(Entity, &Camera, Without<RenderTarget>)>().filter(|it| it.1.active);
     let Some((camera, ..)) = cameras.min_by_key(|it| it.1.order) else { return };
     let eye = scene.world_matrix(camera).w_axis.truncate();
     let place_of = |(entity, parallax): (Entity, &Parallax)| {

@@ -15,14 +15,26 @@ static GPU: LazyLock<Option<Gpu>> = LazyLock::new(|| Gpu::headless().ok());
 macro_rules! needs_graphics {
     () => {
         if GPU.is_none() {
-            assert!(std::env::var_os("REKINDLE_REQUIRE_GRAPHICS").is_none_or(|it| it != "1"), "graphics are required");
-            return writeln!(std::io::stderr(), "skipped a test of tiles: there is no graphics device").unwrap();
+            assert!(
+                std::env::var_os("REKINDLE_REQUIRE_GRAPHICS").is_none_or(|it| it != "1"),
+                "graphics are required"
+            );
+            return writeln!(
+                std::io::stderr(),
+                "skipped a test of tiles: there is no graphics device"
+            )
+            .unwrap();
         }
     };
 }
 
-const COLORS: [(char, [u8; 4]); 5] =
-    [('r', [255, 0, 0, 255]), ('g', [0, 255, 0, 255]), ('b', [0, 0, 255, 255]), ('w', [255; 4]), ('.', [0, 0, 0, 255])];
+const COLORS: [(char, [u8; 4]); 5] = [
+    ('r', [255, 0, 0, 255]),
+    ('g', [0, 255, 0, 255]),
+    ('b', [0, 0, 255, 255]),
+    ('w', [255; 4]),
+    ('.', [0, 0, 0, 255]),
+];
 
 /// Tiles of 2 pixels, with a white margin and spacing: red, green, and one with three colours and a hole.
 const SHEET: [&str; 4] = ["wwwwwwwwww", "wrrwggwrgw", "wrrwggwb w", "wwwwwwwwww"];
@@ -49,7 +61,9 @@ fn map(layers: &str) -> String {
 }
 
 fn layer(cells: &str) -> String {
-    format!(r#"<layer id="1" name="ground" width="4" height="2"><data encoding="csv">{cells}</data></layer>"#)
+    format!(
+        r#"<layer id="1" name="ground" width="4" height="2"><data encoding="csv">{cells}</data></layer>"#
+    )
 }
 
 struct Game {
@@ -62,11 +76,18 @@ struct Game {
 
 impl Game {
     fn new(file: &str) -> Self {
-        let (mut app, renderer, folder) = (App::new(), Renderer::default(), tempfile::tempdir().unwrap());
+        let (mut app, renderer, folder) =
+            (App::new(), Renderer::default(), tempfile::tempdir().unwrap());
         ["art", "maps"].iter().for_each(|it| std::fs::create_dir(folder.path().join(it)).unwrap());
-        let pixel = |x: u32, y: u32| COLORS.iter().find(|it| it.0 as u8 == SHEET[y as usize].as_bytes()[x as usize]);
+        let pixel = |x: u32, y: u32| {
+            COLORS.iter().find(|it| it.0 as u8 == SHEET[y as usize].as_bytes()[x as usize])
+        };
         let sheet = Image::from_fn(10, 4, |x, y| pixel(x, y).map_or([0; 4], |it| it.1)).to_png();
-        for (path, bytes) in [("art/sheet.png", &*sheet), ("art/all.tsx", TILESET.as_bytes()), ("maps/a.tmx", file.as_bytes())] {
+        for (path, bytes) in [
+            ("art/sheet.png", &*sheet),
+            ("art/all.tsx", TILESET.as_bytes()),
+            ("maps/a.tmx", file.as_bytes()),
+        ] {
             std::fs::write(folder.path().join(path), bytes).unwrap();
         }
         app.host().set_asset_dir(folder.path());
@@ -92,7 +113,11 @@ impl Game {
         std::fs::write(self.folder.path().join(".new"), text).unwrap();
         std::fs::rename(self.folder.path().join(".new"), self.folder.path().join(path)).unwrap();
         while self.app.assets.info(self.map).unwrap().version == before {
-            assert!(start.elapsed() < Duration::from_secs(60), "{:?}", self.app.assets.state(self.map));
+            assert!(
+                start.elapsed() < Duration::from_secs(60),
+                "{:?}",
+                self.app.assets.state(self.map)
+            );
             self.app.update(0.0);
             std::thread::sleep(Duration::from_millis(2));
         }
@@ -110,7 +135,8 @@ impl Game {
         }
         let image = self.renderer.capture(&self.app, UVec2::new(8, 4), 1.0).unwrap();
         assert_eq!(self.renderer.shader_problems(), []);
-        let letter = |x, y| COLORS.iter().find(|it| it.1 == image.pixel(x, y)).map_or('?', |it| it.0);
+        let letter =
+            |x, y| COLORS.iter().find(|it| it.1 == image.pixel(x, y)).map_or('?', |it| it.0);
         (0..4).map(|y| (0..8).map(|x| letter(x, y)).collect()).collect()
     }
 
@@ -120,14 +146,18 @@ impl Game {
 }
 
 /// The third tile in all eight ways.
-const FLIPPED: &str = "3,2147483651,1073741827,3221225475,536870915,2684354563,1610612739,3758096387";
+const FLIPPED: &str =
+    "3,2147483651,1073741827,3221225475,536870915,2684354563,1610612739,3758096387";
 const ALL_WAYS: [&str; 4] = ["rggrb..b", "b..brggr", "rbbrg..g", "g..grbbr"];
 
 #[test]
 fn tiles_are_drawn_in_one_call_and_flipped_as_in_tiled() {
     needs_graphics!();
     let game = Game::new(&map(&layer(FLIPPED)));
-    assert_eq!((game.picture(), game.renderer.draw_calls()), (ALL_WAYS.map(String::from).into(), 1));
+    assert_eq!(
+        (game.picture(), game.renderer.draw_calls()),
+        (ALL_WAYS.map(String::from).into(), 1)
+    );
 }
 
 #[test]
@@ -136,7 +166,10 @@ fn tiles_that_do_not_fill_their_cells_are_sprites_that_flip_alike() {
     let mut game = Game::new(&map(&layer(FLIPPED)));
     game.save("art/all.tsx", &TILESET.replace("<image", r#"<tileoffset x="8" y="-4"/><image"#));
     game.edit::<Transform>("camera").translation += vec3(8.0, 4.0, 0.0);
-    assert_eq!((game.picture(), game.app.scene.query_ref::<&Sprite>().count()), (ALL_WAYS.map(String::from).into(), 8));
+    assert_eq!(
+        (game.picture(), game.app.scene.query_ref::<&Sprite>().count()),
+        (ALL_WAYS.map(String::from).into(), 8)
+    );
 }
 
 #[test]
@@ -146,7 +179,10 @@ fn cells_that_play_has_set_outlast_a_save_a_reload_and_a_restore() {
     let early = game.app.snapshot().unwrap();
     game.edit::<TileLayer>("ground").set(IVec2::ZERO, Tile::EMPTY);
     game.edit::<TileLayer>("ground").set(IVec2::new(3, 0), Tile(2));
-    assert_eq!((&*game.settle().picture()[0], game.colliders()), ("..rr..gg", vec![vec![".#".to_owned()]]));
+    assert_eq!(
+        (&*game.settle().picture()[0], game.colliders()),
+        ("..rr..gg", vec![vec![".#".to_owned()]])
+    );
 
     game.save("maps/a.tmx", &map(&layer("1,2,1,1,0,0,0,0")));
     assert_eq!(game.picture()[0], "..ggrrgg");
@@ -156,7 +192,10 @@ fn cells_that_play_has_set_outlast_a_save_a_reload_and_a_restore() {
     game.app.restore(&early).unwrap();
     assert_eq!(game.settle().picture()[0], "rrggrrrr");
     let ground = game.app.scene.get::<TileLayer>(game.app.scene.find("ground").unwrap()).unwrap();
-    assert_eq!(ground.class_of(ground.get(&game.app.assets, ground.cell_at(vec2(5.0, -1.0)))), "solid");
+    assert_eq!(
+        ground.class_of(ground.get(&game.app.assets, ground.cell_at(vec2(5.0, -1.0)))),
+        "solid"
+    );
 }
 
 #[test]
@@ -175,7 +214,8 @@ fn a_tile_is_animated_by_the_games_time() {
 fn a_large_layer_from_code_draws_only_the_chunks_in_view_and_leaves_nothing() {
     needs_graphics!();
     let mut game = Game::new(&map(""));
-    let mut layer = TileLayer::new(Tileset { margin: 1, spacing: 1, ..Tileset::new("art/sheet.png", 3, 2) });
+    let mut layer =
+        TileLayer::new(Tileset { margin: 1, spacing: 1, ..Tileset::new("art/sheet.png", 3, 2) });
     for at in (0..1000).step_by(100).flat_map(|y| (-500..500).map(move |x| IVec2::new(x, y))) {
         layer.set(at, Tile(1 + at.x.rem_euclid(2) as u32));
     }
@@ -194,7 +234,10 @@ fn a_large_layer_from_code_draws_only_the_chunks_in_view_and_leaves_nothing() {
 fn groups_move_their_layers_and_an_image_repeats_with_parallax() {
     needs_graphics!();
     let image = r#"<imagelayer id="2" name="sky" parallaxx="0.5" repeatx="1"><image source="../art/sheet.png" width="10" height="4"/></imagelayer>"#;
-    let mut game = Game::new(&map(&format!(r#"{image}<group id="3" offsetx="2" offsety="2">{}</group>"#, layer("2,0,0,0,0,0,0,0"))));
+    let mut game = Game::new(&map(&format!(
+        r#"{image}<group id="3" offsetx="2" offsety="2">{}</group>"#,
+        layer("2,0,0,0,0,0,0,0")
+    )));
     assert_eq!(game.picture(), ["wwwwwwww", "gwwrrwgg", ".wggrwgg", "wwggwwww"]);
     game.app.scene.get_mut::<Transform>(game.camera).unwrap().translation.x += 202.0;
     assert_eq!(game.settle().picture()[1], "wwrrwggw");
@@ -204,7 +247,10 @@ fn groups_move_their_layers_and_an_image_repeats_with_parallax() {
 fn classes_make_colliders_also_on_a_hidden_layer() {
     let mut game = Game::new(&map(&layer("1,2,3,2147483651,0,1073741827,0,0")));
     assert_eq!(game.colliders(), [["#./\\", ".#"]]);
-    game.save("maps/a.tmx", &map(&layer("0,2,0,0,0,0,0,0").replace("name=", r#"visible="0" class="one-way" name="#)));
+    game.save(
+        "maps/a.tmx",
+        &map(&layer("0,2,0,0,0,0,0,0").replace("name=", r#"visible="0" class="one-way" name="#)),
+    );
     assert_eq!(game.colliders(), [[".-"]]);
     game.save("maps/a.tmx", &map(&layer("0,2,0,0,0,0,0,0")));
     assert_eq!(game.colliders().len(), 0);
@@ -220,7 +266,10 @@ fn objects_are_prefabs_that_follow_the_file_and_keep_what_play_has_done() {
         }
 
         fn build(&self, app: &mut App) {
-            app.add_prefab("slime", (Transform::IDENTITY, Slime { speed: self.0 as f32, health: self.0 }));
+            app.add_prefab(
+                "slime",
+                (Transform::IDENTITY, Slime { speed: self.0 as f32, health: self.0 }),
+            );
         }
     }
 
@@ -233,8 +282,15 @@ fn objects_are_prefabs_that_follow_the_file_and_keep_what_play_has_done() {
             layer("0,0,0,0,0,0,0,0")
         ))
     };
-    let mut game = Game::new(&objects(4, 7.0, r#"<object id="3" name="bush" gid="2" x="2" y="4" width="4" height="2"/>"#));
-    assert_eq!((game.edit::<Transform>("bush").translation, game.edit::<Sprite>("bush").size), (vec3(4.0, -3.0, 1.0), vec2(4.0, 2.0)));
+    let mut game = Game::new(&objects(
+        4,
+        7.0,
+        r#"<object id="3" name="bush" gid="2" x="2" y="4" width="4" height="2"/>"#,
+    ));
+    assert_eq!(
+        (game.edit::<Transform>("bush").translation, game.edit::<Sprite>("bush").size),
+        (vec3(4.0, -3.0, 1.0), vec2(4.0, 2.0))
+    );
     game.app.add_module(Slimes(1));
     game.settle().app.host().reload_module(Slimes(2), false).unwrap();
     assert_eq!(*game.edit::<Slime>("fast"), Slime { speed: 7.0, health: 2 });
@@ -244,7 +300,10 @@ fn objects_are_prefabs_that_follow_the_file_and_keep_what_play_has_done() {
     game.edit::<Transform>("fast").translation.x = 100.0;
     game.app.scene.despawn(game.app.scene.find("eaten").unwrap());
     game.save("maps/a.tmx", &objects(4, 8.0, ""));
-    assert_eq!((game.edit::<Transform>("fast").translation.x, &*game.edit::<Slime>("fast")), (100.0, &Slime { speed: 8.0, health: 50 }));
+    assert_eq!(
+        (game.edit::<Transform>("fast").translation.x, &*game.edit::<Slime>("fast")),
+        (100.0, &Slime { speed: 8.0, health: 50 })
+    );
     game.save("maps/a.tmx", &objects(6, 8.0, ""));
     assert_eq!(game.edit::<Transform>("fast").translation, vec3(7.0, -2.0, 1.0));
     assert_eq!((game.app.scene.find("eaten"), game.app.scene.find("bush")), (None, None));
@@ -255,10 +314,14 @@ fn objects_are_prefabs_that_follow_the_file_and_keep_what_play_has_done() {
 
 #[test]
 fn an_infinite_map_has_cells_on_every_side() {
-    let chunk = format!(r#"<chunk x="-16" y="-16" width="16" height="16">{}2</chunk>"#, "0,".repeat(255));
+    let chunk =
+        format!(r#"<chunk x="-16" y="-16" width="16" height="16">{}2</chunk>"#, "0,".repeat(255));
     let game = Game::new(&map(&layer(&chunk)).replace(r#"infinite="0""#, r#"infinite="1""#));
     let ground = game.app.scene.get::<TileLayer>(game.app.scene.find("ground").unwrap()).unwrap();
-    assert_eq!([-2, -1, 0].map(|at| ground.get(&game.app.assets, IVec2::splat(at))), [Tile::EMPTY, Tile(2), Tile::EMPTY]);
+    assert_eq!(
+        [-2, -1, 0].map(|at| ground.get(&game.app.assets, IVec2::splat(at))),
+        [Tile::EMPTY, Tile(2), Tile::EMPTY]
+    );
 }
 
 #[test]
@@ -266,15 +329,28 @@ fn a_file_reads_the_same_however_it_is_saved_and_a_bad_one_names_its_cause() {
     let good = map(&layer("1,2,3,0,\n0,0,0,1"));
     let read = |text: &str| {
         let game = Game::new(text);
-        game.app.assets.get(game.map).cloned().ok_or_else(|| format!("{:?}", game.app.assets.state(game.map)))
+        game.app
+            .assets
+            .get(game.map)
+            .cloned()
+            .ok_or_else(|| format!("{:?}", game.app.assets.state(game.map)))
     };
-    assert_eq!(read(&format!("\u{feff}{}\r\n\r\n", good.replace('\n', "\r\n"))).unwrap(), read(&good).unwrap());
+    assert_eq!(
+        read(&format!("\u{feff}{}\r\n\r\n", good.replace('\n', "\r\n"))).unwrap(),
+        read(&good).unwrap()
+    );
     for (text, cause) in [
         (good[..good.len() / 2].into(), "no whole map"),
         (good.replace("orthogonal", "isometric"), "it is isometric"),
         (good.replace("all.tsx", "All.tsx"), "`art/all.tsx` differs only in case"),
         (good.replace(r#""csv""#, r#""base64" compression="zstd""#), "choose CSV, zlib or gzip"),
-        (good.replace(r#"name="ground" width="4" height="2""#, r#"width="2000000" height="2000000""#), "no whole map"),
+        (
+            good.replace(
+                r#"name="ground" width="4" height="2""#,
+                r#"width="2000000" height="2000000""#,
+            ),
+            "no whole map",
+        ),
     ] {
         let error = read(&text).unwrap_err();
         assert!(error.contains(cause), "{error}");

@@ -34,7 +34,11 @@ impl AssetAccess<'_> {
         }
         let id = id_of(&key.1);
         if state.staging.is_some() {
-            caller.ledger.borrow_mut().assets.insert(key, Contents { is_transient: false, ..contents });
+            caller
+                .ledger
+                .borrow_mut()
+                .assets
+                .insert(key, Contents { is_transient: false, ..contents });
             return Ok(id);
         }
         state.types.hold(caller.id, &[ty]);
@@ -95,7 +99,9 @@ impl AssetAccess<'_> {
     ) {
         self.set_contents(state, ty, &key.1, contents.clone());
         let builds = self.modules.builds();
-        builds.iter().for_each(|build| drop(build.ledger.borrow_mut().transient_assets.remove(&key)));
+        builds
+            .iter()
+            .for_each(|build| drop(build.ledger.borrow_mut().transient_assets.remove(&key)));
         let declared =
             builds.iter().rev().find_map(|it| Some(it.ledger.borrow().assets.get(&key)?.hash));
         if contents.as_ref().map(|it| it.hash) == declared {

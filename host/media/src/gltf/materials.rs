@@ -7,12 +7,12 @@ use rekindle_api::glam::Affine2;
 use rekindle_api::log::Level;
 use rekindle_api::prelude::*;
 
-use super::json::{self, AlphaMode, invalid, item};
 use super::Notes;
+use super::json::{self, AlphaMode, invalid, item};
 use super::pictures::{self, Content};
 use super::source::Source;
-use crate::material::{Filter, Finish, Map, MapKind, Material, Sampler, Wrap};
 use crate::Opacity;
+use crate::material::{Filter, Finish, Map, MapKind, Material, Sampler, Wrap};
 
 /// Reads the materials with these numbers, and does other work while their pictures are decoded.
 pub fn read<T>(

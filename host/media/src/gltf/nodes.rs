@@ -8,8 +8,8 @@ use rekindle_api::{Error, MorphWeights};
 use super::document::{chosen_scene, walk};
 use super::json::{self, item};
 use super::names;
-use crate::tree::{Tree, TreeNode};
 use crate::picture::srgb;
+use crate::tree::{Tree, TreeNode};
 
 /// The tree of the file's scene, or of the scene or node that `part` names. `path` is the file's.
 pub fn tree(root: &json::Root, path: &str, part: Option<&str>) -> Result<Tree, Error> {

@@ -38,12 +38,15 @@ pub fn read<T>(
     let next = AtomicUsize::new(0);
     let work = || {
         let turns = std::iter::from_fn(|| files.get(next.fetch_add(1, Ordering::Relaxed)));
-        Vec::from_iter(turns.map(|(key, file)| (*key, file.clone().and_then(|it| decode(it, key.1)))))
+        Vec::from_iter(
+            turns.map(|(key, file)| (*key, file.clone().and_then(|it| decode(it, key.1)))),
+        )
     };
     let (other, decoded) = thread::scope(|scope| {
         let count = thread::available_parallelism().map_or(1, usize::from).min(files.len());
         // This thread does what is left, also where the system has no thread to spare.
-        let workers: Vec<_> = (0..count).flat_map(|_| thread::Builder::new().spawn_scoped(scope, work)).collect();
+        let workers: Vec<_> =
+            (0..count).flat_map(|_| thread::Builder::new().spawn_scoped(scope, work)).collect();
         let (other, mut decoded) = (meanwhile(notes), work());
         for worker in workers {
             decoded.extend(worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));

@@ -48,7 +48,8 @@ impl Shot {
         let pixel = viewer.camera.height / rows as f32;
         let half = UVec2::from(size).as_vec2() / 2.0;
         let centre = ((viewer.position().truncate() / pixel - half).round() + half) * pixel;
-        (viewer.place.w_axis.x, viewer.place.w_axis.y, viewer.camera.viewport) = (centre.x, centre.y, Region::ALL);
+        (viewer.place.w_axis.x, viewer.place.w_axis.y, viewer.camera.viewport) =
+            (centre.x, centre.y, Region::ALL);
         (Self { viewer, effects: self.effects.clone(), pixels: Pixels::Snapped(pixel) }, size)
     }
 }
@@ -79,8 +80,11 @@ impl Cameras {
         all.sort_by_key(|(_, camera, _)| camera.order);
         for (entity, &camera, target) in all.into_iter().filter(|(_, camera, _)| camera.active) {
             let viewer = Viewer::new(camera, app.scene.world_matrix(entity));
-            let pixels = match app.scene.get::<PixelPerfect>(entity).filter(|_| camera.orthographic) {
-                Some(it) => Pixels::Enlarged(((camera.height * it.pixels_per_unit).round() as u32).clamp(1, MAX_SIDE)),
+            let pixels = match app.scene.get::<PixelPerfect>(entity).filter(|_| camera.orthographic)
+            {
+                Some(it) => Pixels::Enlarged(
+                    ((camera.height * it.pixels_per_unit).round() as u32).clamp(1, MAX_SIDE),
+                ),
                 None => Pixels::Plain,
             };
             let shot = Shot { viewer, effects: effects(app, entity, resident, materials), pixels };

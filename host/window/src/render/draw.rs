@@ -84,13 +84,21 @@ impl Painter {
     }
 
     /// Draws a pixel-perfect camera's view to a texture, and gives that.
-    fn draw_large_pixels(&mut self, frame: &Frame, position: usize, view: &View<'_>) -> Option<wgpu::BindGroup> {
+    fn draw_large_pixels(
+        &mut self,
+        frame: &Frame,
+        position: usize,
+        view: &View<'_>,
+    ) -> Option<wgpu::BindGroup> {
         let Pixels::Enlarged(rows) = view.shot.pixels else { return None };
         let (shot, size) = view.shot.in_large_pixels(rows, view.viewport[1]);
         let kept = self.large_pixels.get((position, size), || {
             let usage = TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_DST;
             let texture = self.gpu.texture(size, TARGET_FORMAT, usage, [1, 1]);
-            let (view, sampling) = (texture.create_view(&Default::default()), Sampling { pixelated: false, repeats: false });
+            let (view, sampling) = (
+                texture.create_view(&Default::default()),
+                Sampling { pixelated: false, repeats: false },
+            );
             (texture, self.pipelines.layouts.texture_group(&self.gpu, &view, sampling))
         });
         self.draw_to(Target::Texture(&kept.0), frame, &[shot]);
@@ -176,7 +184,8 @@ impl Drawing<'_> {
         };
 
         // Clearing is quicker than drawing the first background.
-        let fills = views.first().filter(|view| view.viewport[1] == self.size && view.enlarged.is_none());
+        let fills =
+            views.first().filter(|view| view.viewport[1] == self.size && view.enlarged.is_none());
         let first = fills.map_or(Vec4::ZERO, |view| view.shot.viewer.camera.background.linear());
         let opacity = first.w.clamp(0.0, 1.0);
         let DVec3 { x: r, y: g, z: b } = (first.truncate() * opacity).as_dvec3();

@@ -93,7 +93,12 @@ fn solid_runs(
     (0..).zip(by_batch).filter(|(_, instances)| !instances.is_empty()).map(run).collect()
 }
 
-fn back_to_front(frame: &Frame, viewer: &Viewer, layers: LayerMask, frustum: &Frustum) -> Vec<Sorted> {
+fn back_to_front(
+    frame: &Frame,
+    viewer: &Viewer,
+    layers: LayerMask,
+    frustum: &Frustum,
+) -> Vec<Sorted> {
     let front = viewer.place.z_axis.truncate();
     let mut seen = frame.blended.clone();
     seen.retain(|it| {

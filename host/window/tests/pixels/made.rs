@@ -218,7 +218,9 @@ fn a_transient_asset_is_not_saved_and_is_not_uploaded_again_when_it_is_made_anew
         }
 
         fn build(&self, app: &mut App) {
-            app.add_system(Schedule::Update, |app: &mut App| _ = app.assets.insert_transient("passing", &sheet(Color::BLUE)));
+            app.add_system(Schedule::Update, |app: &mut App| {
+                _ = app.assets.insert_transient("passing", &sheet(Color::BLUE))
+            });
         }
 
         fn resume(&self, app: &mut App) {

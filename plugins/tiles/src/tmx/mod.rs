@@ -26,12 +26,17 @@ pub fn load(file: &[u8], files: &AssetFiles) -> Result<TiledMap, Error> {
     let source = tiled::Loader::with_reader(read).load_tmx_map(name).map_err(|error| {
         Error::new(match error {
             tiled::Error::ResourceLoadingError { err, .. } => err.to_string(),
-            tiled::Error::InvalidEncodingFormat { .. } => format!("{error}; choose CSV, zlib or gzip as its Tile Layer Format"),
+            tiled::Error::InvalidEncodingFormat { .. } => {
+                format!("{error}; choose CSV, zlib or gzip as its Tile Layer Format")
+            }
             _ => format!("it is no whole map: {error}; save it again from Tiled"),
         })
     })?;
     if source.orientation != Orientation::Orthogonal {
-        return Err(Error::new(format!("it is {}; only orthogonal maps are supported", source.orientation)));
+        return Err(Error::new(format!(
+            "it is {}; only orthogonal maps are supported",
+            source.orientation
+        )));
     }
 
     let cell_size = vec2(source.tile_width as f32, source.tile_height as f32);
@@ -79,14 +84,21 @@ impl Reading<'_> {
             visible: above.visible && layer.visible,
         };
         let content = match layer.layer_type() {
-            LayerType::Group(layers) => return layers.layers().try_for_each(|it| self.layer(it, group)),
+            LayerType::Group(layers) => {
+                return layers.layers().try_for_each(|it| self.layer(it, group));
+            }
             LayerType::Tiles(tiles) => Some(LayerContent::Tiles(self.cells(&tiles)?)),
             LayerType::Image(it) => it.image.as_ref().map(|image| {
-                LayerContent::Image(tilesets::whole(image, self.folder), BVec2::new(it.repeat_x, it.repeat_y))
+                LayerContent::Image(
+                    tilesets::whole(image, self.folder),
+                    BVec2::new(it.repeat_x, it.repeat_y),
+                )
             }),
             LayerType::Objects(all) => {
                 let corner = group.offset.extend(self.depth);
-                self.map.objects.extend(all.objects().map(|it| objects::read(&it, corner, group.visible, self.folder)));
+                self.map.objects.extend(
+                    all.objects().map(|it| objects::read(&it, corner, group.visible, self.folder)),
+                );
                 None
             }
         };
@@ -108,13 +120,20 @@ impl Reading<'_> {
         Ok(())
     }
 
-    fn cells(&mut self, layer: &tiled::TileLayer<'_>) -> Result<BTreeMap<ChunkKey, Vec<Tile>>, Error> {
+    fn cells(
+        &mut self,
+        layer: &tiled::TileLayer<'_>,
+    ) -> Result<BTreeMap<ChunkKey, Vec<Tile>>, Error> {
         let areas = match layer {
             tiled::TileLayer::Finite(it) => {
                 let size = UVec2::new(it.width(), it.height()).as_ivec2();
                 // `tiled` does not compare a layer's size with its data, and panics for a cell beyond that.
-                if catch_unwind(AssertUnwindSafe(|| it.get_tile_data(size.x - 1, size.y - 1))).is_err() {
-                    return Err(Error::new("it is no whole map: a layer has too few cells; save it again from Tiled"));
+                if catch_unwind(AssertUnwindSafe(|| it.get_tile_data(size.x - 1, size.y - 1)))
+                    .is_err()
+                {
+                    return Err(Error::new(
+                        "it is no whole map: a layer has too few cells; save it again from Tiled",
+                    ));
                 }
                 vec![(IVec2::ZERO, size)]
             }
@@ -125,7 +144,9 @@ impl Reading<'_> {
         };
         let mut chunks = BTreeMap::<_, Vec<_>>::new();
         for (corner, size) in areas {
-            for cell in (0..size.y).flat_map(|y| (0..size.x).map(move |x| corner + IVec2::new(x, y))) {
+            for cell in
+                (0..size.y).flat_map(|y| (0..size.x).map(move |x| corner + IVec2::new(x, y)))
+            {
                 let Some(tile) = layer.get_tile(cell.x, cell.y) else { continue };
                 let flags = u32::from(tile.flip_h) * Tile::FLIP_X
                     + u32::from(tile.flip_v) * Tile::FLIP_Y
@@ -134,10 +155,13 @@ impl Reading<'_> {
                 let cells = chunks.entry(key).or_default();
                 self.chunks += usize::from(cells.is_empty());
                 if self.chunks > MAX_CHUNKS {
-                    return Err(Error::new(format!("its layers cover over {MAX_CHUNKS} squares of 256 cells; split it up")));
+                    return Err(Error::new(format!(
+                        "its layers cover over {MAX_CHUNKS} squares of 256 cells; split it up"
+                    )));
                 }
                 cells.resize(cells.len().max(usize::from(at) + 1), Tile::EMPTY);
-                cells[usize::from(at)] = Tile((self.map.tilesets[tile.tileset_index()].first + tile.id()) | flags);
+                cells[usize::from(at)] =
+                    Tile((self.map.tilesets[tile.tileset_index()].first + tile.id()) | flags);
             }
         }
         Ok(chunks)

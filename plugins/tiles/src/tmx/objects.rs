@@ -9,7 +9,12 @@ use tiled::{ObjectAlignment, ObjectShape, PropertyValue};
 use super::tilesets;
 
 /// `corner` is that of its layer.
-pub fn read(object: &tiled::Object<'_>, corner: Vec3, is_layer_visible: bool, folder: &str) -> MapObject {
+pub fn read(
+    object: &tiled::Object<'_>,
+    corner: Vec3,
+    is_layer_visible: bool,
+    folder: &str,
+) -> MapObject {
     let (size, points) = match &object.shape {
         &(ObjectShape::Rect { width, height }
         | ObjectShape::Ellipse { width, height }
@@ -25,8 +30,10 @@ pub fn read(object: &tiled::Object<'_>, corner: Vec3, is_layer_visible: bool, fo
     let size = picture.as_ref().filter(|_| size == Vec2::ZERO).map_or(size, |it| it.size);
 
     // The object's own point is a corner or another anchor, which it turns around.
-    let anchor = tile.as_ref().map_or(Anchor::TOP_LEFT, |it| anchor_of(it.get_tileset().object_alignment));
-    let to_middle = vec2(0.5 - anchor.x, anchor.y - 0.5) * size + picture.as_ref().map_or(Vec2::ZERO, |it| it.offset);
+    let anchor =
+        tile.as_ref().map_or(Anchor::TOP_LEFT, |it| anchor_of(it.get_tileset().object_alignment));
+    let to_middle = vec2(0.5 - anchor.x, anchor.y - 0.5) * size
+        + picture.as_ref().map_or(Vec2::ZERO, |it| it.offset);
     let rotation = Quat::from_rotation_z(-object.rotation.to_radians());
     let translation = corner + vec3(object.x, -object.y, 0.0) + rotation * to_middle.extend(0.0);
     let sign = |is_flipped| if is_flipped { -1.0 } else { 1.0 };
@@ -77,10 +84,16 @@ fn value(property: &PropertyValue, folder: &str) -> Value {
         &PropertyValue::IntValue(it) => Value::Int(it.into()),
         &PropertyValue::ObjectValue(id) => Value::Int(id.into()),
         &PropertyValue::ColorValue(it) => Value::of(&color(it)),
-        PropertyValue::FileValue(path) if !path.is_empty() => Value::String(tilesets::asset_path(folder, path.as_ref())),
+        PropertyValue::FileValue(path) if !path.is_empty() => {
+            Value::String(tilesets::asset_path(folder, path.as_ref()))
+        }
         PropertyValue::StringValue(it) | PropertyValue::FileValue(it) => Value::String(it.clone()),
-        PropertyValue::ListValue(items) => Value::List(items.iter().map(|it| value(it, folder)).collect()),
-        PropertyValue::ClassValue { properties: fields, .. } => Value::Struct(properties(fields, folder).into_iter().collect()),
+        PropertyValue::ListValue(items) => {
+            Value::List(items.iter().map(|it| value(it, folder)).collect())
+        }
+        PropertyValue::ClassValue { properties: fields, .. } => {
+            Value::Struct(properties(fields, folder).into_iter().collect())
+        }
     }
 }
 

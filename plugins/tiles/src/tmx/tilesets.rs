@@ -30,7 +30,9 @@ pub fn read(map: &tiled::Map, folder: &str, path: &str) -> Result<Vec<Tileset>, 
                 tileset.classes.insert(id, tile.user_type.clone());
             }
             if let Some(frames) = &tile.animation {
-                let frames = frames.iter().map(|it| TileFrame { tile: it.tile_id, milliseconds: it.duration });
+                let frames = frames
+                    .iter()
+                    .map(|it| TileFrame { tile: it.tile_id, milliseconds: it.duration });
                 tileset.animations.insert(id, frames.collect());
             }
             if !fills_cell {
@@ -38,15 +40,22 @@ pub fn read(map: &tiled::Map, folder: &str, path: &str) -> Result<Vec<Tileset>, 
             }
         }
         if first > Tile::MAX_NUMBER {
-            return Err(Error::new(format!("its tilesets have over {} tiles; use fewer", Tile::MAX_NUMBER)));
+            return Err(Error::new(format!(
+                "its tilesets have over {} tiles; use fewer",
+                Tile::MAX_NUMBER
+            )));
         }
         let name = &source.name;
         if source.image.as_ref().is_some_and(|image| image.transparent_colour.is_some()) {
-            warn!("`{path}` is drawn without the transparent colour of `{name}`; give its picture an alpha channel");
+            warn!(
+                "`{path}` is drawn without the transparent colour of `{name}`; give its picture an alpha channel"
+            );
         }
         let frames: usize = tileset.animations.values().map(Vec::len).sum();
         if frames > if fills_cell { MAX_FRAMES } else { 0 } {
-            warn!("`{path}` has still tiles in `{name}`: only those that fill one cell are animated, with {MAX_FRAMES} frames in all");
+            warn!(
+                "`{path}` has still tiles in `{name}`: only those that fill one cell are animated, with {MAX_FRAMES} frames in all"
+            );
         }
         all.push(tileset);
     }
@@ -66,14 +75,24 @@ pub fn picture(tileset: &tiled::Tileset, id: u32, folder: &str) -> Option<TilePi
     let tile = tileset.get_tile(id)?;
     let all = whole(tile.image.as_ref().or(tileset.image.as_ref())?, folder);
     let (corner, size) = match (&tile.image, &tile.image_rect) {
-        (Some(_), Some(it)) => (IVec2::new(it.x, it.y).as_vec2(), IVec2::new(it.width, it.height).as_vec2()),
+        (Some(_), Some(it)) => {
+            (IVec2::new(it.x, it.y).as_vec2(), IVec2::new(it.width, it.height).as_vec2())
+        }
         (Some(_), None) => (Vec2::ZERO, all.size),
         (None, _) => {
-            let (size, columns) = (vec2(tileset.tile_width as f32, tileset.tile_height as f32), tileset.columns.max(1));
+            let (size, columns) = (
+                vec2(tileset.tile_width as f32, tileset.tile_height as f32),
+                tileset.columns.max(1),
+            );
             let cell = UVec2::new(id % columns, id / columns).as_vec2();
             (cell * (size + tileset.spacing as f32) + tileset.margin as f32, size)
         }
     };
     let region = Region { corner: corner / all.size, size: size / all.size };
-    Some(TilePicture { region, size, offset: vec2(tileset.offset_x as f32, -tileset.offset_y as f32), ..all })
+    Some(TilePicture {
+        region,
+        size,
+        offset: vec2(tileset.offset_x as f32, -tileset.offset_y as f32),
+        ..all
+    })
 }

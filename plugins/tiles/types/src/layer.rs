@@ -56,7 +56,8 @@ impl TileLayer {
         let (stamp, cells) = self.changes.entry(chunk).or_default();
         if cells.insert(at, tile) != Some(tile) {
             let edit = u64::from(at) << 32 | u64::from(tile.0);
-            *stamp = (stamp.rotate_left(23) ^ edit).wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(1);
+            *stamp =
+                (stamp.rotate_left(23) ^ edit).wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(1);
         }
     }
 
@@ -83,7 +84,10 @@ impl TileLayer {
     }
 
     #[doc(hidden)]
-    pub fn file_cells<'a>(&self, assets: &'a AssetServer) -> Option<&'a BTreeMap<ChunkKey, Vec<Tile>>> {
+    pub fn file_cells<'a>(
+        &self,
+        assets: &'a AssetServer,
+    ) -> Option<&'a BTreeMap<ChunkKey, Vec<Tile>>> {
         match &assets.get(self.source.0)?.layers.iter().find(|it| it.id == self.source.1)?.content {
             LayerContent::Tiles(chunks) => Some(chunks),
             _ => None,

@@ -81,6 +81,12 @@ pub struct TilePicture {
 impl Tileset {
     /// A sheet with so many square tiles in a row, each of so many pixels. Its first is `Tile(1)`.
     pub fn new(image: &str, columns: u32, side: u32) -> Self {
-        Self { first: 1, image: image.into(), tile_size: UVec2::splat(side), columns, ..Self::default() }
+        Self {
+            first: 1,
+            image: image.into(),
+            tile_size: UVec2::splat(side),
+            columns,
+            ..Self::default()
+        }
     }
 }

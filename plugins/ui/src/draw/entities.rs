@@ -1,7 +1,7 @@
 //! Keeps an entity for each part that is drawn. They are used again from frame to frame.
 
-use rekindle_api::{Clip, InlineString};
 use rekindle_api::prelude::*;
+use rekindle_api::{Clip, InlineString};
 
 use super::canvas::{Content, Part};
 

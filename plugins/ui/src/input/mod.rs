@@ -29,7 +29,7 @@ struct Reader<'a> {
 pub fn read(app: &mut App) {
     let Some(mut state) = app.get_resource_mut::<UiState>().map(std::mem::take) else { return };
     (state.acts, state.going_back) = (Vec::new(), None);
-    let (input, look, seconds) = (app.input(), Look::of(app), app.time.delta);
+    let (input, look, seconds) = (app.input(), Look::of(app), app.real_delta());
     let reader = &mut Reader { app, state: &mut state, input, look, seconds };
     if !listen(reader) {
         mouse::read(reader);

@@ -48,6 +48,10 @@ pub fn split_type<'a>(
         if found.iter().any(|(_, repr)| repr.code().is_some()) {
             found.retain(|(_, repr)| repr.code().is_some());
         }
+        // A game's own type keeps its short name when Rekindle comes to have one too.
+        if found.iter().any(|(_, repr)| !is_built_in(repr.name())) {
+            found.retain(|(_, repr)| !is_built_in(repr.name()));
+        }
         match found[..] {
             [] => {}
             [(ty, _)] => return Ok((*ty, path)),
@@ -74,6 +78,10 @@ pub fn split_type<'a>(
         ErrorKind::NotFound,
         format!("there is no {what} `{name}`{}", nearest(name, names)),
     ))
+}
+
+fn is_built_in(identity: &str) -> bool {
+    identity.starts_with("rekindle::") || identity.starts_with("rekindle_")
 }
 
 /// Where the fields come from that a value leaves out.

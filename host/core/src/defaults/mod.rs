@@ -1,7 +1,10 @@
 //! The built-in modules.
 
+mod world_transforms;
+
 use rekindle_api::prelude::*;
 use rekindle_api::{DeviceState, Error, InputState, ModuleGroup};
+use world_transforms::WorldTransforms;
 
 /// The built-in modules.
 ///
@@ -34,28 +37,9 @@ impl Module for Core {
         app.register_type::<GameWindow>().register_type::<MouseCursor>();
         app.add_system(Schedule::Input, fold_input).named("core.input").priority(i32::MIN);
         app.init_resource::<Random>();
-        let mut pending = Vec::new();
-        app.add_system(Schedule::PostUpdate, move |app| update_world_transforms(app, &mut pending))
+        let mut work = WorldTransforms::default();
+        app.add_system(Schedule::PostUpdate, move |app| work.update(&mut app.scene))
             .named("core.world_transforms");
-    }
-}
-
-/// Works down from each entity whose parent has no `WorldTransform`, so that each is visited once.
-fn update_world_transforms(app: &mut App, pending: &mut Vec<(Entity, Mat4)>) {
-    let scene = &mut app.scene;
-    for (entity, ()) in scene.query_ref::<(Entity, With<WorldTransform>)>() {
-        match scene.parent(entity) {
-            None => pending.push((entity, Mat4::IDENTITY)),
-            Some(parent) if scene.has::<WorldTransform>(parent) => {}
-            Some(parent) => pending.push((entity, scene.world_matrix(parent))),
-        }
-    }
-    while let Some((entity, above)) = pending.pop() {
-        let matrix = scene.get::<Transform>(entity).map_or(above, |own| above * own.matrix());
-        if let Some(world) = scene.get_mut::<WorldTransform>(entity) {
-            world.matrix = matrix;
-            pending.extend(scene.children(entity).iter().map(|&child| (child, matrix)));
-        }
     }
 }
 
@@ -74,6 +58,7 @@ impl Module for Render {
 
 /// The system `core.input`.
 fn fold_input(app: &mut App) {
+    app.time = time_for_input(app);
     let Some(state) = app.resources.get_mut::<InputState>() else { return };
     state.begin_frame(&app.time);
     let events = app.events.read::<InputEvent>();
@@ -92,4 +77,14 @@ fn fold_input(app: &mut App) {
         Some((state, None)) => events.iter().for_each(|&event| state.apply(event)),
         None => {}
     }
+}
+
+/// The clock by which input is kept for the next fixed step. While the time scale is 0 it names a
+/// step that never comes, so that the key which ends a pause does not also make the hero jump.
+fn time_for_input(app: &App) -> Time {
+    let mut time = app.time;
+    if time.delta == 0.0 && app.has_value("rekindle::TimeScale") == Ok(true) {
+        time.fixed_step = u64::MAX - 1;
+    }
+    time
 }
