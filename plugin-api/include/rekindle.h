@@ -1226,11 +1226,25 @@ typedef struct rk_saves_table {
 // The further files that an asset is made from. Since 1.1; a plugin can do without. Any thread, but
 // only within the `load` of a loader, and on the thread that the host has called it on.
 typedef struct rk_files_table {
-    // Writes the path of the asset that is being loaded, as plain UTF-8.
+    // Writes the path of the file that is being loaded, as plain UTF-8.
     // Thread: any.
     // Ownership: nothing changes hands.
     // Lifetime: arguments need last only for the call.
     rk_status (*asset_path)(rk_sink out);
+
+    // Writes what follows the `#` in the asset's path, in the same way. It is RK_ABSENT for a whole
+    // file.
+    // Thread: any.
+    // Ownership: nothing changes hands.
+    // Lifetime: arguments need last only for the call.
+    rk_status (*part)(rk_sink out);
+
+    // Makes an asset of the type with this identity from packed contents, as rk_contents_table
+    // takes them, and writes it packed. It is of use only as the loader's own result.
+    // Thread: any.
+    // Ownership: nothing changes hands.
+    // Lifetime: arguments need last only for the call.
+    rk_status (*make)(rk_str ty, rk_bytes contents, rk_sink out);
 
     // Writes the bytes of a file as they are. The path starts at the folder that the asset is in,
     // unless it is a mod's `name:path`. The asset is loaded again when that file is saved, even if
@@ -1241,6 +1255,35 @@ typedef struct rk_files_table {
     rk_status (*read)(rk_str path, rk_sink out);
 } rk_files_table;
 #define RK_FILES_TABLE "rekindle.files/1"
+
+// Assets that are made and read in code. Since 1.1; a plugin can do without.
+// The contents of a `Mesh` are a packed `MeshData`, those of a `Texture` a `TextureData`, those of
+// an `Animation` an `AnimationData`, and those of a `Shader` a string. The loader for the ending
+// `*` turns them into the asset.
+typedef struct rk_contents_table {
+    // Makes the asset of this name, or changes it, and gives its id. What `get` has given of it is
+    // then invalid. A `transient` one is no part of the state, and goes with the build and at a
+    // restore.
+    // Thread: the frame's.
+    // Ownership: nothing changes hands.
+    // Lifetime: arguments need last only for the call.
+    rk_status (*insert)(rk_context context, rk_type_index ty, rk_str name, rk_bytes contents,
+        bool transient, uint64_t *out);
+
+    // Frees one that `insert` has made, or is RK_ABSENT. What `get` has given of it is then
+    // invalid.
+    // Thread: the frame's.
+    // Ownership: nothing changes hands.
+    // Lifetime: arguments need last only for the call.
+    rk_status (*remove)(rk_context context, rk_type_index ty, uint64_t id);
+
+    // Writes an asset's contents, whether it is made in code or loaded, or is RK_ABSENT.
+    // Thread: the frame's.
+    // Ownership: nothing changes hands.
+    // Lifetime: arguments need last only for the call.
+    rk_status (*read)(rk_context context, rk_type_index ty, uint64_t id, rk_sink out);
+} rk_contents_table;
+#define RK_CONTENTS_TABLE "rekindle.contents/1"
 
 #ifdef __cplusplus
 }

@@ -426,6 +426,92 @@ static const rk_fallback_font rk_fallback_font_default = {{0}, 0};
 RK_STRUCT_WITH(rk_fallback_font, "rekindle::FallbackFont", &rk_fallback_font_default, NULL, NULL,
     RK_FIELD(font, rk_font_handle), RK_FIELD(order, int32_t));
 
+typedef struct rk_clip {
+    rk_vec2 min;
+    rk_vec2 max;
+} rk_clip;
+static_assert(sizeof(rk_clip) == 16 && offsetof(rk_clip, min) == 0 &&
+    offsetof(rk_clip, max) == 8, "as in Rust");
+static const rk_clip rk_clip_default = {{0.0f, 0.0f}, {0.0f, 0.0f}};
+RK_STRUCT_WITH(rk_clip, "rekindle::Clip", &rk_clip_default, NULL, NULL, RK_FIELD(min, rk_vec2),
+    RK_FIELD(max, rk_vec2));
+
+typedef struct rk_shader {
+    uint64_t key;
+} rk_shader;
+static_assert(sizeof(rk_shader) == 8 && offsetof(rk_shader, key) == 0, "as in Rust");
+static const rk_shader rk_shader_default = {0};
+RK_STRUCT_WITH(rk_shader, "rekindle::Shader", &rk_shader_default, NULL, NULL, RK_FIELD(key,
+    uint64_t));
+
+typedef struct rk_shader_handle {
+    uint64_t id;
+} rk_shader_handle;
+static_assert(sizeof(rk_shader_handle) == 8 && offsetof(rk_shader_handle, id) == 0, "as in Rust");
+static const rk_shader_handle rk_shader_handle_default = {0};
+RK_WHOLE_STRUCT(rk_shader_handle, "Handle<rekindle::Shader>", &rk_shader_handle_default,
+    RK_FIELD(id, uint64_t));
+
+typedef struct rk_material {
+    rk_shader_handle shader;
+} rk_material;
+static_assert(sizeof(rk_material) == 8 && offsetof(rk_material, shader) == 0, "as in Rust");
+static const rk_material rk_material_default = {{0}};
+RK_STRUCT_WITH(rk_material, "rekindle::Material", &rk_material_default, NULL, NULL, RK_FIELD(shader,
+    rk_shader_handle));
+
+typedef struct rk_render_target {
+    rk_texture_handle texture;
+} rk_render_target;
+static_assert(sizeof(rk_render_target) == 8 &&
+    offsetof(rk_render_target, texture) == 0, "as in Rust");
+static const rk_render_target rk_render_target_default = {{0}};
+RK_STRUCT_WITH(rk_render_target, "rekindle::RenderTarget", &rk_render_target_default, NULL, NULL,
+    RK_FIELD(texture, rk_texture_handle));
+
+typedef struct rk_pixel_perfect {
+    float pixels_per_unit;
+} rk_pixel_perfect;
+static_assert(sizeof(rk_pixel_perfect) == 4 &&
+    offsetof(rk_pixel_perfect, pixels_per_unit) == 0, "as in Rust");
+static const rk_pixel_perfect rk_pixel_perfect_default = {1.0f};
+RK_STRUCT_WITH(rk_pixel_perfect, "rekindle::PixelPerfect", &rk_pixel_perfect_default, NULL, NULL,
+    RK_FIELD(pixels_per_unit, float));
+
+typedef struct rk_model {
+    uint64_t key;
+} rk_model;
+static_assert(sizeof(rk_model) == 8 && offsetof(rk_model, key) == 0, "as in Rust");
+static const rk_model rk_model_default = {0};
+RK_STRUCT_WITH(rk_model, "rekindle::Model", &rk_model_default, NULL, NULL, RK_FIELD(key, uint64_t));
+
+typedef struct rk_model_handle {
+    uint64_t id;
+} rk_model_handle;
+static_assert(sizeof(rk_model_handle) == 8 && offsetof(rk_model_handle, id) == 0, "as in Rust");
+static const rk_model_handle rk_model_handle_default = {0};
+RK_WHOLE_STRUCT(rk_model_handle, "Handle<rekindle::Model>", &rk_model_handle_default, RK_FIELD(id,
+    uint64_t));
+
+typedef struct rk_model_instance {
+    rk_model_handle model;
+} rk_model_instance;
+static_assert(sizeof(rk_model_instance) == 8 &&
+    offsetof(rk_model_instance, model) == 0, "as in Rust");
+static const rk_model_instance rk_model_instance_default = {{0}};
+RK_STRUCT_WITH(rk_model_instance, "rekindle::ModelInstance", &rk_model_instance_default, NULL, NULL,
+    RK_FIELD(model, rk_model_handle));
+
+typedef struct rk_animation {
+    uint64_t key;
+    float duration;
+} rk_animation;
+static_assert(sizeof(rk_animation) == 16 && offsetof(rk_animation, key) == 0 &&
+    offsetof(rk_animation, duration) == 8, "as in Rust");
+static const rk_animation rk_animation_default = {0, 0.0f};
+RK_STRUCT_WITH(rk_animation, "rekindle::Animation", &rk_animation_default, NULL, NULL, RK_FIELD(key,
+    uint64_t), RK_FIELD(duration, float));
+
 typedef struct rk_u_vec2 {
     uint32_t x;
     uint32_t y;

@@ -104,16 +104,31 @@ unsafe impl<T: Component> Bundle for T {
     }
 }
 
+const fn has_any(flags: &[bool]) -> bool {
+    match flags {
+        [] => false,
+        [first, rest @ ..] => *first || has_any(rest),
+    }
+}
+
 macro_rules! bundle {
     ($($part:ident $index:tt),*) => {
         // SAFETY: as above.
         #[allow(unused_variables, unused_unsafe)]
         unsafe impl<$($part: Reflect),*> Bundle for ($($part,)*) {
-            const PARTS: &'static [Part] = &[$({
-                // It would be one component, which no query for its parts finds.
-                assert!(!$part::REFLECT_IS_TUPLE, "a bundle has a tuple in it; list its components in the outer one");
-                Part { key: Key::of::<$part>(), offset: offset_of!(Self, $index), drop: drop_of::<$part>() }
-            }),*];
+            const PARTS: &'static [Part] = {
+                // No query for its parts would find them. Only `((a, b),)` says that this is meant.
+                let are_tuples: &[bool] = &[$($part::REFLECT_IS_TUPLE),*];
+                assert!(
+                    are_tuples.len() == 1 || !has_any(are_tuples),
+                    "a bundle has a tuple in it; list its components in the outer one"
+                );
+                &[$(Part {
+                    key: Key::of::<$part>(),
+                    offset: offset_of!(Self, $index),
+                    drop: drop_of::<$part>(),
+                }),*]
+            };
 
             #[inline]
             unsafe fn write(self, columns: &Each<*mut u8>, row: usize) {

@@ -7,17 +7,23 @@ use rekindle_api::{Error, ErrorKind};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::file::{self, MAX_MEBIBYTES};
-use super::job::Job;
 use super::mods::Folders;
 use crate::asset_path::{normal, split_mod};
 use crate::store::{FurtherFiles, Loader};
 
-struct Load {
-    path: String,
-    part: Option<String>,
-    folders: Folders,
-    makers: Vec<Weak<Loader>>,
-    asked: FurtherFiles,
+pub(super) struct Load {
+    pub path: String,
+    pub part: Option<String>,
+    pub folders: Folders,
+    pub makers: Vec<Weak<Loader>>,
+    pub asked: FurtherFiles,
+}
+
+impl Load {
+    pub fn of(path: &str, folders: &Folders) -> Self {
+        let (path, folders) = (path.into(), folders.clone());
+        Self { path, part: None, folders, makers: Vec::new(), asked: FurtherFiles::new() }
+    }
 }
 
 thread_local! {
@@ -25,15 +31,8 @@ thread_local! {
     static RUNNING: RefCell<Option<Load>> = const { RefCell::new(None) };
 }
 
-/// Runs a job's loader, and also gives the files that it has asked for.
-pub(super) fn track<T>(job: &Job, loader: impl FnOnce() -> T) -> (T, FurtherFiles) {
-    let load = Load {
-        path: job.file().into(),
-        part: job.part().map(Into::into),
-        folders: job.folders.clone(),
-        makers: job.makers.clone(),
-        asked: FurtherFiles::new(),
-    };
+/// Runs a loader, and also gives the files that it has asked for.
+pub(super) fn track<T>(load: Load, loader: impl FnOnce() -> T) -> (T, FurtherFiles) {
     let outer = RUNNING.replace(Some(load));
     let result = loader();
     (result, RUNNING.replace(outer).map(|load| load.asked).unwrap_or_default())

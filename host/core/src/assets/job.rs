@@ -7,7 +7,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::changes::digest_of;
 use super::file::{MAX_MEBIBYTES, read};
-use super::further_files;
+use super::further_files::{self, Load};
 use super::loaders::reads;
 use super::mods::{Folders, Location};
 use crate::asset_path::files_and_parts;
@@ -150,7 +150,9 @@ impl Batch {
             CodeSite::intern(&module, CodeSite::LOADER, BuildStatus::Running, loader.origin.path());
         activity.0.asset.lock().unwrap_or_else(PoisonError::into_inner).clone_from(&job.path);
         cell.begin(site, loader.origin.code_hash(), file.len() as u64);
-        let (loaded, mut asked) = further_files::track(job, || loader.load(file));
+        let (part, makers) = (job.part().map(Into::into), job.makers.clone());
+        let load = Load { part, makers, ..Load::of(job.file(), &job.folders) };
+        let (loaded, mut asked) = further_files::track(load, || loader.load(file));
         let hash_of_all =
             asked.values().fold(hash, |all, one| xxh3_64_with_seed(&one.to_le_bytes(), all));
         let loaded = loaded.map(|value| match job.origin {

@@ -187,7 +187,7 @@ impl AssetAccess<'_> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::further_files::{read, track};
+    use super::super::further_files::{Load, read, track};
     use super::*;
 
     #[test]
@@ -206,7 +206,7 @@ mod tests {
             ("ship.gltf", "ice:a.png", "ice:a.png", files[3]),
             ("ice:ship.gltf", "a.png", "ice:a.png", files[3]),
         ] {
-            let (bytes, asked) = track(asset, &folders, || read(wanted));
+            let (bytes, asked) = track(Load::of(asset, &folders), || read(wanted));
             assert_eq!(bytes.unwrap(), file.as_bytes());
             assert_eq!(Vec::from_iter(asked.keys()), [path]);
         }
