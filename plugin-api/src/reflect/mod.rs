@@ -26,8 +26,7 @@ use packed::{Reader, Writer};
 ///
 /// Derive it. It comes ready for numbers, `bool`, `char`, `String`, `Vec`, `VecDeque`, `Option`,
 /// `Box`, arrays, tuples, std's maps, sets and heap, ranges, `Reverse`, `PathBuf`, `Duration`,
-/// [`Entity`](crate::Entity),
-/// [`Handle`](crate::Handle) and glam's types.
+/// [`Entity`](crate::Entity), [`Handle`](crate::Handle) and glam's types.
 ///
 /// | Attribute | On | Meaning |
 /// |---|---|---|
@@ -57,6 +56,8 @@ use packed::{Reader, Writer};
 ///     Some(Vitals { share: percent / 100.0, label: "" })
 /// }
 /// ```
+///
+/// A `BinaryHeap` of a derived type belongs to one module, as a type with skipped fields does.
 ///
 /// A type's own `Drop` runs when the game is rid of a value, and not when a reload moves the value
 /// to new code. A type with skipped fields is the exception, since those do end there.

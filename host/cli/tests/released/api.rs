@@ -51,6 +51,8 @@ fn present_api() -> BTreeSet<String> {
         api.unwrap().into_items().map(|item| without_private_modules(&item.to_string()))
     };
     let all = libraries.flat_map(|library| items(&library.name));
+    // The prelude's `Result` is another name for std's.
+    let all = all.map(|line| line.replace("rekindle_api::Result<", "core::Result<"));
     // Stable Rust cannot name these traits.
     all.filter(|line| !line.contains("::Freeze for ") && !line.contains("::UnsafeUnpin for "))
         .collect()

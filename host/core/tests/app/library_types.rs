@@ -50,9 +50,9 @@ fn a_path_need_not_be_unicode() {
     assert_fails(Value::String("a\0b".into()).to::<PathBuf>(), &["not a path"]);
 }
 
-/// A job whose order goes by its urgency alone: the highest first, or with `-1` the lowest.
+/// A job whose order goes by its urgency alone: the highest first, or with `Reverse` the lowest.
 macro_rules! job {
-    ($name:ident, $sign:literal) => {
+    ($name:ident, $key:path) => {
         #[derive(Reflect, Clone, Debug, PartialEq, Eq)]
         #[reflect(name = "t::Job")]
         struct $name {
@@ -62,7 +62,7 @@ macro_rules! job {
 
         impl Ord for $name {
             fn cmp(&self, other: &Self) -> Ordering {
-                (self.urgency * $sign).cmp(&(other.urgency * $sign))
+                $key(self.urgency).cmp(&$key(other.urgency))
             }
         }
 
@@ -76,8 +76,8 @@ macro_rules! job {
 
 #[test]
 fn a_heap_keeps_the_order_of_equals_and_follows_a_new_ord() {
-    job!(Job, 1);
-    job!(LazyJob, -1);
+    job!(Job, std::convert::identity);
+    job!(LazyJob, Reverse);
     let jobs = || {
         let mut heap = BinaryHeap::new();
         (0..50).for_each(|number| heap.push(Job { urgency: number as i32 * 7 % 3, number }));
