@@ -170,4 +170,5 @@ pub mod __host {
     pub use crate::reflect::packed::{MAX_DEPTH, Reader, Writer, pack, unpack};
     pub use crate::reflect::{pack_value, path_after};
     pub use crate::schedule::PREVIOUS_SYSTEM;
+    pub use crate::time::{TIME_SCALE, is_time_stopped};
 }

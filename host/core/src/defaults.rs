@@ -84,7 +84,7 @@ fn fold_input(app: &mut App) {
 /// step that never comes, so that the key which ends a pause does not also make the hero jump.
 fn time_for_input(app: &App) -> Time {
     let mut time = app.time;
-    if time.delta == 0.0 && app.has_value("rekindle::TimeScale") == Ok(true) {
+    if rekindle_api::__host::is_time_stopped(app) {
         time.fixed_step = u64::MAX - 1;
     }
     time

@@ -6,7 +6,7 @@ mod timer;
 mod tween;
 
 pub use ease::Ease;
-pub use scale::TimeScale;
+pub use scale::{TIME_SCALE, TimeScale, is_time_stopped};
 pub use timer::Timer;
 pub(crate) use tween::part_way;
 pub use tween::{Tween, Tweenable};

@@ -1,6 +1,10 @@
 //! Slowing the game's time, hurrying it, and stopping it.
 
+use crate::link::{answer, call};
 use crate::{App, Reflect};
+
+/// The identity of [`TimeScale`].
+pub const TIME_SCALE: &str = "rekindle::TimeScale";
 
 /// How fast the game's time runs. Without this resource it runs as real time does.
 ///
@@ -46,4 +50,13 @@ impl App {
     pub fn real_delta(&self) -> f32 {
         self.resources.get::<TimeScale>().map_or(self.time.delta, |scale| scale.real_delta)
     }
+}
+
+/// Whether the time scale has stopped the game. Asking does not make its type known to a game that
+/// has no use for it.
+pub fn is_time_stopped(app: &App) -> bool {
+    let link = app.link();
+    app.time.delta == 0.0
+        && answer(call!(link.types.knows(TIME_SCALE))) == Ok(true)
+        && app.resources.get::<TimeScale>().is_some_and(|scale| scale.factor == 0.0)
 }

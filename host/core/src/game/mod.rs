@@ -40,6 +40,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use rekindle_abi::{Registration, Time, TypeIndex, WorldView};
+use rekindle_api::__host::TIME_SCALE;
 use rekindle_api::{Error, ErrorKind};
 
 use crate::assets::{AssetAccess, Assets};
@@ -199,7 +200,7 @@ impl Game {
         why: Registration,
     ) -> Result<TypeIndex, Error> {
         self.note_type(repr.schema.root());
-        if repr.name() == time_scale::TIME_SCALE {
+        if repr.name() == TIME_SCALE {
             self.modules.schedule.note_work();
         }
         Registrar { state: &self.state, modules: &self.modules }.register(build, repr, why)

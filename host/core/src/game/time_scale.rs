@@ -3,15 +3,12 @@
 //! A game pays for this only once it knows that type. The value is read in its packed form, so the
 //! scale also holds while it is parked, as it is after a reload until a module next uses it.
 
-use rekindle_api::__host::{pack, unpack};
+use rekindle_api::__host::{TIME_SCALE, pack, unpack};
 use rekindle_api::TimeScale;
 
 use super::Exclusive;
 use crate::code::logging::say;
 use crate::store::{Column, NONE};
-
-/// The identity of [`TimeScale`].
-pub const TIME_SCALE: &str = "rekindle::TimeScale";
 
 impl Exclusive<'_> {
     /// The game's seconds in a frame of so many real ones, which the resource is told. It gives
