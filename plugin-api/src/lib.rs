@@ -97,8 +97,8 @@ pub use error::{Error, ErrorKind};
 pub use events::Events;
 pub use flow::{During, SequenceBuilder, StatePattern, in_state};
 pub use input::{
-    Action, Bindings, CurrentInput, DeclaredAction, DeviceState, GameWindow, Input, InputEvent,
-    InputState, Key, MouseCursor,
+    Action, Bindings, Control, CurrentInput, DeclaredAction, DeviceState, GameWindow, Input,
+    InputEvent, InputState, Key, MouseCursor,
 };
 pub use layers::LayerRegistry;
 pub use metadata::{Dependency, Metadata};

@@ -70,8 +70,9 @@ impl Attached for Geometry {
     }
 }
 
-pub fn bitmap(TextureData { width, height, pixels }: TextureData) -> Bitmap {
-    Bitmap { width, height, rgba: pixels.into_flattened() }
+pub fn picture(packed: &[u8]) -> Result<Picture, Error> {
+    let TextureData { width, height, pixels } = checked(packed)?;
+    Ok(Picture::readable(Bitmap { width, height, rgba: pixels.into_flattened() }))
 }
 
 impl Attached for Picture {

@@ -86,7 +86,7 @@ impl Module for Media {
             cache.load(file, || Bitmap::read(file).map(Picture::readable)).map(texture)
         });
         app.assets.add_loader(contents::ENDINGS, move |packed| {
-            let read = || contents::checked(packed).map(contents::bitmap).map(Picture::readable);
+            let read = || contents::picture(packed);
             textures.load(packed, read).map(texture)
         });
         app.assets.add_loader(contents::ENDINGS, move |packed| {

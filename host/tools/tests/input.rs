@@ -29,8 +29,8 @@ impl Module for Game {
         app.init_resource::<Hero>().add_actions(&[JUMP, RIGHT]);
         app.add_system(Schedule::Update, |app| {
             let mut hero = *app.get_resource::<Hero>().unwrap();
-            hero.jumps += u32::from(JUMP.pressed(app));
-            hero.x += RIGHT.value(app);
+            hero.jumps += u32::from(app.input.pressed(JUMP));
+            hero.x += app.input.value(RIGHT);
             hero.look += app.input().motion();
             hero.frames_with_friend += u32::from(app.gamepad(1).is_some());
             app.insert_resource(hero);

@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::state::has;
-use super::{Input, Key};
+use super::Key;
 use crate::{App, Reflect};
 
 /// Something that the player can do, with the keys that do it until the player chooses others.
@@ -19,13 +18,34 @@ use crate::{App, Reflect};
 ///
 /// app.events.send(InputEvent::Press(Key::W));
 /// app.update(1.0 / 60.0);
-/// assert!(JUMP.pressed(&app));
+/// assert!(app.input.pressed(JUMP));
 /// assert_eq!(JUMP.keys(&app), [Key::W, Key::PadSouth]);
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Action {
     name: &'static str,
     defaults: &'static [Key],
+}
+
+/// A [`Key`] or an [`Action`], which is what [`app.input`](crate::CurrentInput) can be asked about.
+#[derive(Clone, Copy, Debug)]
+pub enum Control {
+    /// One key, whatever it is bound to.
+    Key(Key),
+    /// The keys that are bound to an action.
+    Action(Action),
+}
+
+impl From<Key> for Control {
+    fn from(key: Key) -> Self {
+        Self::Key(key)
+    }
+}
+
+impl From<Action> for Control {
+    fn from(action: Action) -> Self {
+        Self::Action(action)
+    }
 }
 
 /// The keys that the player has chosen, by the names of their actions. An action that is not here has its own.
@@ -60,33 +80,11 @@ impl Action {
     /// The keys that do it now.
     #[track_caller]
     pub fn keys(self, app: &App) -> &[Key] {
-        let chosen = app.resources.get::<Bindings>().and_then(|it| it.chosen.get(self.name));
-        chosen.map_or(self.defaults, Vec::as_slice)
+        self.keys_by(app.resources.get())
     }
 
-    /// Whether any of its keys is down.
-    #[track_caller]
-    pub fn held(self, app: &App) -> bool {
-        self.any_key(app, Input::held)
-    }
-
-    /// Whether any of its keys has just gone down.
-    #[track_caller]
-    pub fn pressed(self, app: &App) -> bool {
-        self.any_key(app, Input::pressed)
-    }
-
-    /// Whether the last of its keys has just gone up.
-    #[track_caller]
-    pub fn released(self, app: &App) -> bool {
-        self.any_key(app, Input::released) && !self.any_key(app, |input, key| has(&input.held, key))
-    }
-
-    /// The greatest [value](Input::value) of its keys. For an axis, subtract one action's from another's.
-    #[track_caller]
-    pub fn value(self, app: &App) -> f32 {
-        let input = app.input();
-        self.keys(app).iter().fold(0.0, |most, &key| input.value(key).max(most))
+    pub(super) fn keys_by(self, bindings: Option<&Bindings>) -> &[Key] {
+        bindings.and_then(|it| it.chosen.get(self.name)).map_or(self.defaults, Vec::as_slice)
     }
 
     /// Binds a key, in place of those that the action has on the same device: the gamepad, or the keyboard with the
@@ -118,12 +116,6 @@ impl Action {
         } else {
             chosen.insert(self.name.to_owned(), keys);
         }
-    }
-
-    #[track_caller]
-    fn any_key(self, app: &App, holds: fn(&Input, Key) -> bool) -> bool {
-        let input = app.input();
-        self.keys(app).iter().any(|&key| holds(&input, key))
     }
 }
 

@@ -7,15 +7,17 @@
 #![allow(unsafe_code)]
 
 use std::any::TypeId;
-use std::cell::{OnceCell, UnsafeCell};
+use std::cell::{Cell, OnceCell, RefCell, UnsafeCell};
 use std::ops::Deref;
 
-use super::{DeviceState, Input, InputState, gather};
+use super::state::has;
+use super::{Bindings, Control, DeviceState, Input, InputState, Key, gather};
 use crate::error::OrPanic;
 use crate::link::{Access, Link};
 use crate::{Resource, Resources};
 
-/// The player's [`Input`], as it stood when this system began. It has all methods of that.
+/// The player's [`Input`], as it stood when this system began. It has all methods of that, and those
+/// for keys also take an [`Action`](crate::Action).
 ///
 /// ```
 /// # use rekindle_api::prelude::*;
@@ -26,6 +28,58 @@ use crate::{Resource, Resources};
 /// # }
 /// ```
 pub struct CurrentInput(pub(crate) Access);
+
+impl CurrentInput {
+    /// Whether a key is down, or any of an action's. A tap counts for one frame or step, however short it was.
+    #[track_caller]
+    pub fn held(&self, control: impl Into<Control>) -> bool {
+        self.any(control.into(), Input::held)
+    }
+
+    /// Whether a key has just gone down, or any of an action's.
+    #[track_caller]
+    pub fn pressed(&self, control: impl Into<Control>) -> bool {
+        self.any(control.into(), Input::pressed)
+    }
+
+    /// Whether a key has just gone up, or the last of an action's.
+    #[track_caller]
+    pub fn released(&self, control: impl Into<Control>) -> bool {
+        let control = control.into();
+        let is_still_down = || self.any(control, |input, key| has(&input.held, key));
+        self.any(control, Input::released)
+            && (matches!(control, Control::Key(_)) || !is_still_down())
+    }
+
+    /// How far a key is down, or the farthest of an action's: 0 or 1, or anything between for a trigger or a stick.
+    #[track_caller]
+    pub fn value(&self, control: impl Into<Control>) -> f32 {
+        self.greatest(control.into(), &Input::value)
+    }
+
+    /// The [`value`](Self::value) of the second less that of the first, so from -1 to 1.
+    #[track_caller]
+    pub fn axis(&self, negative: impl Into<Control>, positive: impl Into<Control>) -> f32 {
+        self.value(positive) - self.value(negative)
+    }
+
+    #[track_caller]
+    fn any(&self, control: Control, holds: fn(&Input, Key) -> bool) -> bool {
+        self.greatest(control, &|input, key| holds(input, key).into()) > 0.0
+    }
+
+    #[track_caller]
+    fn greatest(&self, control: Control, measure: &dyn Fn(&Input, Key) -> f32) -> f32 {
+        let action = match control {
+            Control::Key(key) => return measure(self, key),
+            Control::Action(action) => action,
+        };
+        let (link, input) = (self.0.link(), &**self);
+        link.input.with_bindings(link, |bindings| {
+            action.keys_by(bindings).iter().fold(0.0, |most, &key| measure(input, key).max(most))
+        })
+    }
+}
 
 impl Deref for CurrentInput {
     type Target = Input;
@@ -55,6 +109,9 @@ macro_rules! sources {
 
 sources!(InputState, DeviceState);
 
+/// It has a copy of its own, so that a game without actions never uses the type.
+impl Source for Bindings {}
+
 /// Reads the sources, while none of them is lent for writing.
 pub(super) struct Sources<'a>(&'a Link);
 
@@ -75,15 +132,34 @@ impl<'a> Sources<'a> {
 
 /// A module's copy of the input.
 #[derive(Default)]
-pub(crate) struct InputCopy(UnsafeCell<OnceCell<Input>>);
+pub(crate) struct InputCopy {
+    input: UnsafeCell<OnceCell<Input>>,
+    /// Whether the bindings have been lent for writing, and what they were before that.
+    are_bindings_lent: Cell<bool>,
+    bindings: RefCell<Option<Bindings>>,
+}
 
 impl InputCopy {
     #[track_caller]
     fn get(&self, link: &Link) -> &Input {
         // SAFETY: only `forget` writes to the cell, and then this borrow has ended.
-        let copy = unsafe { &*self.0.get() };
+        let copy = unsafe { &*self.input.get() };
         // While there is no copy, no source has been lent for writing.
         copy.get_or_init(|| gather(&Sources(link), &link.time()))
+    }
+
+    #[track_caller]
+    fn with_bindings<T>(&self, link: &Link, read: impl FnOnce(Option<&Bindings>) -> T) -> T {
+        match self.are_bindings_lent.get() {
+            true => read(self.bindings.borrow().as_ref()),
+            false => read(Sources(link).get()),
+        }
+    }
+
+    #[cold]
+    fn copy_bindings(&self, link: &Link) {
+        self.bindings.replace(self.with_bindings(link, |it| it.cloned()));
+        self.are_bindings_lent.set(true);
     }
 
     /// Must be called before a resource is lent for writing.
@@ -91,6 +167,8 @@ impl InputCopy {
     pub fn before_writing(&self, link: &Link, resource: TypeId) {
         if is_source(resource) {
             self.get(link);
+        } else if resource == TypeId::of::<Bindings>() {
+            self.copy_bindings(link);
         }
     }
 
@@ -101,6 +179,7 @@ impl InputCopy {
     #[inline]
     pub unsafe fn forget(&self) {
         // SAFETY: each reference to the copy borrows a field of the `App`.
-        unsafe { *self.0.get() = OnceCell::new() };
+        unsafe { *self.input.get() = OnceCell::new() };
+        self.are_bindings_lent.set(false);
     }
 }

@@ -9,7 +9,7 @@ mod window;
 
 use glam::Vec2;
 
-pub use action::{Action, Bindings, DeclaredAction};
+pub use action::{Action, Bindings, Control, DeclaredAction};
 pub use current::CurrentInput;
 pub(crate) use current::InputCopy;
 pub use devices::DeviceState;

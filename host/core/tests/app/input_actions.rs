@@ -26,7 +26,12 @@ fn an_action_is_held_until_its_last_key_goes_up_and_follows_a_stick() {
         (&[stick], (false, false, false, 0.25)),
     ] {
         player.frame(&mut app, STEP, events);
-        let seen = (LEFT.pressed(&app), LEFT.held(&app), LEFT.released(&app), LEFT.value(&app));
+        let seen = (
+            app.input.pressed(LEFT),
+            app.input.held(LEFT),
+            app.input.released(LEFT),
+            app.input.value(LEFT),
+        );
         assert_eq!(seen, expected, "{events:?}");
     }
 }

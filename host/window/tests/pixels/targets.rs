@@ -59,7 +59,9 @@ fn a_clip_limits_its_own_entity_at_any_scale() {
     let all = |color| Sprite { color, ..Sprite::new(Handle::NONE, Vec2::splat(500.0)) };
     let clip = Clip { min: vec2(-10.0, 5.0), max: vec2(20.0, 900.0) };
     let clipped = stage.spawn((OnScreen::default(), all(Color::RED), clip));
-    assert_eq!(stage.shot_at(UVec2::splat(SIDE), 2.0).bounds(), [0, 10, 40, 100]);
+    // Mesa's software driver has a scissor's edges a fraction of a pixel off.
+    let bounds = stage.shot_at(UVec2::splat(SIDE), 2.0).bounds();
+    assert!(matches!(bounds, [0, 9 | 10, 40, 100]), "{bounds:?}");
     stage.spawn((OnScreen::default(), all(Color::BLUE), Transform::from_xyz(0.0, 0.0, 1.0)));
     assert_eq!(stage.shot().count(BLUE), 10_000);
     *stage.edit(clipped) = Clip { min: Vec2::splat(50.0), max: Vec2::NAN };

@@ -74,7 +74,11 @@ pub struct Annex {
     pub tags: Vec<(Entity, u8, u32, u32, Entity, u32)>,
     pub withdrawn_from_instances: SceneNotes,
     pub despawned: Vec<(Entity, u32, u32)>,
+    pub made_assets: Vec<MadeAsset>,
 }
+
+/// Its type, name and contents, the hash that was declared, whether it was opened, and its module.
+type MadeAsset = (String, String, Option<Vec<u8>>, Option<u64>, bool, u32);
 
 #[derive(Reflect)]
 pub struct Template {
