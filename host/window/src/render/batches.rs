@@ -203,6 +203,7 @@ fn of_mesh(
             opacity,
             faces,
             topology: part.topology,
+            has_color_map: given.is_some() || part.maps[0].is_some(),
             has_lighting_maps,
             is_posed,
             is_solid,

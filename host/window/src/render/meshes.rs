@@ -41,13 +41,13 @@ pub fn write(
 
             if let (Some(owns), None, false) = (owns, worlds, places.hides_any()) {
                 let owns = &owns[rows];
-                fill(block, looks, owns, Instance::unparented);
-                extents.extend(owns.iter().map(Extent::of_transform));
                 let origin_of = |number| owns[(number - first) as usize].translation;
-                let keys = looks.iter().zip(owns).zip(layers).map(|((look, own), &layer)| {
-                    MeshKey::new(look, layer, own.scale.element_product() < 0.0)
-                });
-                each_run(keys, |key, run| take(key, numbers(run), &origin_of));
+                if let Some(key) = fill_unparented(block, (looks, owns, layers), extents) {
+                    take(key, numbers(0..looks.len()), &origin_of);
+                } else {
+                    let rows = looks.iter().zip(owns).zip(layers);
+                    each_run(rows.map(key_of), |key, run| take(key, numbers(run), &origin_of));
+                }
                 continue;
             }
 
@@ -56,10 +56,10 @@ pub fn write(
                 let (own, world) = (owns.map(|all| &all[row]), worlds.map(|all| &all[row]));
                 places.of((entities[row], own, world, None)).map(|(matrix, _)| matrix)
             }));
-            fill(block, looks, &worked_out, |matrix, words| {
-                Instance::mesh(matrix.as_ref().unwrap_or(&Mat4::ZERO), words)
-            });
             let matrices = worked_out.iter().map(|it| it.as_ref().unwrap_or(&Mat4::ZERO));
+            for ((look, matrix), slot) in looks.iter().zip(matrices.clone()).zip(block) {
+                slot.write(bytemuck::cast(Instance::mesh(matrix, Instance::material(look))));
+            }
             extents.extend(matrices.map(Extent::of_matrix));
             let origin_of = |number| {
                 worked_out[(number - first) as usize].unwrap_or_default().w_axis.truncate()
@@ -76,16 +76,29 @@ pub fn write(
     }
 }
 
+#[inline(always)]
+fn key_of(((look, own), &layer): ((&MeshRenderer, &Transform), &Layer)) -> MeshKey {
+    MeshKey::new(look, layer, own.scale.element_product() < 0.0)
+}
+
+/// Gives the key that all rows have, if they have one. This is one loop, so that its work is done while it waits for
+/// memory.
 #[inline(never)]
-fn fill<P>(
+fn fill_unparented(
     slots: Slots<'_>,
-    looks: &[MeshRenderer],
-    places: &[P],
-    instance: impl Fn(&P, [u32; 4]) -> Instance,
-) {
-    for ((look, place), slot) in looks.iter().zip(places).zip(slots) {
-        slot.write(bytemuck::cast(instance(place, Instance::material(look))));
+    (looks, owns, layers): (&[MeshRenderer], &[Transform], &[Layer]),
+    extents: &mut Vec<Extent>,
+) -> Option<MeshKey> {
+    let rows = looks.iter().zip(owns).zip(layers);
+    let (first, mut are_alike) = (key_of(rows.clone().next()?), true);
+    let start = extents.len();
+    extents.resize(start + looks.len(), Extent::default());
+    for ((row @ ((look, own), _), extent), slot) in rows.zip(&mut extents[start..]).zip(slots) {
+        slot.write(bytemuck::cast(Instance::unparented(own, Instance::material(look))));
+        *extent = Extent::of_transform(own);
+        are_alike &= key_of(row) == first;
     }
+    are_alike.then_some(first)
 }
 
 /// Gives each stretch of equal keys.

@@ -25,7 +25,8 @@ pub struct MeshStyle {
     pub opacity: Opacity,
     pub faces: Faces,
     pub topology: Topology,
-    /// Whether it has maps besides its colours. Without them the shader is much shorter.
+    /// Whether it has a texture of colours, and whether it has other maps. Without them the shader is much shorter.
+    pub has_color_map: bool,
     pub has_lighting_maps: bool,
     /// Whether joints or morph targets move it.
     pub is_posed: bool,
@@ -131,6 +132,7 @@ impl Pipelines {
         };
         let (vertex, fragment) = (entry_point(vertex), fragment.map(entry_point));
         let switches = [
+            ("HAS_COLOR_MAP", style.is_some_and(|it| it.has_color_map)),
             ("HAS_LIGHTING_MAPS", style.is_some_and(|it| it.has_lighting_maps)),
             ("IS_POSED", style.is_some_and(|it| it.is_posed)),
             ("IS_SOLID", style.is_some_and(|it| it.is_solid)),

@@ -87,6 +87,7 @@ const UNLIT_MATERIAL = 1u << 6;
 // The roughness and metal of `MeshRenderer::new`, as bytes.
 const DEFAULT_FINISH = vec2(153u, 0u);
 
+override HAS_COLOR_MAP = true;
 override HAS_LIGHTING_MAPS = false;
 override IS_POSED = false;
 override IS_SOLID = false;
@@ -310,7 +311,10 @@ fn uv_of(surface: Surface, kind: u32) -> vec2f {
 
 // The surface's own colour, not multiplied by its opacity.
 fn base_of(surface: Surface) -> vec4f {
-    let texel = textureSample(colors, color_sampler, uv_of(surface, COLOR_MAP));
+    var texel = vec4(1.0);
+    if HAS_COLOR_MAP {
+        texel = textureSample(colors, color_sampler, uv_of(surface, COLOR_MAP));
+    }
     return vec4(texel.rgb / max(texel.a, 1e-4), texel.a) * saturate(surface.color * material.color);
 }
 

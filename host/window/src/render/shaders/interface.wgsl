@@ -73,6 +73,11 @@ fn rk_moved(given: rk_Vertex) -> rk_Surface {
     return it;
 }
 
+// As a constant, it lets the driver leave the test out where the shader keeps the opacity at 1.
+fn rk_cutoff() -> f32 {
+    return select(rk_material.cutoff, 0.5, rk_IS_SOLID);
+}
+
 fn rk_painted(it: rk_Surface, spot: rk_Spot) -> Surface {
     var base = rk_base_of(it);
     base.a = select(base.a, 1.0, rk_IS_SOLID);
@@ -84,7 +89,7 @@ fn rk_painted(it: rk_Surface, spot: rk_Spot) -> Surface {
 fn rk_own_shaded(it: rk_Surface, front: bool, is_blended: bool) -> vec4f {
     let usual = rk_seen_spot(it, front);
     let own = rk_painted(it, usual);
-    if !is_blended && own.color.a < rk_material.cutoff {
+    if !is_blended && own.color.a < rk_cutoff() {
         discard;
     }
     let spot = rk_Spot(rk_unit(own.normal), saturate(own.roughness), saturate(own.metallic), usual.openness, own.emission);
@@ -114,7 +119,7 @@ fn rk_own_blended(it: rk_Surface, @builtin(front_facing) front: bool) -> @locati
 
 @fragment
 fn rk_own_cutout_caster(it: rk_Surface) {
-    if rk_painted(it, rk_seen_spot(it, true)).color.a < rk_material.cutoff {
+    if rk_painted(it, rk_seen_spot(it, true)).color.a < rk_cutoff() {
         discard;
     }
 }
