@@ -58,7 +58,7 @@ impl Player {
 }
 
 pub fn play(app: &mut App) {
-    let (is_seeking, delta) = (app.is_seeking(), app.time.delta);
+    let (is_seeking, delta) = (app.is_seeking(), app.real_delta());
     let settings = app.resources.get::<AudioSettings>().copied().unwrap_or_default();
     let Transient(player) = app.resources.get_mut::<Transient<Player>>().expect("`build` made it");
     let Player { output, voices, reported } = player;

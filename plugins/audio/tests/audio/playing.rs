@@ -201,3 +201,17 @@ fn a_flood_of_one_shots_leaves_room_for_music() {
     assert_near(game.hear()[LEFT], 0.25);
     assert!(matches!(&logged()[..], [warning] if warning.contains("left out")));
 }
+
+#[test]
+fn sound_keeps_its_pace_at_any_time_scale() {
+    for scale in [0.0, 0.5, 2.0] {
+        let mut game = Game::new();
+        game.app.set_time_scale(scale);
+        game.listen(1);
+        let music = game.music(&ramp());
+        let heard = game.listen(64);
+        let sound = game.source(music).sound;
+        assert!(heard == game.app.assets.get(sound).unwrap().frames, "at {scale}");
+        assert_eq!(game.source(music).position, 1.0, "at {scale}");
+    }
+}

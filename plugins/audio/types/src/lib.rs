@@ -89,7 +89,7 @@ pub struct AudioSource {
     /// The seconds of the sound that have been played, counting on through loops and past the end.
     /// Set it to seek.
     ///
-    /// It follows the game's clock, so it is the same with any device or none.
+    /// It follows the frames' lengths before the time scale, so it is the same with any device or none.
     pub position: f64,
     /// Multiplies its amplitude, from 0 to 100.
     pub volume: f32,
