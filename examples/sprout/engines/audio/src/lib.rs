@@ -1,0 +1,3 @@
+//! Makes the module `audio` a plugin of this game.
+
+pub use rekindle_audio::*;

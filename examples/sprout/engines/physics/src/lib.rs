@@ -1,0 +1,3 @@
+//! Makes the module `physics` a plugin of this game.
+
+pub use rekindle_physics::*;

@@ -1,0 +1,3 @@
+//! Makes the module `tiles` a plugin of this game.
+
+pub use rekindle_tiles::*;
