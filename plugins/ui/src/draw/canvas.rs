@@ -70,11 +70,23 @@ impl Canvas {
 
     /// Text that wraps within a rectangle, in the middle of its height. `align` is 0 for the left and 1 for the right.
     pub fn text(&mut self, rect: Rect, words: &str, letters: Letters, align: f32, color: Color) {
+        self.outlined_text(rect, words, letters, align, [color, Color::CLEAR]);
+    }
+
+    /// As [`text`](Self::text), with a second colour for an edge round the letters.
+    pub fn outlined_text(
+        &mut self,
+        rect: Rect,
+        words: &str,
+        letters: Letters,
+        align: f32,
+        [color, outline]: [Color; 2],
+    ) {
         // The layout has rounded the width that the text was measured for.
         self.add_text(
             rect,
             words,
-            Text { wrap: rect.size().x + 1.0, ..self.style(letters, align, color) },
+            Text { wrap: rect.size().x + 1.0, outline, ..self.style(letters, align, color) },
         );
     }
 

@@ -52,18 +52,20 @@ impl<'a> Painter<'a> {
             self.canvas.rounded(placed.rect, radius, theme.panel);
         }
         let title = Rect { max: placed.title.max - vec2(0.0, look.em(0.4)), ..placed.title };
-        self.canvas.text(
+        // Without a background, letters need an edge to be read over any picture.
+        let outline = if form.is_bare { theme.panel } else { Color::CLEAR };
+        self.canvas.outlined_text(
             title,
             &form.title,
             Letters { size: look.em(TITLE_SIZE), bold: true },
             0.5,
-            theme.text,
+            [theme.text, outline],
         );
 
         for (widget, &(rect, scroller)) in widgets.iter().zip(&placed.widgets) {
             self.canvas.clip = panel.scrollers[scroller].visible;
             if !rect.within(self.canvas.clip).is_empty() {
-                self.widget(widget, rect);
+                self.widget(widget, rect, outline);
             }
         }
         for scroller in panel.scrollers.iter().filter(|scroller| scroller.reach > 0.0) {
@@ -86,7 +88,7 @@ impl<'a> Painter<'a> {
         self.state.active() == Some(self.position) && self.own_state().focus == Some(widget.id)
     }
 
-    fn widget(&mut self, widget: &Widget, rect: Rect) {
+    fn widget(&mut self, widget: &Widget, rect: Rect, outline: Color) {
         let UiTheme { text, accent, panel, widget: face, .. } = self.look.theme;
         let faint = |color: Color| if widget.is_enabled { color } else { color.lerp(face, 0.65) };
         let colors = Colors {
@@ -98,12 +100,13 @@ impl<'a> Painter<'a> {
             Kind::Label | Kind::Heading => {
                 let usual = if self.own_state().is_menu { 0.5 } else { 0.0 };
                 let align = widget.style.align.filter(|it| it.is_finite()).unwrap_or(usual);
-                self.canvas.text(
+                let outline = widget.style.outline.unwrap_or(outline);
+                self.canvas.outlined_text(
                     rect,
                     &widget.text,
                     self.look.letters_of(widget),
                     align,
-                    colors.text,
+                    [colors.text, outline.with_alpha(outline.a * colors.text.a)],
                 );
             }
             Kind::Image(sprite) => self.canvas.sprite(rect, *sprite),

@@ -75,3 +75,25 @@ fn numbers_that_make_no_sense_give_a_finite_picture_and_leave_values_alone() {
         );
     }
 }
+
+#[test]
+fn letters_without_a_background_have_an_edge() {
+    let player = Player::new(|app| {
+        Panel::new("boxed").show(app, |ui, _| _ = ui.label("On a panel"));
+        Panel::menu("Title").bare().show(app, |ui, _| {
+            ui.label("Bare");
+            ui.label("Own").outline(Color::RED);
+            ui.label("Faded").color(Color::WHITE.with_alpha(0.5));
+            ui.button("Button");
+        });
+    });
+    let edge_of = |words: &str| {
+        player.0.scene.query_ref::<&Text>().find(|it| *it.text == *words).unwrap().outline
+    };
+    let panel = UiTheme::default().panel;
+    assert_eq!(
+        ["Title", "Bare", "Own", "Faded"].map(edge_of),
+        [panel, panel, Color::RED, panel.with_alpha(0.5)]
+    );
+    assert_eq!(["On a panel", "Button"].map(|words| edge_of(words).a), [0.0; 2]);
+}

@@ -77,6 +77,7 @@ pub struct Widget {
 #[derive(Reflect, Clone, Copy, Debug, Default)]
 pub struct TextStyle {
     pub color: Option<Color>,
+    pub outline: Option<Color>,
     pub size: Option<f32>,
     pub align: Option<f32>,
 }

@@ -35,6 +35,13 @@ impl Label<'_> {
         self
     }
 
+    /// Gives its letters an edge of this colour. Otherwise they have none, or in a [bare](crate::Panel::bare) panel one
+    /// of the theme's colour for panels.
+    pub fn outline(self, color: Color) -> Self {
+        self.0.outline = Some(color);
+        self
+    }
+
     /// Gives its letters a size in units.
     pub fn size(self, size: f32) -> Self {
         self.0.size = Some(size);
