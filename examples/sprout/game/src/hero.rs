@@ -41,7 +41,8 @@ fn steer(app: &mut App) {
         let most = hero.acceleration * app.time.delta;
         body.velocity.x += (wanted - body.velocity.x).clamp(-most, most);
 
-        hero.jump_wish = if app.input.pressed(JUMP) { GRACE } else { hero.jump_wish - app.time.delta };
+        hero.jump_wish =
+            if app.input.pressed(JUMP) { GRACE } else { hero.jump_wish - app.time.delta };
         if hero.jump_wish > 0.0 && body.air_time < GRACE && body.velocity.y <= 0.0 {
             (body.velocity.y, hero.jump_wish, hero.is_jumping) = (hero.jump_speed, 0.0, true);
             app.events.send(sound(&app.assets, "jump"));
@@ -77,7 +78,8 @@ fn follow(app: &mut App) -> Result {
     let (Some(map), Ok((_, hero))) = (map, hero) else { return Ok(()) };
     let (target, width, window) = (hero.translation.x + 24.0, map.size.x, app.input.window_size());
 
-    let (camera, Transform { translation, .. }) = app.scene.single::<(&Camera, &mut Transform)>()?;
+    let (camera, Transform { translation, .. }) =
+        app.scene.single::<(&Camera, &mut Transform)>()?;
     let half = camera.height / 2.0 * window.x / window.y.max(1.0);
     let eased = translation.x + (target - translation.x) * (8.0 * app.time.delta).min(1.0);
     translation.x = eased.min(width - half).max(half);

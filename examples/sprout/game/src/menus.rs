@@ -143,7 +143,7 @@ fn pause(app: &mut App) {
 
 fn the_end(app: &mut App) {
     let seeds: u32 = app.persistent::<Progress>().seeds.iter().sum();
-    Panel::menu("The end").bare().at(Anchor::TOP_LEFT).show(app, |ui, app| {
+    Panel::menu("The end").bare().at(Anchor::LEFT).show(app, |ui, app| {
         ui.label(format!("You found {seeds} seeds."));
         if ui.button("To the title") {
             go_to(app, Screen::Title);

@@ -37,14 +37,38 @@ pub fn build(app: &mut App) {
 
     app.add_sequence(Story::Ending)
         .animate("fade in", 0.8, Ease::OutQuad, |app, share| darken(app, 1.0 - share))
-        .run("set off", |app| act(app, 8..14, "At last, the bare hill."))
-        .tween("climb", 2.2, Ease::Linear, |app| -> Result<_> { Ok(&mut place(app, "actor")?.translation.x) }, 182.0)
+        .run("set off", |app| act(app, 8..14, "The top, at last."))
+        .tween(
+            "walk",
+            2.4,
+            Ease::Linear,
+            |app| place(app, "actor").map(|it| &mut it.translation.x),
+            182.0,
+        )
         .run("stop", |app| act(app, 0..4, "One seed is all it takes."))
-        .tween("lift the seed", 0.8, Ease::OutBack, |app| -> Result<_> { Ok(&mut place(app, "last seed")?.scale) }, Vec3::ONE)
-        .tween("plant it", 0.7, Ease::InBack, |app| -> Result<_> { Ok(&mut place(app, "last seed")?.translation.y) }, -156.0)
+        .tween(
+            "lift the seed",
+            0.8,
+            Ease::OutBack,
+            |app| place(app, "last seed").map(|it| &mut it.scale),
+            Vec3::ONE,
+        )
+        .tween(
+            "plant it",
+            0.7,
+            Ease::InBack,
+            |app| place(app, "last seed").map(|it| &mut it.translation.y),
+            -156.0,
+        )
         .wait("hush", 0.6)
         .run("rumble", |app| app.events.send(sound(&app.assets, "grow")))
-        .tween("grow", 2.0, Ease::OutBack, |app| -> Result<_> { Ok(&mut place(app, "tree")?.scale) }, Vec3::ONE)
+        .tween(
+            "grow",
+            2.0,
+            Ease::OutBack,
+            |app| place(app, "tree").map(|it| &mut it.scale),
+            Vec3::ONE,
+        )
         .run("cheer", |app| act(app, 6..8, "And spring came back."))
         .wait("admire", 2.5)
         .run("clear", |app| say(app, ""));

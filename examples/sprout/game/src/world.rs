@@ -52,12 +52,14 @@ pub fn build(app: &mut App) {
 }
 
 fn patrol(app: &mut App) {
-    for (patrol, line, transform) in app.scene.query::<(&mut Patrol, &MapObject, &mut Transform)>() {
+    for (patrol, line, transform) in app.scene.query::<(&mut Patrol, &MapObject, &mut Transform)>()
+    {
         let [from, .., to] = line.points[..] else { continue };
         let length = from.distance(to).max(1.0);
         patrol.travelled = (patrol.travelled + patrol.speed * app.time.delta) % (2.0 * length);
         let left_to_go = length - patrol.travelled;
-        transform.translation = line.place.translation + to.lerp(from, left_to_go.abs() / length).extend(0.0);
+        transform.translation =
+            line.place.translation + to.lerp(from, left_to_go.abs() / length).extend(0.0);
         transform.scale.x = ((to.x - from.x) * left_to_go).signum();
     }
 }
@@ -65,7 +67,9 @@ fn patrol(app: &mut App) {
 fn touch(app: &mut App) -> Result {
     // A hero who is down has no controller.
     let heroes = app.scene.query_ref::<(Entity, &Hero, &Transform)>().with::<CharacterController>();
-    let Ok((hero, &Hero { jump_speed, .. }, &Transform { translation: here, .. })) = heroes.single() else {
+    let Ok((hero, &Hero { jump_speed, .. }, &Transform { translation: here, .. })) =
+        heroes.single()
+    else {
         return Ok(());
     };
     if here.y < WATER {
@@ -103,7 +107,8 @@ fn touch(app: &mut App) -> Result {
             }
             Touch::Finish => {
                 app.scene.remove::<Touch>(other);
-                app.scene.require_mut::<CharacterController>(hero)?.velocity = Vec3::Y * jump_speed * 0.7;
+                app.scene.require_mut::<CharacterController>(hero)?.velocity =
+                    Vec3::Y * jump_speed * 0.7;
                 app.play_sequence(Story::Leave);
             }
         }

@@ -23,6 +23,13 @@ fn play_through(game: &mut Game, device: fn(&str) -> Key) {
             assert!(!game.is_hero_down(), "the hero fell in {:?}", game.screen());
         }
     }
+    // The cutscene needs no keys, and may take up to half a minute.
+    for _ in 0..30 * 60 {
+        if !game.shows("The end") {
+            game.frame(&[]);
+            screens.push(game.screen());
+        }
+    }
     screens.dedup();
     let levels = [1, 2, 3].map(Screen::Level);
     assert_eq!(screens, [&[Screen::Title][..], &levels, &[Screen::Ending]].concat());
@@ -78,6 +85,34 @@ fn a_hero_who_falls_comes_back_at_the_start() {
     assert!(game.is_hero_down());
     (0..60).for_each(|_| game.frame(&[]));
     assert!(game.hero().unwrap().0.distance(start) < 2.0);
+}
+
+#[test]
+fn a_held_jump_goes_higher_than_a_tap() {
+    let mut game = Game::new();
+    game.tap(&[Key::Space]);
+    let [tapped, held] = [2, 30].map(|frames| {
+        let heights = (0..60).map(|frame| {
+            game.frame(if frame < frames { &[Key::Space] } else { &[] });
+            game.hero().unwrap().0.y
+        });
+        heights.fold(f32::MIN, f32::max)
+    });
+    assert!(held > tapped + 24.0, "{held} and {tapped}");
+}
+
+#[test]
+fn a_beetle_is_stomped_from_above_and_hurts_from_the_side() {
+    for (offset, is_stomped) in [(vec3(0.0, 16.0, 0.0), true), (vec3(13.0, 2.5, 0.0), false)] {
+        let mut game = Game::new();
+        game.tap(&[Key::Space]);
+        let scene = &mut game.app.scene;
+        let [hero, beetle] = ["hero", "beetle"].map(|name| scene.find(name).unwrap());
+        let there = scene.get::<Transform>(beetle).unwrap().translation;
+        scene.insert(hero, Transform::from_translation(there + offset));
+        (0..20).for_each(|_| game.frame(&[]));
+        assert_eq!([game.app.scene.contains(beetle), game.is_hero_down()], [!is_stomped; 2]);
+    }
 }
 
 #[test]

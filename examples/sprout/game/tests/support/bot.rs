@@ -33,10 +33,6 @@ pub fn record() -> String {
         bot.tried.clear();
         assert!(bot.finish(level, 0), "there is no way through {level:?}");
     }
-    while !bot.game.shows("The end") {
-        assert!(bot.frames.len() < 20_000, "the cutscene does not end");
-        bot.hold(&[], 30);
-    }
     let line = |same: &[Keys]| {
         let names: String = same[0].iter().map(|key| format!(" {key:?}")).collect();
         format!("{}{names}\n", same.len())
@@ -72,7 +68,8 @@ impl Bot {
             }
             let has_moved = self.game.hero().is_none_or(|(to, _)| to.x > from.x + 4.0);
             let may_wait = first.is_empty() && waits < 10;
-            if (has_moved || may_wait) && self.finish(level, if has_moved { 0 } else { waits + 1 }) {
+            if (has_moved || may_wait) && self.finish(level, if has_moved { 0 } else { waits + 1 })
+            {
                 return true;
             }
             self.game.app.restore(&saved).unwrap();
