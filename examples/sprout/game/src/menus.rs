@@ -143,8 +143,8 @@ fn pause(app: &mut App) {
 
 fn the_end(app: &mut App) {
     let seeds: u32 = app.persistent::<Progress>().seeds.iter().sum();
-    Panel::menu("The end").bare().at(Anchor::LEFT).show(app, |ui, app| {
-        ui.label(format!("You found {seeds} seeds."));
+    Panel::menu("The end").bare().at(Anchor::LEFT).width(440.0).show(app, |ui, app| {
+        ui.label(format!("You found {seeds} seeds.")).size(32.0);
         if ui.button("To the title") {
             go_to(app, Screen::Title);
         }
