@@ -208,13 +208,10 @@ impl<'a> Builder<'a, '_> {
                 let between =
                     if control > 0.0 && !widget.text.is_empty() { look.em(1.0) } else { 0.0 };
                 let extra = look.inset() * 2.0 + vec2(control + between, 0.0);
-                self.add_text(
-                    parent,
-                    growing(Style::default()),
-                    &widget.text,
-                    look.letters(),
-                    extra,
-                )
+                // A button's letters are bold while it has the focus, and need room for that.
+                let letters =
+                    Letters { bold: matches!(widget.kind, Kind::Button), ..look.letters() };
+                self.add_text(parent, growing(Style::default()), &widget.text, letters, extra)
             }
         };
         Nodes { own: node, inner: node }

@@ -97,3 +97,12 @@ fn letters_without_a_background_have_an_edge() {
     );
     assert_eq!(["On a panel", "Button"].map(|words| edge_of(words).a), [0.0; 2]);
 }
+
+#[test]
+fn a_button_has_room_for_its_bold_letters() {
+    const WORDS: &str = "A button whose label sets the width of its menu";
+    let mut player = Player::new(|app| Panel::menu("").show(app, |ui, _| _ = ui.button(WORDS)));
+    let text = *player.0.scene.query_ref::<&Text>().find(|it| *it.text == *WORDS).unwrap();
+    let measured = player.0.call(&MeasureText::of(&text)).unwrap().unwrap();
+    assert!(text.bold && measured.lines == 1, "{measured:?}");
+}
