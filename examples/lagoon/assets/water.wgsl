@@ -32,7 +32,7 @@ fn surface(in: Surface) -> Surface {
     var out = in;
     out.normal = vec3(-slope.x, 1.0, -slope.y);
     out.color = mix(vec4(water.shallow, 0.7), vec4(water.deep, 1.0), smoothstep(-0.2, 0.8, depth));
-    out.color = mix(out.color, vec4(1.0), foam * 0.85 + smoothstep(1.25, 1.6, ripple.x) * 0.12);
+    out.color = mix(out.color, vec4(1.0), foam * 0.85 + smoothstep(0.6, 2.0, ripple.x) * 0.04);
     out.roughness = 0.25;
     return out;
 }

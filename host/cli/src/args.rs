@@ -49,6 +49,12 @@ pub enum Subcommand {
         #[arg(long, value_name = "DIR", default_value = ".")]
         project: PathBuf,
     },
+    /// Move a project to this version of Rekindle
+    Upgrade {
+        /// The project's folder, or that of a plugin in C
+        #[arg(default_value = ".")]
+        project: PathBuf,
+    },
     /// Build and run a project, and rebuild its plugins whenever you save
     #[command(after_help = DEV_EXAMPLES)]
     Dev {

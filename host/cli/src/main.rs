@@ -50,6 +50,7 @@ fn main() -> ExitCode {
             new(&path, name.as_deref(), plugin, lang).map(done)
         }
         Subcommand::Add { engines, project } => add(&project, &engines).map(done),
+        Subcommand::Upgrade { project } => upgrade(&project).map(done),
         Subcommand::Export { project, options } => export(&project, &options).map(done),
         Subcommand::Completions { shell } => print_completions(shell).map(done),
         Subcommand::Check(args) => check::check(&args),
@@ -119,6 +120,18 @@ fn add(path: &Path, engines: &[project::Engine]) -> Result<()> {
         };
         output::print(&format!("The project has the module `{name}`, and {types}.\n"))
     })
+}
+
+fn upgrade(path: &Path) -> Result<()> {
+    let version = env!("CARGO_PKG_VERSION");
+    let text = match project::upgrade(path)? {
+        Some(backup) => format!(
+            "The project has Rekindle {version} now. Its former files are in {}, which you can delete.\n",
+            backup.display()
+        ),
+        None => format!("The project has Rekindle {version} already.\n"),
+    };
+    output::print(&output::printable(&text))
 }
 
 fn export(path: &Path, options: &project::ExportOptions) -> Result<()> {

@@ -23,4 +23,5 @@ pub use {gpu::Gpu, wgpu, window::Placement};
 #[doc = include_str!("../../../docs/rendering.md")]
 #[doc = include_str!("../../../docs/assets.md")]
 #[doc = include_str!("../../../docs/shaders.md")]
+#[doc = include_str!("../../../docs/recipes.md")]
 struct Rendering;

@@ -26,7 +26,7 @@ pub use cargo::{BuildOptions, compiler_version, plain};
 pub use direct::stand_in;
 pub use export::{ExportOptions, export, export_mod};
 pub use mod_project::ModProject;
-pub use new::{Created, Engine, Language, add, create, create_mod};
+pub use new::{Created, Engine, Language, add, create, create_mod, upgrade};
 pub use recipe::{NotOptimised, Unoptimised};
 pub use variables::foresee;
 pub use workspace::locate;

@@ -9,6 +9,9 @@ use std::sync::Mutex;
 use crate::project::{share_builds, shared};
 use crate::support::{Finished, Folder, Json, Plugin};
 
+/// Each build of `keepsake` leaves its library in the same place.
+static TURN: Mutex<()> = Mutex::new(());
+
 fn releases() -> Vec<PathBuf> {
     let all = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/released")).unwrap();
     let all: Vec<_> = all.map(|entry| entry.unwrap().path()).filter(|it| it.is_dir()).collect();
@@ -27,8 +30,6 @@ fn unpack(release: &Path) -> Folder {
 
 /// The same, with the Rust plugin edited, built and in place, and its assets and settings.
 fn install(release: &Path, edit: fn(String) -> String) -> Folder {
-    // Each such build leaves its library in the same place.
-    static TURN: Mutex<()> = Mutex::new(());
     let _turn = TURN.lock();
     let (folder, mut cargo) = (unpack(release), Command::new("cargo"));
     let source = fs::read_to_string(folder.path("keepsake/src/lib.rs")).unwrap();
@@ -105,6 +106,59 @@ fn a_plugin_compiles_against_todays_api_and_plays_its_recording() {
         furnish(&folder, &release);
         let recording = release.join("game.recording");
         folder.rekindle(&["replay", recording.to_str().unwrap(), "--verify"]).success();
+    }
+}
+
+#[test]
+fn one_command_moves_a_project_to_todays_crates_and_keeps_the_former() {
+    // The newest release may have today's very crates.
+    for release in releases()
+        .into_iter()
+        .filter(|it| !it.ends_with(env!("CARGO_PKG_VERSION")) || it.ends_with("0.1.0"))
+    {
+        let _turn = TURN.lock();
+        let folder = unpack(&release);
+        // It was frozen with another name for `.rekindle`.
+        let sdk = format!("sdk-{}", release.file_name().unwrap().display());
+        fs::rename(folder.path(format!("keepsake/{sdk}")), folder.path("keepsake/.rekindle"))
+            .unwrap();
+        let manifest = fs::read_to_string(folder.path("keepsake/Cargo.toml"))
+            .unwrap()
+            .replace(&sdk, ".rekindle");
+        folder.write("keepsake/.rekindle/mine.txt", "a note");
+        folder.write("top/include/mine.h", "");
+
+        folder.write("keepsake/Cargo.toml", "[broken");
+        assert_eq!(folder.rekindle(&["upgrade", "keepsake"]).code, Some(1));
+        assert!(
+            folder.path("keepsake/.rekindle/mine.txt").exists()
+                && !folder.path("keepsake/.rekindle.old").exists()
+        );
+
+        folder.write("keepsake/Cargo.toml", manifest);
+        for project in ["keepsake/src", "top"] {
+            folder.rekindle(&["upgrade", project]).success();
+            crate::support::assert_mentions(
+                folder.rekindle(&["upgrade", project]).success(),
+                &["already"],
+            );
+        }
+        assert!(folder.path("top/include/mine.h").exists());
+        assert!(
+            fs::read_to_string(folder.path("top/include/rekindle.h"))
+                .unwrap()
+                .contains("rekindle.contents/1")
+        );
+        assert!(folder.path("keepsake/.rekindle.old/mine.txt").exists());
+
+        crate::project::backdate_sdk(&folder.path("keepsake"));
+        let source = fs::read_to_string(folder.path("keepsake/src/lib.rs")).unwrap();
+        folder.write("keepsake/src/lib.rs", source + "pub type Modern = rekindle_api::Timer;");
+        let mut dev = folder.command(&["dev", "keepsake", "--headless", "--frames", "3"]);
+        Finished::run(share_builds(&mut dev).env_remove("CARGO_NET_OFFLINE")).success();
+
+        folder.write("keepsake/.rekindle/Cargo.toml", "workspace.package.version = '99.0.0'");
+        assert!(folder.rekindle(&["upgrade", "keepsake"]).stderr.contains("has Rekindle 99.0.0"));
     }
 }
 

@@ -152,9 +152,7 @@ fn manifest(
     };
     match (kind, window) {
         (Kind::Moddable, _) if is_first_release(workspace) => {
-            bail!(
-                "`--moddable` needs later crates of Rekindle; replace the project's `.rekindle` with that of a new one"
-            )
+            bail!("`--moddable` needs later crates of Rekindle; run `rekindle upgrade`")
         }
         (Kind::Moddable, true) => add("rekindle-process", "process", &["shipped", "window"])?,
         (Kind::Moddable, false) => add("rekindle-process", "process", &["shipped"])?,

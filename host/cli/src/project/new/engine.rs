@@ -55,6 +55,14 @@ impl Engine {
             .find(|it| it.name.as_str() == krate || workspace::reexported(it) == Some(&library))
     }
 
+    fn optimise(self, top: &mut Manifest) -> Result<()> {
+        let mut keys = InlineTable::from_iter([("opt-level", 3)]);
+        keys.insert("debug-assertions", false.into());
+        self.hot_crates()
+            .iter()
+            .try_for_each(|hot| top.add(&["profile", "dev", "package"], hot, keys.clone()))
+    }
+
     /// The crates that are too slow to play with unless they are optimised.
     fn hot_crates(self) -> &'static [&'static str] {
         match self {
@@ -103,11 +111,7 @@ pub fn add(dir: &Path, engines: &[Engine]) -> Result<Option<String>> {
         if engine.package(&workspace).is_none() {
             add_package(&workspace, &source, engine, top, &mut plan)?;
         }
-        for hot in engine.hot_crates() {
-            let mut keys = InlineTable::from_iter([("opt-level", 3)]);
-            keys.insert("debug-assertions", false.into());
-            top.add(&["profile", "dev", "package"], hot, keys)?;
-        }
+        engine.optimise(top)?;
         if user.is_some() {
             let own = files.last_mut().expect("the workspace's is there");
             own.add(&["dependencies"], &types, inherited())?;
@@ -121,6 +125,16 @@ pub fn add(dir: &Path, engines: &[Engine]) -> Result<Option<String>> {
     }
     plan.write(|| Manifest::save_all(&files))?;
     Ok(user.map(|package| package.name.to_string()))
+}
+
+/// Has the workspace optimise all that its engines need today.
+pub fn optimise_present(top: &mut Manifest) -> Result<()> {
+    for engine in Engine::value_variants() {
+        if top.shares(&format!("rekindle-{}", engine.name())) {
+            engine.optimise(top)?;
+        }
+    }
+    Ok(())
 }
 
 /// Fails if one of the project's engines has a module of this name.

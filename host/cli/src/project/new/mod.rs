@@ -10,6 +10,7 @@ mod engine;
 mod manifest;
 mod name;
 mod plan;
+mod upgrade;
 
 use std::path::{Path, PathBuf};
 
@@ -23,6 +24,7 @@ use super::workspace::Workspace;
 pub use engine::{Engine, add};
 use manifest::{Manifest, inherited};
 use plan::Plan;
+pub use upgrade::upgrade;
 
 /// The folder of a project that holds the sources of Rekindle's crates.
 const SDK_DIR: &str = ".rekindle";

@@ -25,8 +25,7 @@ impl Exclusive<'_> {
         self.modules.family(head).iter().find_map(|build| {
             let holdings = self.holdings_of(build);
             if holdings.is_empty() {
-                let reason = "its `rekindle-api` is too old to say what a swap would lose; replace the \
-                              project's `.rekindle` with that of a new project";
+                let reason = "its `rekindle-api` is too old to say what a swap would lose; run `rekindle upgrade`";
                 return Some(reason.into());
             }
             if build.is_faulted() {
