@@ -352,3 +352,45 @@ fn states_sequences_and_timers_replay_exactly() {
     }
     assert_eq!((replay.trail().sum, replay.trail().jumps), (game.trail().sum, 1));
 }
+
+#[test]
+fn an_asset_that_a_scene_file_names_arrives_in_the_past_when_it_did() {
+    #[derive(Reflect)]
+    struct Note(usize);
+
+    #[derive(Reflect, Default)]
+    struct Sign {
+        note: Handle<Note>,
+        frames_read: u32,
+    }
+
+    fn signs(app: &mut App) {
+        app.register_type::<Sign>();
+        app.assets.add_loader(&["note"], |file| Ok::<_, String>(Note(file.len())));
+        app.add_system(Schedule::Update, |app| {
+            if app.time.frame == 3 {
+                app.spawn_scene("signs.scene.toml");
+            }
+            for sign in app.scene.query::<&mut Sign>() {
+                sign.frames_read += u32::from(app.assets.get(sign.note).is_some());
+            }
+        });
+    }
+
+    let mut game = Session::new(signs, |_| {});
+    let folder = game.folder.path();
+    std::fs::write(folder.join("a.note"), "Hello").unwrap();
+    let scene = "[[entity]]\nname = 'sign'\nSign = { note = 'a.note' }";
+    std::fs::write(folder.join("signs.scene.toml"), scene).unwrap();
+    game.host.runner.app.host().set_asset_dir(folder);
+    for _ in 0..10 {
+        game.step(1);
+        game.host.runner.app.host().wait_for_assets();
+    }
+    let frames_read =
+        |game: &mut Session| game.ask("get", json!({ "address": "sign/Sign.frames_read" }));
+    assert_eq!(frames_read(&mut game), 7);
+    game.seek(1);
+    game.seek(9);
+    assert_eq!(frames_read(&mut game), 6);
+}

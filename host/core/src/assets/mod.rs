@@ -271,8 +271,8 @@ impl AssetAccess<'_> {
             if is_new || asset.presence == Presence::Stray {
                 asset.presence = Presence::Kept;
                 self.begin_load(self.loader_of(name, asset), name, asset);
-                self.assets.arrivals.note_request(name, id, asset);
             }
+            self.assets.arrivals.note_request(name, id, asset);
             false
         });
     }
