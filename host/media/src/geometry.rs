@@ -67,8 +67,14 @@ impl Geometry {
 
     /// The least and the greatest corner of the box around it.
     pub fn bounds(&self) -> [Vec3; 2] {
-        let boxes = self.vertices.iter().map(|vertex| [Vec3::from(vertex.position); 2]);
-        boxes.reduce(|[min, max], [it, _]| [min.min(it), max.max(it)]).unwrap_or_default()
+        box_around(self.vertices.iter())
+    }
+
+    /// The middle of the box around the vertices of a part.
+    pub fn middle_of(&self, indices: &Range<u32>) -> Vec3 {
+        let indices = &self.indices[indices.start as usize..indices.end as usize];
+        let [min, max] = box_around(indices.iter().map(|&at| &self.vertices[at as usize]));
+        min.midpoint(max)
     }
 
     /// The numbers of each triangle's vertices.
@@ -84,4 +90,9 @@ impl Geometry {
         let corner = |at: u32| self.vertices[at as usize].position.into();
         self.triangle_indices().map(move |corners| corners.map(corner))
     }
+}
+
+fn box_around<'a>(vertices: impl Iterator<Item = &'a Vertex>) -> [Vec3; 2] {
+    let boxes = vertices.map(|vertex| [Vec3::from(vertex.position); 2]);
+    boxes.reduce(|[min, max], [it, _]| [min.min(it), max.max(it)]).unwrap_or_default()
 }

@@ -6,14 +6,14 @@ use rekindle_api::{Component, ModelNode};
 use rustc_hash::{FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::tree::Tree;
+use crate::tree::{Tree, TreeNode};
 use crate::{AssetCache, Version};
 
 /// The system `media.models`.
 pub fn follow(app: &mut App, models: &AssetCache<Model>) {
     // The version that each instance's nodes are to have. There is none while its model loads.
     let mut versions = FxHashMap::default();
-    let mut behind = Vec::new();
+    let (mut behind, mut broken) = (Vec::new(), Vec::new());
     for (entity, instance, layer) in
         app.scene.query_ref::<(Entity, &ModelInstance, Option<&Layer>)>()
     {
@@ -21,6 +21,9 @@ pub fn follow(app: &mut App, models: &AssetCache<Model>) {
             let key = app.assets.get(instance.model).map(|model| model.key);
             versions.insert(entity, key.map(|key| version_of(key, layer.copied())));
             behind.extend(key.map(|key| (entity, key)));
+            if key.is_none() && matches!(app.assets.state(instance.model), LoadState::Failed(_)) {
+                broken.push((entity, instance.model));
+            }
         }
     }
 
@@ -47,7 +50,18 @@ pub fn follow(app: &mut App, models: &AssetCache<Model>) {
         let former = outdated.remove(&instance).unwrap_or_default();
         strays.extend(update(app, instance, (key, &models.data(Version::Loaded(key))), former));
     }
+    for (instance, model) in
+        broken.into_iter().filter(|(instance, _)| !up_to_date.contains(instance))
+    {
+        update(app, instance, (0, &placeholder(app, model)), Vec::new());
+    }
     despawn(app, &strays);
+}
+
+/// One node, whose mesh is the broken file. So it shows what any such mesh does.
+fn placeholder(app: &App, model: Handle<Model>) -> Tree {
+    let mesh = app.assets.info(model).map(|info| info.path);
+    Tree(vec![TreeNode { name: "placeholder".into(), mesh, ..TreeNode::default() }])
 }
 
 fn version_of(key: u64, layer: Option<Layer>) -> u64 {

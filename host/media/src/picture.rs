@@ -80,6 +80,16 @@ impl Picture {
         Self { levels, opacity: Opacity::Solid, is_srgb: false, original: None }
     }
 
+    /// The pixels as they were given, for a shader that reads them as numbers.
+    pub fn as_numbers(&self) -> Self {
+        let Bitmap { width, height, ref rgba } = self.levels[0];
+        Self::of_numbers(Bitmap {
+            width,
+            height,
+            rgba: self.original.as_ref().unwrap_or(rgba).clone(),
+        })
+    }
+
     pub fn white() -> Self {
         Self::new(Bitmap::from_fn(1, 1, |_, _| [255; 4]))
     }
@@ -99,7 +109,7 @@ impl Picture {
 
     /// White, with an opacity for each distance from the middle, where 1 is the edge.
     fn round(side: u32, opacity: impl Fn(f32) -> f32) -> Self {
-        Self::new(Bitmap::from_fn(side, side, |x, y| {
+        Self::readable(Bitmap::from_fn(side, side, |x, y| {
             let radius = ((vec2(x as f32, y as f32) + 0.5) * 2.0 / side as f32 - 1.0).length();
             [255, 255, 255, (opacity(radius) * 255.0).round() as u8]
         }))

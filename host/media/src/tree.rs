@@ -10,6 +10,7 @@ pub struct Tree(pub Vec<TreeNode>);
 
 impl Attached for Tree {}
 
+#[derive(Default)]
 pub struct TreeNode {
     /// No other node of the file has it.
     pub name: String,

@@ -4,7 +4,7 @@ use std::collections::hash_map::Entry;
 use std::rc::Rc;
 
 use rekindle_api::prelude::*;
-use rekindle_api::{AnimationData, AssetServer, ModelNode, MorphWeights, TrackProperty};
+use rekindle_api::{AnimationData, AssetServer, ModelNode, MorphWeights, Scene, TrackProperty};
 use rustc_hash::FxHashMap;
 
 use crate::curve::Curve;
@@ -24,25 +24,57 @@ pub struct NodeCurves {
 /// By the ids of nodes.
 pub type Clip = FxHashMap<u64, NodeCurves>;
 
-/// The clips that have played lately, by their assets' keys, each with the frames since.
+struct Kept {
+    clip: Rc<Clip>,
+    /// The frames since it last played.
+    idle: u32,
+    /// Whether it has been compared with the nodes of a model.
+    is_checked: bool,
+}
+
+/// The clips that have played lately, by their assets' keys.
 #[derive(Default)]
-pub struct Clips(FxHashMap<u64, (Rc<Clip>, u32)>);
+pub struct Clips(FxHashMap<u64, Kept>);
 
 impl Clips {
     pub fn begin_frame(&mut self) {
-        self.0.retain(|_, (_, idle)| {
-            *idle += 1;
-            *idle < PATIENCE
+        self.0.retain(|_, kept| {
+            kept.idle += 1;
+            kept.idle < PATIENCE
         });
     }
 
-    pub fn get(&mut self, assets: &AssetServer, handle: Handle<Animation>) -> Option<Rc<Clip>> {
-        let (clip, idle) = match self.0.entry(assets.get(handle)?.key) {
+    /// Warns if the clip fits no node of the first instance that plays it.
+    pub fn get(
+        &mut self,
+        (assets, scene): (&AssetServer, &Scene),
+        handle: Handle<Animation>,
+        instance: Entity,
+    ) -> Option<Rc<Clip>> {
+        let kept = match self.0.entry(assets.get(handle)?.key) {
             Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(place) => place.insert((by_node(&assets.read(handle)?).into(), 0)),
+            Entry::Vacant(place) => place.insert(Kept {
+                clip: by_node(&assets.read(handle)?).into(),
+                idle: 0,
+                is_checked: false,
+            }),
         };
-        *idle = 0;
-        Some(Rc::clone(clip))
+        kept.idle = 0;
+        if !kept.is_checked && scene.children(instance).iter().any(|&it| scene.has::<ModelNode>(it))
+        {
+            kept.is_checked = true;
+            let mut nodes =
+                scene.query_ref::<&ModelNode>().filter(|node| node.instance == instance);
+            if !nodes.any(|node| kept.clip.contains_key(&node.id))
+                && let Some(track) = assets.read::<AnimationData>(handle)?.tracks.first()
+            {
+                let (path, node) = (assets.info(handle)?.path, &track.node);
+                warn!(
+                    "`{path}` moves nothing, since the model of {instance} has none of its nodes, such as `{node}`; give the nodes the same names in both"
+                );
+            }
+        }
+        Some(Rc::clone(&kept.clip))
     }
 }
 

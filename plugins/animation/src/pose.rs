@@ -34,7 +34,7 @@ pub fn apply(app: &mut App) {
         let total =
             animator.clips.iter().map(|playing| weight(playing.weight)).sum::<f32>().max(1.0);
         for playing in &animator.clips {
-            if let Some(clip) = clips.get(&app.assets, playing.clip) {
+            if let Some(clip) = clips.get((&app.assets, &app.scene), playing.clip, entity) {
                 ingredients.push(Ingredient {
                     clip,
                     time: playing.time,
@@ -60,11 +60,12 @@ pub fn apply(app: &mut App) {
             of_instance.iter().filter_map(|it| Some((it.clip.get(&node.id)?, it.time, it.share))),
         );
         pose(&of_node, &node.rest, place);
-        for (at, four) in
-            weights.into_iter().flat_map(|it| it.weights.as_chunks_mut().0).enumerate()
+        let Some(MorphWeights { weights, rest }) = weights else { continue };
+        for (at, (four, &rest)) in
+            weights.as_chunks_mut().0.iter_mut().zip(rest.as_chunks().0).enumerate()
         {
             if let Some(mixed) =
-                mix(&of_node, |it| it.weights.get(at), Vec4::ZERO, |_, value| value)
+                mix(&of_node, |it| it.weights.get(at), rest.into(), |_, value| value)
             {
                 *four = mixed.into();
             }

@@ -185,15 +185,17 @@ fn a_clip_that_is_loading_holds_the_fade_and_a_missing_one_does_not() {
 }
 
 #[test]
-fn morph_weights_are_animated() {
+fn morph_weights_are_animated_and_go_back_to_those_of_the_file() {
     let mut game = Game::new();
     let head = game.app.scene.find("head").unwrap();
-    game.app.scene.insert(head, MorphWeights::default());
+    game.app.scene.insert(head, MorphWeights { rest: [0.25; 64], ..MorphWeights::default() });
     let smile =
         game.clip("head", Weights, Linear, &[0.0, 0.0, 0.0, 0.0, 0.0, 1.0, 2.0, 3.0, 4.0, 5.0]);
     game.animator().play(smile);
     let weights = game.play(1.0).app.scene.get::<MorphWeights>(head).unwrap().weights;
     assert_eq!(weights[..6], [0.5, 1.0, 1.5, 2.0, 2.5, 0.0]);
+    game.animator().stop(0.25);
+    assert_eq!(game.play(1.0).app.scene.get::<MorphWeights>(head).unwrap().weights[..5], [0.25; 5]);
 }
 
 #[test]

@@ -18,11 +18,9 @@ var<uniform> tiles: TileSheet;
 var cells: texture_2d<f32>;
 var sheet: texture_2d<f32>;
 
-// The three bytes of a cell, which the device has taken for an sRGB colour.
 fn bits_at(cell: vec2u) -> u32 {
-    let light = textureLoad(cells, cell, 0).rgb;
-    let stored = select(1.055 * pow(light, vec3(1.0 / 2.4)) - 0.055, light * 12.92, light <= vec3(0.0031308));
-    return pack4x8unorm(vec4(stored, 0.0));
+    let bytes = bytes_at(cells, cell);
+    return bytes.r | (bytes.g << 8) | (bytes.b << 16);
 }
 
 fn shown_now(tile: u32) -> u32 {

@@ -13,20 +13,20 @@ pub struct Animations(Vec<(String, Result<AnimationData, Error>)>);
 impl Animations {
     pub fn read(source: &Source<'_>) -> Self {
         let (nodes, accessors) = (names::of_nodes(&source.json), Accessors::new(source));
-        let named = |(number, animation): (usize, &json::Animation)| {
-            let name = animation.name.clone().unwrap_or_else(|| format!("animations/{number}"));
-            (name, read(animation, &nodes, &accessors))
-        };
-        Self(source.json.animations.iter().enumerate().map(named).collect())
+        let all = &source.json.animations;
+        let names = names::unique(all.iter().map(|it| &*it.name), "animations/");
+        Self(names.into_iter().zip(all.iter().map(|it| read(it, &nodes, &accessors))).collect())
     }
 
     /// The one that a part names, or else the first.
     pub fn find(&self, part: Option<&str>) -> Result<&AnimationData, Error> {
         let part = part.unwrap_or("animations/0");
-        let by_number = || self.0.get(names::number_in(part, "animations")?);
-        match self.0.iter().find(|(name, _)| name == part).or_else(by_number) {
+        let names = || self.0.iter().map(|(name, _)| name);
+        let number =
+            names::position(names(), part).or_else(|| names::number_in(part, "animations"));
+        match number.and_then(|number| self.0.get(number)) {
             Some((_, data)) => data.as_ref().map_err(Error::clone),
-            None => Err(names::missing("animation", part, self.0.iter().map(|(name, _)| name))),
+            None => Err(names::missing("animation", part, names())),
         }
     }
 }

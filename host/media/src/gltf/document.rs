@@ -11,7 +11,7 @@ use super::flatten::Shown;
 use super::json::{self, invalid, item};
 use super::primitive::{Primitive, Wanted};
 use super::source::Source;
-use super::{Notes, materials, nodes};
+use super::{Memory, Notes, materials, nodes};
 use crate::Material;
 
 /// How much of a file is read.
@@ -30,8 +30,8 @@ pub struct Document {
     pub places: Vec<Mat4>,
     /// The nodes in scope, each before its children.
     pub scene: Vec<usize>,
-    /// These three have only what is in scope.
-    pub meshes: BTreeMap<usize, Vec<Primitive>>,
+    /// These three have only what is in scope. A broken mesh spoils only what shows it.
+    pub meshes: BTreeMap<usize, Result<Vec<Primitive>, Error>>,
     pub skins: BTreeMap<usize, Vec<Joint>>,
     pub materials: BTreeMap<usize, Material>,
 }
@@ -56,24 +56,25 @@ pub struct Joint {
 }
 
 impl Document {
-    pub fn read(source: &Source<'_>, scope: Scope, notes: &mut Notes) -> Result<Self, Error> {
+    pub fn read(source: &Source<'_>, scope: Scope, memory: &mut Memory) -> Result<Self, Error> {
         let (root, accessors) = (&source.json, Accessors::new(source));
         let mut nodes: Vec<_> = root.nodes.iter().map(Node::new).collect();
-        let scene = match (scope, chosen_scene(root)?) {
-            (Scope::Everything, _) => link(root, &nodes::parentless(root), &mut nodes)?,
-            (Scope::Scene, Some(scene)) => link(root, &scene.nodes, &mut nodes)?,
-            (Scope::Scene, None) => loose_meshes(root, &mut nodes),
+        let scene = match scope {
+            Scope::Everything => link(root, &nodes::parentless(root), &mut nodes)?,
+            Scope::Scene => link(root, &chosen_scene(root)?.nodes, &mut nodes)?,
         };
 
         let (mut weighted, mut skins) = (BTreeMap::<usize, Vec<bool>>::new(), BTreeMap::new());
         if scope == Scope::Everything {
-            weighted.extend(root.meshes.iter().map(|mesh| all_targets(mesh, notes)).enumerate());
+            weighted.extend(
+                root.meshes.iter().map(|mesh| all_targets(mesh, &mut memory.notes)).enumerate(),
+            );
         }
         for &number in &scene {
-            let (node, described) = (&mut nodes[number], root.nodes.get(number));
+            let (node, described) = (&mut nodes[number], &root.nodes[number]);
             let Some(mesh) = node.mesh else { continue };
             let default = &item(&root.meshes, mesh, "mesh")?.weights;
-            let weights = described.and_then(|it| it.weights.as_ref()).unwrap_or(default);
+            let weights = described.weights.as_ref().unwrap_or(default);
             source.budget.spend(weights.len(), size_of::<f32>())?;
             node.weights.clone_from(weights);
             let targets = weighted.entry(mesh).or_default();
@@ -81,8 +82,8 @@ impl Document {
             for (is_weighted, &weight) in targets.iter_mut().zip(weights) {
                 *is_weighted |= weight != 0.0;
             }
-            if let Some(instancing) = described.and_then(|it| it.extensions.instancing.as_ref()) {
-                node.instances = instances(&instancing.attributes, &accessors, notes)?;
+            if let Some(instancing) = &described.extensions.instancing {
+                node.instances = instances(&instancing.attributes, &accessors, &mut memory.notes)?;
                 source
                     .budget
                     .spend(node.instances.as_ref().map_or(0, Vec::len), size_of::<Mat4>())?;
@@ -94,15 +95,15 @@ impl Document {
 
         let pieces = weighted.keys().flat_map(|&mesh| &root.meshes[mesh].primitives);
         let used: BTreeSet<_> = pieces.filter_map(|it| it.material).collect();
-        let (materials, meshes) = materials::read(source, &used, notes, |notes| {
+        let (materials, meshes) = materials::read(source, &used, memory, |notes| {
             let mut meshes = BTreeMap::new();
             for (&mesh, targets) in &weighted {
-                meshes.insert(mesh, primitives(source, mesh, targets, &accessors, notes)?);
+                meshes.insert(mesh, primitives(source, mesh, targets, &accessors, notes));
             }
-            Ok(meshes)
+            meshes
         })?;
         if scope == Scope::Scene {
-            note_what_is_left_out(root, &scene, notes);
+            note_what_is_left_out(root, &scene, &mut memory.notes);
         }
         Ok(Self { places: places(&nodes)?, nodes, scene, meshes, skins, materials })
     }
@@ -133,10 +134,10 @@ fn matrix_of(at: Option<[f32; 3]>, rotation: Option<[f32; 4]>, scale: Option<[f3
 }
 
 /// The scene that the file names, unless that is empty and another is not.
-pub fn chosen_scene(root: &json::Root) -> Result<Option<&json::Scene>, Error> {
+pub fn chosen_scene(root: &json::Root) -> Result<&json::Scene, Error> {
     let named = root.scene.map(|scene| item(&root.scenes, scene, "scene")).transpose()?;
     let filled = named.into_iter().chain(&root.scenes).find(|scene| !scene.nodes.is_empty());
-    Ok(filled.or(root.scenes.first()))
+    filled.map_or_else(|| item(&root.scenes, 0, "scene"), Ok)
 }
 
 /// Lists the nodes from `tops` downwards, each with its parent.
@@ -206,13 +207,6 @@ fn all_targets(mesh: &json::Mesh, notes: &mut Notes) -> Vec<bool> {
         notes.insert((Level::Warn, note));
     }
     vec![true; count]
-}
-
-/// Gives each mesh of a file without scenes a node at the origin, and lists those.
-fn loose_meshes(root: &json::Root, nodes: &mut Vec<Node>) -> Vec<usize> {
-    let first = nodes.len();
-    nodes.extend((0..root.meshes.len()).map(|mesh| Node { mesh: Some(mesh), ..Node::default() }));
-    (first..nodes.len()).collect()
 }
 
 fn instances(

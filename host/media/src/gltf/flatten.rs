@@ -83,7 +83,8 @@ pub fn groups<'a>(
     let (mut vertices, mut indices) = (0usize, 0usize);
     for &shown @ Shown { node, .. } in shown {
         let copies = node.instances.as_ref().map_or(1, Vec::len);
-        for primitive in node.mesh.iter().flat_map(|mesh| &document.meshes[mesh]) {
+        let Some(mesh) = node.mesh else { continue };
+        for primitive in document.meshes[&mesh].as_ref().map_err(Error::clone)? {
             let count = match is_faceted(primitive) {
                 true => primitive.indices.len(),
                 false => primitive.attributes.positions.len(),

@@ -123,7 +123,7 @@ pub struct Orthographic {
 #[derive(Deserialize, Default)]
 #[serde(default)]
 pub struct Animation {
-    pub name: Option<String>,
+    pub name: String,
     pub channels: Vec<Channel>,
     pub samplers: Vec<AnimationSampler>,
 }

@@ -7,10 +7,10 @@ use rekindle_api::glam::Affine2;
 use rekindle_api::log::Level;
 use rekindle_api::prelude::*;
 
-use super::Notes;
 use super::json::{self, AlphaMode, invalid, item};
 use super::pictures::{self, Content};
 use super::source::Source;
+use super::{Memory, Notes};
 use crate::Opacity;
 use crate::material::{Filter, Finish, Map, MapKind, Material, Sampler, Wrap};
 
@@ -18,8 +18,8 @@ use crate::material::{Filter, Finish, Map, MapKind, Material, Sampler, Wrap};
 pub fn read<T>(
     source: &Source<'_>,
     numbers: &BTreeSet<usize>,
-    notes: &mut Notes,
-    meanwhile: impl FnOnce(&mut Notes) -> Result<T, Error>,
+    memory: &mut Memory,
+    meanwhile: impl FnOnce(&mut Notes) -> T,
 ) -> Result<(BTreeMap<usize, Material>, T), Error> {
     let (mut materials, mut wanted) = (BTreeMap::new(), Vec::new());
     for &number in numbers {
@@ -34,7 +34,7 @@ pub fn read<T>(
                      sets of texture coordinates; export it with two",
                     info.index
                 );
-                notes.insert((Level::Warn, note));
+                memory.notes.insert((Level::Warn, note));
                 continue;
             };
             let (sampler, transform) = (sampler(&source.json, texture)?, transform(info));
@@ -51,18 +51,27 @@ pub fn read<T>(
                     "is drawn without the texture {}, which has no PNG, JPEG or WebP image",
                     info.index
                 );
-                notes.insert((Level::Warn, note));
+                memory.notes.insert((Level::Warn, note));
             }
         }
         materials.insert(number, material);
     }
 
     let keys = wanted.iter().map(|&(.., key)| key).collect();
-    let (pictures, other) = pictures::read(source, keys, notes, meanwhile)?;
+    let (pictures, other) = pictures::read(source, keys, memory, meanwhile)?;
     for (number, kind, key) in wanted {
         if let Some(map) = materials.get_mut(&number).and_then(|it| it.maps[kind as usize].as_mut())
         {
             map.picture = pictures.get(&key).cloned();
+        }
+    }
+    // Any other map that is missing counts as white. This one would make all of the surface glow.
+    for (&number, material) in &mut materials {
+        let map = material.maps[MapKind::Emission as usize].as_ref();
+        if source.json.materials[number].emissive_texture.is_some()
+            && map.is_none_or(|it| it.picture.is_none())
+        {
+            material.emission = Vec3::ZERO;
         }
     }
     Ok((materials, other))

@@ -41,15 +41,22 @@ pub const ENDINGS: &[&str] = &["glb", "gltf"];
 /// How a mesh differs from its file. Each note continues a sentence that begins with the file's name.
 type Notes = BTreeSet<(log::Level, String)>;
 
+/// What one reading of a file leaves for the next.
+#[derive(Default)]
+struct Memory {
+    /// The next does not repeat these.
+    notes: Notes,
+    last_good: pictures::LastGood,
+}
+
 pub struct MeshLoader {
     meshes: AssetCache<Mesh>,
-    /// The latest notes on each path, so that loading it again does not repeat them.
-    told: Mutex<FxHashMap<(String, Scope), Notes>>,
+    memories: Mutex<FxHashMap<(String, Scope), Memory>>,
 }
 
 impl MeshLoader {
     pub fn new(meshes: AssetCache<Mesh>) -> Self {
-        Self { meshes, told: Mutex::default() }
+        Self { meshes, memories: Mutex::default() }
     }
 
     pub fn load(&self, file: &[u8], files: &AssetFiles) -> Result<(u64, Arc<Geometry>), Error> {
@@ -73,16 +80,16 @@ impl MeshLoader {
         files: &AssetFiles,
         scope: Scope,
     ) -> Result<Document, Error> {
-        let (mut notes, path) = (Notes::new(), files.asset_path());
-        let document = Document::read(source, scope, &mut notes)?;
-        extensions::note_ignored(&source.json, &mut notes);
-
-        let mut told = self.told.lock().unwrap_or_else(PoisonError::into_inner);
-        let former = told.entry((path.clone(), scope)).or_default();
-        for (level, note) in notes.difference(former) {
+        let (mut memories, path) =
+            (self.memories.lock().unwrap_or_else(PoisonError::into_inner), files.asset_path());
+        let former = memories.entry((path.clone(), scope)).or_default();
+        let mut memory = Memory { notes: Notes::new(), last_good: former.last_good.clone() };
+        let document = Document::read(source, scope, &mut memory)?;
+        extensions::note_ignored(&source.json, &mut memory.notes);
+        for (level, note) in memory.notes.difference(&former.notes) {
             log::log!(target: "renderer", *level, "`{path}` {note}");
         }
-        *former = notes;
+        *former = memory;
         Ok(document)
     }
 }

@@ -8,12 +8,17 @@ use super::json;
 /// How many names an error lists.
 const MAX_LISTED: usize = 30;
 
-/// A name for each node that no other has. The second `Arm` is `Arm (2)`, and an unnamed one is as `node 7`.
+/// A name for each node that no other has. An unnamed one is as `node 7`.
 pub fn of_nodes(root: &json::Root) -> Vec<String> {
+    unique(root.nodes.iter().map(|node| &*node.name), "node ")
+}
+
+/// The second `Arm` is `Arm (2)`. One without a name gets its number, after `unnamed`.
+pub fn unique<'a>(given: impl Iterator<Item = &'a str>, unnamed: &str) -> Vec<String> {
     let (mut taken, mut turns) = (FxHashSet::default(), FxHashMap::default());
     let mut names = Vec::new();
-    for (number, node) in root.nodes.iter().enumerate() {
-        let given = if node.name.is_empty() { format!("node {number}") } else { node.name.clone() };
+    for (number, given) in given.enumerate() {
+        let given = if given.is_empty() { format!("{unnamed}{number}") } else { given.into() };
         let (mut name, turn) = (given.clone(), turns.entry(given.clone()).or_insert(1));
         while !taken.insert(name.clone()) {
             *turn += 1;
@@ -22,6 +27,14 @@ pub fn of_nodes(root: &json::Root) -> Vec<String> {
         names.push(name);
     }
     names
+}
+
+/// Which of the names a part has. Its slashes have been tidied with those of its path.
+pub fn position<'a>(names: impl IntoIterator<Item = &'a String>, part: &str) -> Option<usize> {
+    fn pieces(name: &str) -> impl Iterator<Item = &str> {
+        name.split(['/', '\\']).filter(|piece| !matches!(*piece, "" | "."))
+    }
+    names.into_iter().position(|name| !name.is_empty() && pieces(name).eq(pieces(part)))
 }
 
 /// The number in a part such as `meshes/3`, if that is of this list.

@@ -36,7 +36,9 @@ impl Parts {
         let (tops, is_one_node) = match nodes::tops_named(root, node_names, part) {
             Ok(found) => found,
             Err(error) => {
-                return self.bare(root.meshes.iter().position(|it| it.name == part).ok_or(error)?);
+                return self.bare(
+                    names::position(root.meshes.iter().map(|it| &it.name), part).ok_or(error)?,
+                );
             }
         };
         let origin =

@@ -1,15 +1,15 @@
 //! Decodes a model's pictures, on several threads. They are most of the time that it takes to load.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Weak};
 use std::thread;
 
 use rekindle_api::Error;
 use rekindle_api::log::Level;
 
 use super::source::Source;
-use super::{Notes, limits};
+use super::{Memory, Notes, limits};
 use crate::{Bitmap, Picture};
 
 /// What an image's pixels mean. One image may be read in several ways.
@@ -23,13 +23,15 @@ pub enum Content {
 /// An image's number, and how it is read.
 type PictureKey = (usize, Content);
 type Pictures = BTreeMap<PictureKey, Arc<Picture>>;
+/// The pictures of a model's last version that came from files, by the paths of those.
+pub type LastGood = BTreeMap<(String, Content), Weak<Picture>>;
 
-/// Leaves out those that cannot be read, since a mesh is still of use without them.
+/// One that cannot be read stays as it was, or else is left out, since a mesh is still of use without it.
 pub fn read<T>(
     source: &Source<'_>,
     keys: BTreeSet<PictureKey>,
-    notes: &mut Notes,
-    meanwhile: impl FnOnce(&mut Notes) -> Result<T, Error>,
+    Memory { notes, last_good }: &mut Memory,
+    meanwhile: impl FnOnce(&mut Notes) -> T,
 ) -> Result<(Pictures, T), Error> {
     let files: Vec<_> = keys.into_iter().map(|key| (key, source.image(key.0))).collect();
     let sizes = files.iter().filter_map(|(_, file)| Bitmap::pixels_of(file.as_ref().ok()?));
@@ -56,15 +58,25 @@ pub fn read<T>(
 
     let mut pictures = Pictures::new();
     for (key, picture) in decoded {
-        match picture {
-            Ok(picture) => drop(pictures.insert(key, picture.into())),
-            Err(error) => {
-                let name = source.image_name(key.0);
-                notes.insert((Level::Warn, format!("is drawn without its image {name}: {error}")));
-            }
+        let file = source.image_path(key.0).map(|path| (path.to_owned(), key.1));
+        let picture = picture.map(Arc::new).or_else(|error| {
+            let former = file.as_ref().and_then(|file| last_good.get(file)?.upgrade());
+            let name = file.as_ref().map_or(key.0.to_string(), |(path, _)| format!("`{path}`"));
+            let outcome = if former.is_some() {
+                "keeps the last good version of"
+            } else {
+                "is drawn without"
+            };
+            notes.insert((Level::Warn, format!("{outcome} its image {name}: {error}")));
+            former.ok_or(())
+        });
+        if let Ok(picture) = picture {
+            last_good.extend(file.map(|file| (file, Arc::downgrade(&picture))));
+            pictures.insert(key, picture);
         }
     }
-    Ok((pictures, other?))
+    last_good.retain(|_, picture| picture.strong_count() > 0);
+    Ok((pictures, other))
 }
 
 fn decode(file: &[u8], content: Content) -> Result<Picture, Error> {

@@ -11,7 +11,7 @@ use rekindle_api::{AssetFiles, Error};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::json::{self, invalid, item};
-use super::{extensions, limits::Budget};
+use super::{extensions, limits::Budget, nodes};
 
 /// What a URI leads to. A failure counts only once the bytes are needed.
 type Fetched = Result<Rc<Vec<u8>>, Error>;
@@ -25,6 +25,7 @@ pub struct Source<'a> {
     /// For each buffer and each image, unless it has no URI.
     buffers: Vec<Option<Fetched>>,
     images: Vec<Option<Fetched>>,
+    image_paths: Vec<Option<String>>,
     /// By their paths.
     further_files: BTreeMap<String, Fetched>,
 }
@@ -45,9 +46,13 @@ impl<'a> Source<'a> {
                 entry.clone()
             }
         };
+        let path = |image: &json::Image| {
+            path_of(image.uri.as_ref().filter(|uri| !uri.starts_with("data:"))?).ok()
+        };
+        let image_paths = json.images.iter().map(path).collect();
         let buffers = json.buffers.iter_mut().map(|it| it.uri.take().map(&mut fetch)).collect();
         let images = json.images.iter_mut().map(|it| it.uri.take().map(&mut fetch)).collect();
-        Ok(Self { json, budget, file, chunk, buffers, images, further_files })
+        Ok(Self { json, budget, file, chunk, buffers, images, image_paths, further_files })
     }
 
     /// Bytes that are equal for two sources only if all their files are.
@@ -84,16 +89,9 @@ impl<'a> Source<'a> {
         }
     }
 
-    /// What to call an image in a message: its file, or else its number.
-    pub fn image_name(&self, image: usize) -> String {
-        let is_meant = |file: &Fetched| match (file, self.images.get(image)) {
-            (Ok(file), Some(Some(Ok(own)))) => Rc::ptr_eq(file, own),
-            _ => false,
-        };
-        match self.further_files.iter().find(|(_, file)| is_meant(file)) {
-            Some((path, _)) => format!("`{path}`"),
-            None => image.to_string(),
-        }
+    /// There is none for an image within the model.
+    pub fn image_path(&self, image: usize) -> Option<&str> {
+        self.image_paths.get(image)?.as_deref()
     }
 }
 
@@ -104,7 +102,8 @@ pub fn json_of(file: &[u8]) -> Result<json::Root, Error> {
 
 fn json_and_chunk(file: &[u8]) -> Result<(json::Root, Option<&[u8]>), Error> {
     let (text, chunk) = if file.starts_with(b"glTF") { chunks(file)? } else { (file, None) };
-    let json = parse(text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text))?;
+    let mut json = parse(text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text))?;
+    nodes::add_missing_scene(&mut json);
     extensions::check_required(&json).map(|()| (json, chunk))
 }
 
@@ -142,7 +141,7 @@ fn parse(text: &[u8]) -> Result<json::Root, Error> {
     let unreadable = |cause: &dyn std::fmt::Display| {
         Error::new(format!("it is no glTF 2.0 file that can be read: {cause}; export it as one"))
     };
-    match serde_json::from_slice::<json::Root>(text) {
+    match serde_json::from_slice(text).or_else(|error| with_plain_integers(text).ok_or(error)) {
         Ok(root) => {
             check_version(root.asset.as_ref().ok_or_else(|| unreadable(&"it has no `asset`"))?)?;
             Ok(root)
@@ -154,6 +153,26 @@ fn parse(text: &[u8]) -> Result<json::Root, Error> {
             Err(unreadable(&error))
         }
     }
+}
+
+/// Reads a file that writes integers as `3.0` or `3e0`, which the specification allows.
+fn with_plain_integers(text: &[u8]) -> Option<json::Root> {
+    use serde_json::Value;
+
+    let mut all: Value = serde_json::from_slice(text).ok()?;
+    let mut pending = vec![&mut all];
+    while let Some(value) = pending.pop() {
+        match value {
+            Value::Array(items) => pending.extend(items),
+            Value::Object(fields) => pending.extend(fields.values_mut()),
+            _ => {
+                if let Some(number) = value.as_f64().filter(|&it| f64::from(it as u32) == it) {
+                    *value = (number as u32).into();
+                }
+            }
+        }
+    }
+    serde_json::from_value(all).ok()
 }
 
 fn check_version(asset: &json::Asset) -> Result<(), Error> {

@@ -59,7 +59,7 @@ pub enum Key {
 }
 
 /// What few things have, and must also have in common to be drawn together.
-#[derive(Default)]
+#[derive(Default, Clone)]
 pub struct Extras {
     pub material: Option<Rc<DeviceMaterial>>,
     pub clip: Option<Clip>,
@@ -82,6 +82,8 @@ pub struct Piece {
     pub group: wgpu::BindGroup,
     /// The indices, where it is more than a square.
     pub mesh: Option<(Rc<DeviceMesh>, Range<u32>)>,
+    /// Where it is in its mesh.
+    middle: Vec3,
 }
 
 #[derive(Default)]
@@ -90,6 +92,9 @@ pub struct Batch {
     pub solid: Vec<Piece>,
     /// What must be drawn from back to front.
     pub blended: Vec<Piece>,
+    /// Where a mesh has several such pieces, each has a batch of its own instead. These are their numbers, and where
+    /// they are in the mesh.
+    pub panes: Vec<(u32, Vec3)>,
     pub layer: Layer,
     pub casts_shadows: bool,
     /// How far its mesh reaches from its origin, if it has a mesh.
@@ -143,7 +148,12 @@ impl Batches {
         atlases: &[wgpu::BindGroup; 2],
     ) -> u32 {
         let flat = |group, layer, on_screen| {
-            let blended = vec![Piece { program: Program::Flat { on_screen }, group, mesh: None }];
+            let blended = vec![Piece {
+                program: Program::Flat { on_screen },
+                group,
+                mesh: None,
+                middle: Vec3::ZERO,
+            }];
             Batch { blended, layer, ..Batch::default() }
         };
         *self.by_key.entry((key, extras.key())).or_insert_with(|| {
@@ -158,7 +168,16 @@ impl Batches {
                     texture.map(|it| flat(resident.group(&it, sampling), layer, on_screen))
                 }
             };
-            self.all.push(Batch { extras, ..batch.unwrap_or_default() });
+            let mut batch = Batch { extras, ..batch.unwrap_or_default() };
+            if batch.blended.len() > 1 {
+                let Batch { layer, radius, .. } = batch;
+                for piece in batch.blended.drain(..) {
+                    batch.panes.push((self.all.len() as u32, piece.middle));
+                    let (blended, extras) = (vec![piece], batch.extras.clone());
+                    self.all.push(Batch { blended, layer, radius, extras, ..Batch::default() });
+                }
+            }
+            self.all.push(batch);
             self.all.len() as u32 - 1
         })
     }
@@ -214,6 +233,7 @@ fn of_mesh(
             program: Program::Mesh(style),
             group: group.clone(),
             mesh: Some((Rc::clone(&mesh), part.indices.clone())),
+            middle: part.middle,
         });
     }
     Some(batch)

@@ -90,7 +90,7 @@ impl Layouts {
         let texture = sampled(colors, wgpu::SamplerBindingType::Filtering);
         let mut material = texture.repeat(MapKind::ALL.len());
         material.extend([uniform, storage]);
-        let parameters = [&[uniform, texture[1]][..], &[texture[0]; MAX_TEXTURES]].concat();
+        let parameters = [&[storage, texture[1]][..], &[texture[0]; MAX_TEXTURES]].concat();
         let shadows = sampled(wgpu::TextureSampleType::Depth, wgpu::SamplerBindingType::Comparison);
         Self {
             view: layout(ShaderStages::VERTEX_FRAGMENT, &buffers),
@@ -139,11 +139,11 @@ impl Layouts {
     pub fn parameter_group<'a>(
         &self,
         gpu: &Gpu,
-        uniform: &'a wgpu::Buffer,
+        values: &'a wgpu::Buffer,
         sampler: &'a wgpu::Sampler,
         textures: impl Iterator<Item = &'a wgpu::TextureView>,
     ) -> wgpu::BindGroup {
-        let first = [uniform.as_entire_binding(), wgpu::BindingResource::Sampler(sampler)];
+        let first = [values.as_entire_binding(), wgpu::BindingResource::Sampler(sampler)];
         let textures = textures.take(MAX_TEXTURES).map(wgpu::BindingResource::TextureView);
         group(gpu, &self.parameters, first.into_iter().chain(textures))
     }

@@ -215,7 +215,7 @@ impl Gatherer {
             file_run(
                 &frame.batches,
                 (batch, run),
-                &|_| origin,
+                &|_, point| origin + place.transform_vector3(point),
                 (&mut frame.solid, &mut frame.blended),
             );
             Some(())
@@ -236,10 +236,10 @@ impl Gatherer {
         instances.fill(encoder, count * Instance::SIZE, |memory| {
             let (mut front, rest) = memory.split_at(first.len() * Instance::SIZE);
             front.copy_from_slice(bytemuck::cast_slice(first));
-            meshes::write(places, rest.into_chunks().0, extents, |key, run, origin_of| {
+            meshes::write(places, rest.into_chunks().0, extents, |key, run, in_world| {
                 let key = (Key::Mesh(key), Extras::default());
                 let batch = batches.find(key, (places.app, resident), &atlases);
-                file_run(batches, (batch, run), origin_of, (solid, blended));
+                file_run(batches, (batch, run), in_world, (solid, blended));
             });
         });
     }
@@ -249,11 +249,12 @@ impl Gatherer {
 fn file_run(
     batches: &Batches,
     (batch, run): (u32, Range<u32>),
-    origin_of: &dyn Fn(u32) -> Vec3,
+    in_world: &dyn Fn(u32, Vec3) -> Vec3,
     (solid, blended): (&mut Vec<(u32, Range<u32>)>, &mut Vec<Sorted>),
 ) {
-    if !batches.all[batch as usize].blended.is_empty() {
-        let sorted = |instance| Sorted { origin: origin_of(instance), batch, instance };
+    let whole = (!batches.all[batch as usize].blended.is_empty()).then_some((batch, Vec3::ZERO));
+    for &(batch, point) in whole.iter().chain(&batches.all[batch as usize].panes) {
+        let sorted = |instance| Sorted { origin: in_world(instance, point), batch, instance };
         blended.extend(run.clone().map(sorted));
     }
     if !batches.all[batch as usize].solid.is_empty() {

@@ -17,12 +17,12 @@ const BLOCK: usize = 256;
 type Slots<'a> = WriteOnly<'a, [[u8; Instance::SIZE]]>;
 
 /// Fills `slots`, and adds to `extents`, which has one for each earlier instance. `take` gets each
-/// run of visible instances with one key, and a way to their origins.
+/// run of visible instances with one key, and a way from a point of their mesh to the world.
 pub fn write(
     places: &Places<'_>,
     mut slots: Slots<'_>,
     extents: &mut Vec<Extent>,
-    mut take: impl FnMut(MeshKey, Range<u32>, &dyn Fn(u32) -> Vec3),
+    mut take: impl FnMut(MeshKey, Range<u32>, &dyn Fn(u32, Vec3) -> Vec3),
 ) {
     let tables = places
         .app
@@ -41,12 +41,15 @@ pub fn write(
 
             if let (Some(owns), None, false) = (owns, worlds, places.hides_any()) {
                 let owns = &owns[rows];
-                let origin_of = |number| owns[(number - first) as usize].translation;
+                let in_world = |number, point| {
+                    let own = &owns[(number - first) as usize];
+                    own.translation + own.rotation * (own.scale * point)
+                };
                 if let Some(key) = fill_unparented(block, (looks, owns, layers), extents) {
-                    take(key, numbers(0..looks.len()), &origin_of);
+                    take(key, numbers(0..looks.len()), &in_world);
                 } else {
                     let rows = looks.iter().zip(owns).zip(layers);
-                    each_run(rows.map(key_of), |key, run| take(key, numbers(run), &origin_of));
+                    each_run(rows.map(key_of), |key, run| take(key, numbers(run), &in_world));
                 }
                 continue;
             }
@@ -61,15 +64,15 @@ pub fn write(
                 slot.write(bytemuck::cast(Instance::mesh(matrix, Instance::material(look))));
             }
             extents.extend(matrices.map(Extent::of_matrix));
-            let origin_of = |number| {
-                worked_out[(number - first) as usize].unwrap_or_default().w_axis.truncate()
+            let in_world = |number, point| {
+                worked_out[(number - first) as usize].unwrap_or_default().transform_point3(point)
             };
             let keys = looks.iter().zip(&worked_out).zip(layers).map(|((look, matrix), &layer)| {
                 matrix.map(|it| MeshKey::new(look, layer, Mat3A::from_mat4(it).determinant() < 0.0))
             });
             each_run(keys, |key, run| {
                 if let Some(key) = key {
-                    take(key, numbers(run), &origin_of);
+                    take(key, numbers(run), &in_world);
                 }
             });
         }

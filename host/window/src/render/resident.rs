@@ -45,6 +45,8 @@ pub struct DeviceMesh {
 pub struct DevicePart {
     pub indices: Range<u32>,
     pub topology: Topology,
+    /// Of the box around it. Only a mesh of several parts has it.
+    pub middle: Vec3,
     material: wgpu::Buffer,
     /// In the order of `MapKind`, whose first is the colours.
     pub maps: [Option<(wgpu::TextureView, Sampler)>; MapKind::ALL.len()],
@@ -66,6 +68,8 @@ pub struct Resident {
     media: Media,
     meshes: Cache<Version, DeviceMesh>,
     textures: Cache<Version, DeviceTexture>,
+    /// Those that a shader reads as numbers.
+    numbers: Cache<Version, DeviceTexture>,
     materials: Cache<MaterialsKey, Vec<wgpu::BindGroup>>,
     /// A device may have only a few thousand, so materials share them.
     samplers: FxHashMap<Sampler, wgpu::Sampler>,
@@ -87,6 +91,7 @@ impl Resident {
             media,
             meshes: Cache::new(),
             textures: Cache::new(),
+            numbers: Cache::new(),
             materials: Cache::new(),
             samplers: FxHashMap::default(),
             white: upload_picture(gpu, &Picture::white()),
@@ -100,6 +105,7 @@ impl Resident {
         let Media { meshes, textures, .. } = &self.media;
         self.meshes.sweep(|&version| meshes.has(version));
         self.textures.sweep(|&version| textures.has(version));
+        self.numbers.sweep(|&version| textures.has(version));
         self.materials
             .sweep(|key| meshes.has(key.mesh) && key.texture.is_none_or(|it| textures.has(it)));
         self.maps.retain(|_, (picture, _)| picture.strong_count() > 0);
@@ -107,7 +113,7 @@ impl Resident {
 
     /// How many meshes and textures are on the device.
     pub fn count(&self) -> usize {
-        self.meshes.len() + self.textures.len()
+        self.meshes.len() + self.textures.len() + self.numbers.len()
     }
 
     pub fn mesh(&mut self, app: &App, handle: Handle<Mesh>) -> Option<Rc<DeviceMesh>> {
@@ -126,6 +132,19 @@ impl Resident {
         Some(self.textures.get(version, || {
             self.uploads += 1;
             let picture = self.media.textures.data(version);
+            DeviceTexture::new(version, upload_picture(&self.gpu, &picture), picture.opacity)
+        }))
+    }
+
+    /// A texture as its bytes are. One that a camera draws has only its light.
+    pub fn numbers(&mut self, app: &App, handle: Handle<Texture>) -> Option<Rc<DeviceTexture>> {
+        if let Some(target) = self.targets.get(&handle) {
+            return Some(Rc::clone(target));
+        }
+        let version = self.media.textures.version(app, handle)?;
+        Some(self.numbers.get(version, || {
+            self.uploads += 1;
+            let picture = self.media.textures.data(version).as_numbers();
             DeviceTexture::new(version, upload_picture(&self.gpu, &picture), picture.opacity)
         }))
     }
@@ -188,6 +207,11 @@ fn upload_mesh(
         DevicePart {
             indices: part.indices.clone(),
             topology: part.topology,
+            middle: if geometry.parts.len() > 1 {
+                geometry.middle_of(&part.indices)
+            } else {
+                Vec3::ZERO
+            },
             material: filled(bytemuck::bytes_of(&uniform), wgpu::BufferUsages::UNIFORM),
             maps: part.material.maps.each_ref().map(&mut upload_map),
             opacity: part.material.opacity,

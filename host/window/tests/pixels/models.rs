@@ -1,10 +1,10 @@
 //! Models as entities, their parts, and skins and morph targets that move.
 
 use rekindle::prelude::*;
-use rekindle_api::{AnimationData, Interpolation, LightKind, MorphWeights, TrackProperty};
+use rekindle_api::{AnimationData, Interpolation, LightKind, MorphWeights, Track, TrackProperty};
 use serde_json::json;
 
-use crate::files::Model as File;
+use crate::files::{Model as File, plain_png};
 use crate::stage::*;
 
 fn white_square() -> File {
@@ -157,6 +157,76 @@ fn a_path_names_a_part_and_a_wrong_name_gets_the_right_ones() {
 }
 
 #[test]
+fn a_part_or_a_file_without_scenes_looks_the_same_as_a_mesh_and_as_entities() {
+    let mut turned = arm();
+    turned.json["nodes"][0]["scale"] = json!([3, 1, 1]);
+    turned.json["nodes"][1]["name"] = json!("a\\b//c");
+    let mut flat = white_square();
+    flat.json["nodes"][0]["matrix"] = json!([0, 2, 0, 0, -1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1]);
+    let mut bent = skinned();
+    bent.json["nodes"][0]["translation"] = json!([1, 0, 0]);
+    bent.json["nodes"][2]["translation"] = json!([0, 3, 0]);
+    let [mut no_scene, mut no_node] = [arm(), white_square()];
+    no_scene.json["scenes"] = json!([]);
+    (no_node.json["scenes"], no_node.json["nodes"]) = (json!([]), json!([]));
+    let mut half_broken = arm();
+    let broken = json!({ "primitives": [{ "attributes": { "POSITION": 99 } }] });
+    half_broken.json["meshes"].as_array_mut().unwrap().push(broken);
+    half_broken.json["nodes"][1]["mesh"] = json!(0.0);
+
+    for (file, part, bounds) in [
+        (turned, "#a\\b//c", [20, 40, 80, 60]),
+        (flat, "#scenes/0", [30, 10, 70, 90]),
+        (bent, "#node 0", [20, 10, 60, 70]),
+        (no_scene, "", [15, 20, 80, 55]),
+        (no_node, "", [30, 30, 70, 70]),
+        (half_broken, "#arm", [40, 20, 60, 40]),
+    ] {
+        let (mut stage, path) = (stage!(), format!("a.glb{part}"));
+        stage.write("a.glb", &file.glb());
+        let mesh = stage.spawn(MeshRenderer { mesh: stage.app.assets.load(&path), ..unlit() });
+        let model = ModelInstance::new(stage.app.assets.load(&path));
+        stage.settle();
+        assert_eq!(stage.shot().bounds(), bounds, "{path} as a mesh");
+        stage.app.scene.despawn(mesh);
+        stage.spawn((Transform::IDENTITY, model));
+        stage.settle();
+        assert_eq!(stage.shot().bounds(), bounds, "{path} as entities");
+    }
+}
+
+#[test]
+fn a_broken_model_is_a_chequer_until_it_is_mended() {
+    let mut stage = stage!();
+    stage.spawn(Light::ambient(Color::WHITE, 1.0));
+    let model = stage.asset("model.glb", b"glTF");
+    let instance = stage.spawn((place(0.0, 0.0, 0.0, 1.0), ModelInstance::new(model)));
+    stage.settle();
+    stage.settle();
+    assert!(!stage.shot().find(|[r, g, b]| r > 100 && g < 50 && b > 100).is_empty());
+    stage.resave(model, "model.glb", &arm().glb());
+    stage.settle();
+    assert_eq!(stage.app.scene.children(instance), [stage.node("arm"), stage.node("node 2")]);
+}
+
+#[test]
+fn the_clear_parts_of_one_mesh_are_drawn_from_back_to_front() {
+    let mut stage = stage!();
+    let mut file = white_square();
+    file.material()["alphaMode"] = json!("BLEND");
+    let [material, mut mesh] = [file.material().clone(), file.json["meshes"][0].clone()];
+    mesh["primitives"][0]["material"] = json!(1);
+    file.json["materials"].as_array_mut().unwrap().push(material);
+    file.json["meshes"].as_array_mut().unwrap().push(mesh);
+    file.material()["pbrMetallicRoughness"]["baseColorFactor"] = json!([1, 0, 0, 1]);
+    file.json["scenes"] = json!([{ "nodes": [0, 1] }]);
+    for (depth, wanted) in [(1, RED), (-1, WHITE)] {
+        file.json["nodes"] = json!([{ "mesh": 0, "translation": [0, 0, depth] }, { "mesh": 1 }]);
+        assert_eq!(stage.shot_of(&file, unlit()).at(0.0, 0.0), wanted);
+    }
+}
+
+#[test]
 fn every_part_follows_a_file_beside_the_model() {
     let mut stage = Stage::without_gpu();
     let mut file = arm();
@@ -249,15 +319,19 @@ fn animations_are_parts_and_a_broken_one_spoils_no_other() {
             "channels": [{ "sampler": 0, "target": { "node": 1, "path": "rotation" } }],
         })
     };
-    file.json["animations"] =
-        json!([animation("Rig|mixamo.com", times), animation("Bad", backwards)]);
+    file.json["animations"] = json!([
+        animation("Rig|mixamo.com", times),
+        animation("Bad", backwards),
+        animation("Bad", times)
+    ]);
     stage.write("a.glb", &file.glb());
-    let [first, named, bad, missing] = ["", "#Rig|mixamo.com", "#Bad", "#Run"]
+    let [first, twin, named, bad, missing] = ["", "#Bad (2)", "#Rig|mixamo.com", "#Bad", "#Run"]
         .map(|it| stage.app.assets.load::<Animation>(&format!("a.glb{it}")));
     stage.settle();
 
     let assets = &stage.app.assets;
     assert_eq!((assets.get(first), assets.get(named).unwrap().duration), (assets.get(named), 1.5));
+    assert_eq!(assets.get(twin), assets.get(named));
     let track = &assets.read::<AnimationData>(named).unwrap().tracks[0];
     assert_eq!(
         (&*track.node, track.property, track.interpolation),
@@ -269,4 +343,45 @@ fn animations_are_parts_and_a_broken_one_spoils_no_other() {
         format!("{:?}", assets.state(missing))
             .contains("no animation `Run`; use one of `Rig|mixamo.com`, `Bad`")
     );
+}
+
+#[test]
+fn a_clip_that_fits_no_node_gets_one_warning() {
+    let mut stage = Stage::without_gpu();
+    stage.app.add_module(rekindle_animation::Animations);
+    let (instance, _) = stage.instance(&arm());
+    let mut animator = rekindle_animation::Animator::default();
+    for node in ["arm", "tail"] {
+        let (property, interpolation) = (TrackProperty::Scale, Interpolation::Step);
+        let track = Track {
+            node: node.into(),
+            property,
+            interpolation,
+            times: vec![0.0],
+            values: vec![1.0; 3],
+        };
+        animator.blend(stage.app.assets.insert(node, &AnimationData { tracks: vec![track] }), 0.5);
+    }
+    stage.app.scene.insert(instance, animator);
+    (0..3).for_each(|_| stage.settle());
+    let warnings = warnings_about("moves nothing");
+    assert!(warnings.len() == 1 && warnings[0].contains("such as `tail`"), "{warnings:?}");
+}
+
+#[test]
+fn an_image_that_is_missing_gives_no_glow_and_one_that_breaks_stays_as_it_was() {
+    let mut stage = stage!();
+    let mut file = File::square([0.0, 0.0, 0.0, 1.0]);
+    (file.json["images"], file.json["textures"]) =
+        (json!([{ "uri": "glow.png" }]), json!([{ "source": 0 }]));
+    file.material()["emissiveTexture"] = json!({ "index": 0 });
+    file.material()["emissiveFactor"] = json!([1, 1, 1]);
+    stage.spawn(Light::ambient(Color::WHITE, 0.0));
+    let mesh = stage.asset("lamp.glb", &file.glb());
+    stage.spawn(MeshRenderer::new(mesh, Color::WHITE));
+    assert_eq!(stage.shot().at(0.0, 0.0), BLACK);
+    for (image, wanted) in [(plain_png(RED), RED), (b"half".into(), RED), (plain_png(BLUE), BLUE)] {
+        stage.resave(mesh, "glow.png", &image);
+        assert_eq!(stage.shot().at(0.0, 0.0), wanted);
+    }
 }

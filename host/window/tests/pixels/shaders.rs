@@ -94,6 +94,7 @@ fn matrices_arrays_and_inner_structs_are_laid_out_as_wgsl_has_them() {
         turn: Mat3,
         items: Vec<Item>,
         count: i8,
+        steps: [f32; 3],
     }
     #[derive(Reflect)]
     struct Item {
@@ -103,15 +104,18 @@ fn matrices_arrays_and_inner_structs_are_laid_out_as_wgsl_has_them() {
 
     let mut stage = stage!();
     let declared = "struct Item { size: f32, at: vec3f }
-        struct Tables { count: i32, turn: mat3x3f, items: array<Item, 3>, on: u32 }
+        struct Tables { count: i32, turn: mat3x3f, items: array<Item, 3>, on: u32, steps: array<f32, 3> }
         @group(0) @binding(0) var<uniform> it: Tables;";
-    let right = "it.count == -3 && it.turn[2][1] == 7 && it.items[1].at.z == 1 && it.items[1].size == 5 && it.items[2].size == 0 && it.on == 1";
+    let right = "it.count == -3 && it.turn[2][1] == 7 && it.items[1].at.z == 1 && it.items[1].size == 5 && it.items[2].size == 0 && it.on == 1 && it.steps[2] == 6";
     let material =
         stage.material(&format!("{declared}{}", colored(&format!("vec4(f32({right}), 0, 0, 1)"))));
     let items = vec![Item { at: Vec3::X, size: 4.0 }, Item { at: Vec3::Z, size: 5.0 }];
     let turn = Mat3::from_cols_array(&std::array::from_fn(|at| at as f32));
     let thing = stage.spawn_with(material);
-    stage.app.scene.insert(thing, Tables { on: true, turn, items, count: -3 });
+    stage
+        .app
+        .scene
+        .insert(thing, Tables { on: true, turn, items, count: -3, steps: [2.0, 4.0, 6.0] });
     assert_eq!((stage.shot().at(0.0, 0.0), stage.problems()), (RED, String::new()));
 }
 
@@ -131,6 +135,35 @@ fn textures_are_fields_and_give_colours_or_numbers() {
         assert_near(stage.shot().at(0.0, 0.0), wanted, 1);
         stage.app.scene.despawn(thing);
     }
+}
+
+#[test]
+fn numbers_are_mixed_as_numbers_and_do_not_depend_on_their_opacity() {
+    let mut stage = stage!();
+    let pixels = vec![[0, 77, 0, 0], [255, 77, 0, 3]];
+    let pattern = stage.app.assets.insert("pattern", &TextureData { width: 2, height: 1, pixels });
+    stage.app.insert_resource(Paint { pattern, ..Paint::default() });
+    let declared = "#parameters Paint\nvar pattern: texture_2d<f32>;
+        fn read(at: vec2f, map: texture_2d<f32>) -> vec4f { if at.x > 0 { return numbers_at(map, at) * 255; } return vec4f(); }";
+    let right = "distance(read(vec2(0.5), pattern), vec4(127.5, 77, 0, 1.5)) < 2 && all(bytes_at(pattern, vec2(1, 0)) == vec4(255, 77, 0, 3))";
+    let material =
+        stage.material(&format!("{declared}{}", colored(&format!("vec4(f32({right}), 0, 0, 1)"))));
+    stage.spawn_with(material);
+    assert_eq!((stage.shot().at(0.0, 0.0), stage.problems()), (RED, String::new()));
+}
+
+#[test]
+fn statements_near_the_limit_and_long_chains_of_declarations_are_drawn() {
+    let mut stage = stage!();
+    let chain: String = (0..20_000).map(|at| format!("const C{at}=C{};", at + 1)).collect();
+    let choices: String = (0..100).map(|at| format!("if x < {at} {{ return 0; }} else ")).collect();
+    let sum = "+x".repeat(900);
+    let declared =
+        format!("{chain}const C20000=1; fn f(x: f32) -> f32 {{ {choices}{{ return x{sum}; }} }}");
+    let material =
+        stage.material(&format!("{declared}{}", colored("vec4(f(in.uv.x + 200) * C0, 0, 0, 1)")));
+    stage.spawn_with(material);
+    assert_eq!((stage.shot().at(0.0, 0.0)[0], stage.problems()), (255, String::new()));
 }
 
 #[test]
@@ -198,7 +231,41 @@ fn each_flaw_is_named_with_its_line() {
         (format!("{good}/* never"), ":7:1: this comment never ends"),
         (format!("{good}#include \"gone.wgsl\""), "gone.wgsl cannot be read"),
         (format!("{good}#import a::b"), ":7:1: write `#include"),
-        (format!("{good}fn game_time() {{}}"), ":7:4: redefinition"),
+        (format!("{good}fn game_time() {{}}"), ":7:4: `game_time` is built in"),
+        (
+            format!("{good}fn length(it: vec4f) -> f32 {{ return 0; }}"),
+            ":7:4: `length` is built in",
+        ),
+        (format!("{good}const TRANSPARENT = 1;"), ":7:7: write `const TRANSPARENT = true;`"),
+        (format!("{good}var<private> all: array<f32, 9999999>;"), ":7:1: it takes over 16 KiB"),
+        (format!("{good}fn f() {{ var all: array<f32, 9999999>; }}"), "it takes over 16 KiB"),
+        (
+            format!(
+                "{good}fn vertex(in: Vertex) -> Vertex {{ _ = own_color_at(in.uv); return in; }}"
+            ),
+            ":7:4: `vertex` uses what only works for pixels",
+        ),
+        (
+            format!(
+                "{good}var map: texture_2d<f32>; fn f() {{ _ = color_at(map, vec2()) + numbers_at(map, vec2()); }}"
+            ),
+            ":7:1: it is read both as colours and as numbers",
+        ),
+        (good.replace('\n', "\r") + "// the end\rfn", ":8:3: expected"),
+        (
+            colored(&format!("in.color{}", "+in.color".repeat(50_000))),
+            "too long or too deeply nested",
+        ),
+        (colored(&format!("{}in.color", "- ".repeat(50_000))), "too long or too deeply nested"),
+        (colored(&format!("in.color{}", ".bgra".repeat(50_000))), "too long or too deeply nested"),
+        (
+            colored(&format!("{}in.color{}", "(".repeat(300), ")".repeat(300))),
+            "too long or too deeply nested",
+        ),
+        (
+            format!("{good}fn f() {{ {} {{}} }}", "if true {} else ".repeat(300)),
+            "too long or too deeply nested",
+        ),
         (format!("{good}var<uniform> speed: f32;"), ":7:1: put all parameters in one struct"),
         (format!("{good}var<storage> all: array<f32>;"), ":7:1: a material can have only"),
         (format!("{good}override A: f32;"), ":7:1: nothing sets an `override`"),

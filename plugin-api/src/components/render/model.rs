@@ -62,6 +62,8 @@ impl ModelNode {
 pub struct MorphWeights {
     /// 0 leaves a target out, and 1 reaches it.
     pub weights: [f32; 64],
+    /// As the file has them.
+    pub rest: [f32; 64],
 }
 
 impl MorphWeights {
@@ -71,6 +73,6 @@ impl MorphWeights {
 
 impl Default for MorphWeights {
     fn default() -> Self {
-        Self { weights: [0.0; Self::CAPACITY] }
+        Self { weights: [0.0; Self::CAPACITY], rest: [0.0; Self::CAPACITY] }
     }
 }

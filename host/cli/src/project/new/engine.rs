@@ -23,7 +23,7 @@ use crate::project::workspace::{self, Workspace};
 pub enum Engine {
     /// Animations of models and sprite sheets
     Animation,
-    /// Rigid bodies, colliders and raycasts
+    /// Rigid bodies, characters, colliders and raycasts
     Physics,
     /// Sound and music
     Audio,

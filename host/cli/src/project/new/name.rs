@@ -24,7 +24,7 @@ pub fn objection(name: &str) -> Option<String> {
         word if KEYWORDS.contains(&word) => "it is a Rust keyword",
         "alloc" | "core" | "proc_macro" | "std" | "test" => "it is one of Rust's own libraries",
         "build" | "deps" | "examples" | "incremental" => "Cargo has a build folder of that name",
-        "app" | "render" | "renderer" => "the host has a module of that name",
+        "app" | "media" | "render" | "renderer" => "the host has a module of that name",
         "rekindle" | "rekindle_abi" | "rekindle_api" | "rekindle_derive" | "rekindle_export"
         | "rekindle_loader" => "it is one of Rekindle's own crates",
         word if is_windows_device(word) => "Windows cannot have a file of that name",

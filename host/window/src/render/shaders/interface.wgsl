@@ -39,10 +39,13 @@ fn color_at(texture: texture_2d<f32>, uv: vec2f) -> vec4f {
     return rk_straight(textureSample(texture, material_sampler, uv));
 }
 
+// A texture that is given to one of these two is on the device as its bytes are.
 fn numbers_at(texture: texture_2d<f32>, uv: vec2f) -> vec4f {
-    let light = rk_straight(textureSampleLevel(texture, material_sampler, uv, 0.0));
-    let curve = 1.055 * pow(light.rgb, vec3(1.0 / 2.4)) - 0.055;
-    return vec4(select(curve, light.rgb * 12.92, light.rgb <= vec3(0.0031308)), light.a);
+    return textureSampleLevel(texture, material_sampler, uv, 0.0);
+}
+
+fn bytes_at(texture: texture_2d<f32>, pixel: vec2u) -> vec4u {
+    return vec4u(textureLoad(texture, min(pixel, textureDimensions(texture) - 1), 0) * 255.0 + 0.5);
 }
 
 fn own_color_at(uv: vec2f) -> vec4f {

@@ -12,7 +12,9 @@ use rekindle_media::Version;
 
 use super::Shaders;
 use super::compile::{Compiled, compile};
+use super::depth::on_large_stack;
 use super::text::Sources;
+use super::variables::TextureUse;
 use crate::Gpu;
 use crate::render::bindings::{Layouts, Sampling};
 use crate::render::cache::Cache;
@@ -128,8 +130,13 @@ impl Materials {
         }
         let (parameters, textures) = values(app, entity, &shader.compiled, &mut mismatches);
         mismatches.into_iter().for_each(|cause| self.note(&path, cause));
-        let textures: Vec<Rc<DeviceTexture>> =
-            textures.into_iter().map(|it| resident.texture(app, it)).collect::<Option<_>>()?;
+        let uploaded = textures.into_iter().zip(&shader.compiled.textures).map(|(handle, used)| {
+            match used.is_numbers {
+                true => resident.numbers(app, handle),
+                false => resident.texture(app, handle),
+            }
+        });
+        let textures: Vec<Rc<DeviceTexture>> = uploaded.collect::<Option<_>>()?;
 
         let pixelated = purpose == Use::Surface { pixelated: true };
         let key = MaterialKey {
@@ -139,13 +146,13 @@ impl Materials {
             pixelated,
         };
         Some(self.materials.get(key, || {
-            let uniform = self.gpu.filled_buffer(&parameters, wgpu::BufferUsages::UNIFORM);
+            let buffer = self.gpu.filled_buffer(&parameters, wgpu::BufferUsages::STORAGE);
             let sampler = resident.sampler(Sampling { pixelated, repeats: true }.sampler());
             let views =
                 textures.iter().map(|it| &it.view).chain(std::iter::repeat(&resident.white));
             DeviceMaterial {
                 shader,
-                group: self.layouts.parameter_group(&self.gpu, &uniform, &sampler, views),
+                group: self.layouts.parameter_group(&self.gpu, &buffer, &sampler, views),
             }
         }))
     }
@@ -160,9 +167,11 @@ impl Materials {
 }
 
 fn upload(gpu: &Gpu, compiled: Arc<Compiled>) -> DeviceShader {
-    let source = wgpu::ShaderSource::Naga(Cow::Owned(compiled.module.clone()));
-    let (module, refusal) = gpu.attempt(|device| {
-        device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source })
+    let (module, refusal) = on_large_stack(|| {
+        let source = wgpu::ShaderSource::Naga(Cow::Owned(compiled.module.clone()));
+        gpu.attempt(|device| {
+            device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source })
+        })
     });
     DeviceShader { compiled, module, pipelines: Made::default(), refusal: refusal.into() }
 }
@@ -205,7 +214,7 @@ fn values(
     if let Some(layout) = &shader.parameters {
         layout.write(&|| name.clone(), &value, &mut bytes, mismatches);
     }
-    for (field, texture) in shader.textures.iter().zip(&mut textures) {
+    for (TextureUse { field, .. }, texture) in shader.textures.iter().zip(&mut textures) {
         // The handle as a whole would be given as its file's path.
         let id = app.get_value(&format!("{address}.{field}.id"));
         match id.and_then(|id| Value::Struct(vec![("id".into(), id)]).to()) {

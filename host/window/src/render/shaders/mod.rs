@@ -1,12 +1,16 @@
 //! Materials: a game's own WGSL, and the values that it is drawn with.
 //!
-//! The loader gathers a shader's `text`, and has it checked and joined to the renderer's by `compile`. Each frame,
-//! `materials` finds an entity's struct, and `parameters` lays that out as the shader wants it.
+//! The loader gathers a shader's `text`, and has it checked and joined to the renderer's by `compile`, with the
+//! needs that `variables` finds. Each frame, `materials` finds an entity's struct, and `parameters` lays
+//! that out as the shader wants it.
 
 mod compile;
+mod depth;
 mod materials;
 mod parameters;
 mod text;
+mod tokens;
+mod variables;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
@@ -15,10 +19,11 @@ use rekindle_api::prelude::*;
 use rekindle_api::{AssetFiles, Error};
 use rustc_hash::FxHashMap;
 
-use compile::Compiled;
-pub use compile::{MAX_TEXTURES, PREFIX};
+pub use compile::{Compiled, PREFIX};
+pub use depth::on_large_stack;
 pub use materials::{DeviceMaterial, DeviceShader, Materials, Use};
 use text::Sources;
+pub use variables::MAX_TEXTURES;
 
 /// The shaders that the game holds, by their keys. Clones are the same.
 #[derive(Clone, Default)]

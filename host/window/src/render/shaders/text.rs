@@ -1,9 +1,9 @@
 //! A shader's files as one text, and the way back from a place in that to a file and a line.
 
-use std::ops::Range;
-
 use rekindle_api::Error;
 use xxhash_rust::xxh3::xxh3_64;
+
+use super::tokens::without_comments;
 
 /// Of a shader and all that it includes.
 const MAX_BYTES: usize = 1 << 20;
@@ -12,7 +12,7 @@ pub struct Sources {
     /// The files one after the other, with spaces in the place of their directives.
     pub text: String,
     /// The same, with spaces in the place of comments too.
-    code: String,
+    pub code: String,
     /// Each file's path in the asset folder, and where it starts.
     files: Vec<(String, usize)>,
     /// The type that `#parameters` names.
@@ -59,7 +59,8 @@ impl Sources {
             ));
         }
         self.files.push((path, start));
-        self.text += String::from_utf8_lossy(file).trim_start_matches('\u{feff}');
+        let text = String::from_utf8_lossy(file).replace("\r\n", "\n").replace('\r', "\n");
+        self.text += text.trim_start_matches('\u{feff}');
         self.text += "\n";
         let code = without_comments(&self.text[start..]).map_err(|at| {
             self.error_at(start + at, "this comment never ends; close it with `*/`")
@@ -97,15 +98,6 @@ impl Sources {
         xxh3_64(format!("{:?}{}", self.parameters, self.text).as_bytes())
     }
 
-    /// Where a function of this name is defined.
-    pub fn function(&self, name: &str) -> Option<usize> {
-        let pairs = words(&self.code).zip(words(&self.code).skip(1));
-        let is_meant = |(one, next): &(Range<usize>, Range<usize>)| {
-            &self.code[one.clone()] == "fn" && self.code[next.clone()] == *name
-        };
-        pairs.into_iter().find(is_meant).map(|(_, name)| name.start)
-    }
-
     /// An error that names the file, the line and the column of a place in `text`, and shows that line.
     pub fn error_at(&self, at: usize, cause: impl std::fmt::Display) -> Error {
         let at = self.text.floor_char_boundary(at.min(self.text.trim_end().len()));
@@ -138,59 +130,4 @@ fn beside(file: &str, relative: &str) -> String {
         }
     }
     owner.to_owned() + &parts.join("/")
-}
-
-/// The text with spaces in the place of its comments, or else the start of one that never ends.
-fn without_comments(text: &str) -> Result<String, usize> {
-    let (mut code, mut open, mut is_in_line) = (String::new(), Vec::new(), false);
-    while let Some(next) = text[code.len()..].chars().next() {
-        let rest = &text[code.len()..];
-        if next == '\n' {
-            is_in_line = false;
-            code.push(next);
-        } else if !is_in_line && rest.starts_with("/*") {
-            open.push(code.len());
-            code += "  ";
-        } else if rest.starts_with("*/") && open.pop().is_some() {
-            code += "  ";
-        } else {
-            is_in_line |= open.is_empty() && rest.starts_with("//");
-            if is_in_line || !open.is_empty() {
-                code.extend(std::iter::repeat_n(' ', next.len_utf8()));
-            } else {
-                code.push(next);
-            }
-        }
-    }
-    open.first().map_or(Ok(code), |&start| Err(start))
-}
-
-/// Where each name, keyword and number is.
-fn words(code: &str) -> impl Iterator<Item = Range<usize>> {
-    let all =
-        code.split(|it: char| !it.is_alphanumeric() && it != '_').filter(|word| !word.is_empty());
-    all.map(|word| {
-        let start = word.as_ptr().addr() - code.as_ptr().addr();
-        start..start + word.len()
-    })
-}
-
-/// Puts `prefix` before each use of a name that the text declares at its top level. So those names stay free for a
-/// game's shaders. A field with such a name gets it too.
-pub fn with_prefix(text: &str, prefix: &str) -> String {
-    let code = without_comments(text).expect("the renderer's own comments end");
-    let declared = |line: &'_ str| {
-        let mut all = words(line).map(|word| line[word].to_owned());
-        all.find(|word| ["fn", "struct", "const", "override", "var"].contains(&&**word))?;
-        all.find(|word| word != "uniform" && word != "storage")
-    };
-    let names: Vec<_> =
-        code.lines().filter(|line| !line.starts_with(' ')).filter_map(declared).collect();
-    let (mut renamed, mut done) = (String::new(), 0);
-    for word in words(&code).filter(|word| names.iter().any(|name| *name == code[word.clone()])) {
-        renamed += &code[done..word.start];
-        renamed += prefix;
-        done = word.start;
-    }
-    renamed + &code[done..]
 }
