@@ -85,12 +85,17 @@ pub enum Reading {
     Needless,
 }
 
+struct HashedFile {
+    bytes: Vec<u8>,
+    hash: u64,
+}
+
 /// Runs jobs that are all for one file, and were all sent before the first of them begins. So they can share
 /// one reading of it.
 #[derive(Default)]
 pub struct Batch {
-    /// Where the file was read from, and its bytes and their hash.
-    file: Option<(Location, Result<(Vec<u8>, u64), String>)>,
+    /// Where the file was read from, and what came of that.
+    file: Option<(Location, Result<HashedFile, String>)>,
     /// What the loaders of parts have asked for. A later one may use it without asking.
     asked_by_parts: FurtherFiles,
     /// The last further files that were found to be unchanged.
@@ -120,16 +125,11 @@ impl Batch {
             Origin::Code(made) => Ok((&*made.bytes, made.hash)),
             Origin::File { path, location, .. } => {
                 let (_, file) = self.file.get_or_insert_with(|| {
-                    let bytes = read(location, path, MAX_MEBIBYTES);
-                    (
-                        location.clone(),
-                        bytes.map(|bytes| {
-                            let hash = xxh3_64(&bytes);
-                            (bytes, hash)
-                        }),
-                    )
+                    let file = read(location, path, MAX_MEBIBYTES)
+                        .map(|bytes| HashedFile { hash: xxh3_64(&bytes), bytes });
+                    (location.clone(), file)
                 });
-                file.as_ref().map(|(bytes, hash)| (&**bytes, *hash))
+                file.as_ref().map(|file| (&*file.bytes, file.hash))
             }
         };
         let Some(loader) = job.loader.upgrade() else { return (Reading::Needless, None) };
