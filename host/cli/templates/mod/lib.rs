@@ -15,8 +15,8 @@ impl Module for Mod {
 
     fn build(&self, app: &mut App) {
         let greeting = Text::new("{{package}} is here", 24.0);
-        let place = (OnScreen::at(Anchor::BOTTOM), Transform::from_xyz(0.0, -90.0, 0.0));
-        app.scene.spawn("greeting", (place, greeting));
+        let place = Transform::from_xyz(0.0, -90.0, 0.0);
+        app.scene.spawn("greeting", (place, OnScreen::at(Anchor::BOTTOM), greeting));
     }
 }
 

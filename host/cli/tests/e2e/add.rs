@@ -114,7 +114,7 @@ fn an_engine_runs_under_dev_and_exported_and_edits_leave_it_alone() {
     assert_eq!((built(), host.events("reloaded").len()), (first, 1));
     host.quit();
 
-    project.rekindle(&["export", "--profile", "dev", "--out", "dist"]).success();
+    project.rekindle(&["export", "--headless", "--out", "dist"]).success();
     let mut game = Command::new(project.path("dist/driven"));
     let ran = Finished::run(game.args(["--headless", "--json", "--frames", "1"]));
     assert_eq!(ran.events("loaded").len(), 2);

@@ -123,7 +123,7 @@ fn a_slow_plugin_is_optimised_only_where_the_game_cannot_tell() {
         (slow(cached, "app.init_resource::<Cache>();", ""), "`slow::Cache`"),
         (slow("", "let mut calls = 0;", "calls += 1; tally.frames = calls;"), "has captured"),
         (slow("", counting_step, ""), "the step `count` has captured"),
-        (slow("", "", add), "changed its systems"),
+        (slow("", "", add), "are not those of `build`"),
         (slow("", &format!("app.scene.spawn(\"die\", {time});"), ""), "something else each time"),
     ];
     for (source, reason) in &cases {

@@ -77,6 +77,23 @@ fn a_plugin_with_its_settings_snapshot_and_recording_works_as_it_did() {
 }
 
 #[test]
+fn a_players_progress_bindings_and_slot_open() {
+    for release in releases().into_iter().filter(|it| !it.ends_with("0.1.0")) {
+        let folder = install(&release, |source| source);
+        for file in fs::read_dir(release.join("saves")).unwrap().map(Result::unwrap) {
+            folder.write(Path::new("saves").join(file.file_name()), fs::read(file.path()).unwrap());
+        }
+        let mut host = folder.run(&["--saves", "saves"]);
+        assert_eq!([host.get("Diary.waves"), host.get("Ledger.presses")], [1, 0]);
+        host.ctl(&["input", "tap", "F9"]);
+        assert_eq!([host.get("Ledger.presses"), host.get("Ledger.bonus")], [1, 9]);
+        host.ctl(&["input", "tap", "E"]);
+        assert_eq!(host.get("Diary.waves"), 2);
+        host.quit();
+    }
+}
+
+#[test]
 fn a_plugin_that_reads_input_events_gets_those_that_it_knows_and_plays_its_recording() {
     for release in releases() {
         let folder = install(&release, |source| {
@@ -112,10 +129,7 @@ fn a_plugin_compiles_against_todays_api_and_plays_its_recording() {
 #[test]
 fn one_command_moves_a_project_to_todays_crates_and_keeps_the_former() {
     // The newest release may have today's very crates.
-    for release in releases()
-        .into_iter()
-        .filter(|it| !it.ends_with(env!("CARGO_PKG_VERSION")) || it.ends_with("0.1.0"))
-    {
+    for release in releases().into_iter().filter(|it| !it.ends_with(env!("CARGO_PKG_VERSION"))) {
         let _turn = TURN.lock();
         let folder = unpack(&release);
         // It was frozen with another name for `.rekindle`.
