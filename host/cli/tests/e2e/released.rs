@@ -194,7 +194,8 @@ fn a_project_is_exported_and_its_old_host_runs_a_new_plugin() {
         let ran = Finished::run(game.args(["--json", "--fps", "0", "--frames", "10"]));
         assert_eq!(ran.events("loaded")[0].text("module"), "keepsake");
         assert_eq!(ran.events("loaded")[1].text("module"), "modern");
-        crate::support::assert_mentions(ran.success(), &["Err(Other)"]);
+        let kind = if release.ends_with("0.1.0") { "Err(Other)" } else { "Err(NotFound)" };
+        crate::support::assert_mentions(ran.success(), &[kind]);
     }
 }
 
