@@ -97,8 +97,11 @@ fn color(Color { r, g, b, a }: Color) -> u32 {
 fn bytes(parts: Vec4) -> u32 {
     // Adding 2²³ leaves the nearest integer in the low bits, which is quicker than a cast.
     let within = Vec4::select(parts.cmpgt(Vec4::ZERO), parts, Vec4::ZERO).min(Vec4::ONE);
-    let [x, y, z, w] = (within * 255.0 + 8_388_608.0).to_array();
-    u32::from_le_bytes([x.to_bits() as u8, y.to_bits() as u8, z.to_bits() as u8, w.to_bits() as u8])
+    let [xy, zw]: [u64; 2] = bytemuck::cast((within * 255.0 + 8_388_608.0).to_array());
+    // Two at a time, they stay in registers.
+    let low_bytes = 0xff_0000_00ff;
+    let spread = (xy & low_bytes) | (zw & low_bytes) << 16;
+    (spread | spread >> 24) as u32
 }
 
 /// In steps of 2⁻¹⁵, which are exact for any texture whose sides are powers of two.
