@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::sync::Mutex;
 
 use rekindle::__derive::{
     Code, Described, Describer, Identity, Packing, Reader, Writer, field, variant,
@@ -18,8 +19,10 @@ thread_local! {
     /// The subjects' types, and then each distinct type in them.
     static PARTS: RefCell<Vec<Ty>> = const { RefCell::new(Vec::new()) };
     static SCHEMAS: RefCell<Vec<Schema>> = const { RefCell::new(Vec::new()) };
-    static FORMER_NAMES: RefCell<BTreeMap<String, &'static [&'static str]>> = RefCell::default();
 }
+
+/// It outlasts each test's thread, so that a leak checker still finds the names in use.
+static FORMER_NAMES: Mutex<BTreeMap<String, &'static [&'static str]>> = Mutex::new(BTreeMap::new());
 
 /// Makes these the types of up to four subjects, `Part<0>` and on, unless they have too many parts.
 pub fn set_types(subjects: &[Ty]) -> bool {
@@ -136,7 +139,7 @@ impl<const AT: usize> Packing for Part<AT> {
 fn identity(was: &Option<String>) -> Identity {
     let leaked = |name: &String| -> &'static [&'static str] { vec![&*name.clone().leak()].leak() };
     let known = |name: &String| {
-        FORMER_NAMES.with_borrow_mut(|all| *all.entry(name.clone()).or_insert_with(|| leaked(name)))
+        *FORMER_NAMES.lock().unwrap().entry(name.clone()).or_insert_with(|| leaked(name))
     };
     Identity { module: "t", ident: "", chosen: "", was: was.as_ref().map_or(&[], known) }
 }
