@@ -5,16 +5,18 @@
 mod files;
 #[path = "../../../scripts/benches/src/table.rs"]
 mod table;
+mod timing;
 
 use std::hint::black_box;
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use rekindle::prelude::*;
 use rekindle_animation::{Animations, Animator};
 use rekindle_api::{AnimationData, Interpolation, Track, TrackProperty};
 use rekindle_window::{Gpu, Image, Renderer};
 use serde_json::json;
+use timing::nanoseconds;
 
 const FIGURES: usize = 1000;
 const JOINTS: usize = 50;
@@ -35,12 +37,6 @@ fn game(folder: &Path) -> (App, Renderer) {
     app.host().set_asset_dir(folder);
     app.add_modules(DefaultModules).add_module(renderer.clone());
     (app, renderer)
-}
-
-fn nanoseconds(work: impl FnOnce()) -> f64 {
-    let start = Instant::now();
-    work();
-    start.elapsed().as_secs_f64() * 1e9
 }
 
 /// A lit ball with shadows. Each save has another number, so that no cache of the driver's has it.

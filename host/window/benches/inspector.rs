@@ -3,9 +3,9 @@
 
 #[path = "../../../scripts/benches/src/table.rs"]
 mod table;
+mod timing;
 
 use std::cell::RefCell;
-use std::time::Instant;
 
 use rekindle::prelude::*;
 use rekindle::{InputQueue, WindowSettings};
@@ -13,6 +13,7 @@ use rekindle_window::inspector::egui::{self, Event, PointerButton, Pos2, pos2};
 use rekindle_window::inspector::{Inspector, Status};
 use rekindle_window::{Renderer, Window};
 use table::{compare, contender, median, row, show};
+use timing::nanoseconds;
 
 const ENTITIES: u32 = 1_000_000;
 /// More frames than the tree takes to go through them all.
@@ -122,10 +123,4 @@ fn closed(mut app: App) {
     };
     let work = "An empty window's frame, with a closed inspector";
     compare(work, 1.1, ours, vec![contender("with none", without)]);
-}
-
-fn nanoseconds(work: impl FnOnce()) -> f64 {
-    let start = Instant::now();
-    work();
-    start.elapsed().as_secs_f64() * 1e9
 }

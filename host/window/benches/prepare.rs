@@ -3,12 +3,13 @@
 
 #[path = "../../../scripts/benches/src/table.rs"]
 mod table;
+mod timing;
 
 use std::hint::black_box;
-use std::time::Instant;
 
 use rekindle::prelude::*;
 use rekindle_window::{Gpu, Renderer, wgpu};
+use timing::nanoseconds;
 
 const CUBES: u32 = 100_000;
 
@@ -71,10 +72,4 @@ fn culling(gpu: &Gpu) {
     };
     let others = vec![table::contender("only the tenth in view", scene(200))];
     table::compare("Draw 2,000 balls, nine tenths of them out of view", 1.2, scene(2000), others);
-}
-
-fn nanoseconds(work: impl FnOnce()) -> f64 {
-    let start = Instant::now();
-    work();
-    start.elapsed().as_secs_f64() * 1e9
 }

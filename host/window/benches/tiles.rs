@@ -3,15 +3,16 @@
 #[allow(dead_code)]
 #[path = "../../../scripts/benches/src/table.rs"]
 mod table;
+mod timing;
 
 use std::hint::black_box;
 use std::path::Path;
-use std::time::Instant;
 
 use rekindle::prelude::*;
 use rekindle_tiles::Tiles;
 use rekindle_tiles_types::TileMap;
 use rekindle_window::{Gpu, Image, Renderer};
+use timing::nanoseconds;
 
 const VIEW: UVec2 = UVec2::new(640, 360);
 
@@ -60,10 +61,11 @@ fn frames(folder: &Path, side: u32, gpu: Gpu) -> impl FnMut() -> f64 {
         app.update(0.0);
     }
     move || {
-        let start = Instant::now();
-        app.update(1.0 / 60.0);
-        black_box(renderer.capture(&app, VIEW, 1.0).unwrap());
+        let time = nanoseconds(|| {
+            app.update(1.0 / 60.0);
+            black_box(renderer.capture(&app, VIEW, 1.0).unwrap());
+        });
         assert!((1..=4).contains(&renderer.draw_calls()));
-        start.elapsed().as_secs_f64() * 1e9
+        time
     }
 }
